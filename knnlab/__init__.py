@@ -1,0 +1,22 @@
+"""Run, audit and publish studies of KNN and Grey Wolf Optimizer hybrids."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from knnlab.errors import InputError, KnnlabError
+
+if TYPE_CHECKING:
+    from knnlab.algorithms.minimize import minimize
+    from knnlab.api import run
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "KnnlabError", "minimize", "run"]
+
+# Imported on first use, so that the command line starts without NumPy.
+_HOMES = {"minimize": "knnlab.algorithms.minimize", "run": "knnlab.api"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'knnlab' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,60 @@
+"""Finding the bundled files, reading users' files, and fingerprinting knnlab's own code."""
+
+import hashlib
+from functools import cache, partial
+from pathlib import Path
+
+from knnlab.errors import InputError
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries configs/ and data/ inside the package; a checkout has them beside it.
+_BUNDLED = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
+
+
+def _bundled(pattern: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_BUNDLED.glob(pattern))}
+
+
+bundled_configs = partial(_bundled, "configs/*.yaml")
+bundled_datasets = partial(_bundled, "data/*.csv")
+bundled_claims = partial(_bundled, "data/*.yaml")
+
+
+def read_bytes(path: Path, limit_mb: int) -> bytes:
+    try:
+        if not path.is_file():
+            raise InputError(f"{path}: {'not a file' if path.exists() else 'no such file'}.")
+        size = path.stat().st_size / 1e6
+        if size > limit_mb:
+            raise InputError(
+                f"{path}: the file has {size:,.1f} MB and the limit is {limit_mb:,} MB. "
+                "Use a smaller file."
+            )
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(
+        read_bytes(path, limit_mb),
+        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
+        threshold=10,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{path}: not a text file that knnlab can read. Save it as UTF-8 text.")
+    return str(match)
+
+
+@cache
+def code_hash(*parts: str) -> str:
+    """A digest of the source in the given folders and files of the package."""
+    digest = hashlib.sha256()
+    for part in parts:
+        place = _PACKAGE / part
+        for path in sorted(place.glob("*.py")) if place.is_dir() else [place]:
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]
