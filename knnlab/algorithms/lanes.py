@@ -1,0 +1,179 @@
+"""A numba type that holds 16 floats and does arithmetic on all of them at once.
+
+LLVM maps it to whatever vector registers the processor has. `+ - * / ** abs min max` work on
+lanes as on numbers, and a number beside lanes is repeated, so one formula serves both. Float64
+lanes round exactly as scalar code does. Float32 lanes, which only ever screen candidates, may
+fuse a multiplication with an addition.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 16
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, LANES))
+
+
+def _common(*kinds: Any) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, Lanes)), None)
+
+
+def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    """The arguments, with every number repeated across the lanes if any argument has lanes."""
+    target = _common(*signature.args)
+    if target is None:
+        return list(values)
+    blank = ir.Constant(context.get_value_type(target), ir.Undefined)
+    zeros = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
+    operands = []
+    for value, kind in zip(values, signature.args, strict=True):
+        if kind != target:
+            number = context.cast(builder, value, kind, target.dtype)
+            first = builder.insert_element(blank, number, ir.IntType(32)(0))
+            value = builder.shuffle_vector(first, blank, zeros)
+        operands.append(value)
+    return operands
+
+
+def _narrow(value: Any) -> bool:
+    return isinstance(value.type.element, ir.FloatType)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    return lambda builder, a, b: getattr(builder, name)(
+        a, b, flags=["contract"] if _narrow(a) else []
+    )
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def build(builder: Any, *values: Any) -> Any:
+        kind = values[0].type
+        full_name = f"llvm.{name}.v{LANES}f{32 if _narrow(values[0]) else 64}"
+        shape = ir.FunctionType(kind, [kind] * len(values))
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, shape, full_name), values
+        )
+
+    return build
+
+
+def _pick(comparison: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, b, a), b, a)
+
+
+def _extend(function: Any, build: Callable[..., Any], unary: bool = False) -> None:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return build(builder, *_operands(context, builder, signature, values))
+
+    if unary:
+        type_callable(function)(lambda _: lambda a: _common(a))
+        lower_builtin(function, Lanes)(lower)
+    else:
+        type_callable(function)(lambda _: lambda a, b: _common(a, b))
+        for pair in (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes):
+            lower_builtin(function, *pair)(lower)
+
+
+_extend(operator.add, _arithmetic("fadd"))
+_extend(operator.sub, _arithmetic("fsub"))
+_extend(operator.mul, _arithmetic("fmul"))
+_extend(operator.truediv, _arithmetic("fdiv"))
+_extend(operator.pow, _llvm("pow"))
+_extend(abs, _llvm("fabs"), unary=True)
+_extend(min, _pick("<"))
+_extend(max, _pick(">"))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array = signature.args[0]
+    data = context.make_array(array)(context, builder, values[0]).data
+    lanes = context.get_value_type(Lanes(array.dtype))
+    return builder.bitcast(builder.gep(data, [values[1]]), lanes.as_pointer())
+
+
+@intrinsic
+def load(_: Any, array: Any, start: Any) -> Any:
+    """`array.flat[start : start + LANES]` of a C-ordered array, unchecked."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, signature, values)
+        return builder.load(address, typ=context.get_value_type(signature.return_type), align=4)
+
+    return Lanes(array.dtype)(array, types.intp), lower
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
+
+    return types.void(array, types.intp, Lanes(array.dtype)), lower
+
+
+@intrinsic
+def item(_: Any, array: Any, index: Any) -> Any:
+    """`array.flat[index]` of a C-ordered array, without the test for a negative index."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        return builder.load(builder.gep(data, [values[1]]))
+
+    return array.dtype(array, types.intp), lower
+
+
+@intrinsic
+def if_equal(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then if a == b else otherwise`, on lanes or on floats."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        a, b, then, otherwise = _operands(context, builder, signature, values)
+        return builder.select(builder.fcmp_ordered("==", a, b), then, otherwise)
+
+    return (_common(a, b) or types.float64)(a, b, then, otherwise), lower
+
+
+def _comparison(symbol: str) -> Any:
+    """A function of (lanes, limit) whose result has bit i set where lane i passes. NaN fails."""
+
+    def compare(_: Any, lanes: Any, limit: Any) -> Any:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            flags = builder.fcmp_ordered(symbol, *_operands(context, builder, signature, values))
+            return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
+
+        return types.int64(lanes, limit), lower
+
+    return intrinsic(compare)
+
+
+below, at_most, equal, above = map(_comparison, ["<", "<=", "==", ">"])
+EVERY_LANE = 2**LANES - 1
+
+
+@intrinsic
+def count_set(_: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _c, builder, _s, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def first_set(_: Any, bits: Any) -> Any:
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), lower

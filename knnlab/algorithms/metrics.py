@@ -1,0 +1,26 @@
+"""The names of the metrics. Free of NumPy, so that configs are checked quickly."""
+
+from dataclasses import dataclass
+
+# How a kernel folds the differences between two rows into one number.
+SQUARES, ABSOLUTES, LARGEST, POWERS, MISMATCHES, SIGNED_SUM = range(6)
+
+METRICS = {
+    "euclidean": SQUARES,
+    "manhattan": ABSOLUTES,
+    "chebyshev": LARGEST,
+    "minkowski": POWERS,
+    "cosine": SQUARES,  # between rows scaled to unit length
+    "hamming": MISMATCHES,
+}
+DEFAULT_P, LARGEST_P = 3.0, 10.0
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    p: float = DEFAULT_P  # Minkowski's exponent
+
+    @property
+    def fold(self) -> int:
+        return METRICS[self.name]

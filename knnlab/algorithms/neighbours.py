@@ -1,0 +1,74 @@
+"""Exact nearest neighbours, by kd-tree or brute force. Both give the same rows in the same order.
+
+Rows and queries are embedded first (see `distances.embed`). Results are indices and totals, both
+(queries, k), nearest first. Equal totals: the earlier row comes first.
+"""
+
+import numpy as np
+
+from knnlab.algorithms import brute
+from knnlab.algorithms.distances import totals_to
+from knnlab.algorithms.metrics import ABSOLUTES, LARGEST, POWERS, SQUARES, Metric
+from knnlab.algorithms.parallel import blocks, each
+
+Ranking = tuple[np.ndarray, np.ndarray]
+
+
+def tree_wins(metric: Metric, rows: int, width: int, queries: int) -> bool:
+    """Measured on uniform data, a tree's worst case: it needs twice the rows per extra feature."""
+    return metric.name != "hamming" and queries >= 500 and rows >= 1200 * 2 ** min(width, 40)
+
+
+def nearest(metric: Metric, rows: np.ndarray, queries: np.ndarray, k: int) -> Ranking:
+    use_tree = tree_wins(metric, *rows.shape, len(queries))
+    return (tree_search if use_tree else brute.search)(metric, rows, queries, k)
+
+
+def nearest_others(
+    metric: Metric, rows: np.ndarray, k: int, folds: np.ndarray | None = None
+) -> Ranking:
+    """Each row's nearest rows outside its own fold. Without `folds`, only itself is left out."""
+    count, width = rows.shape
+    if folds is not None or not tree_wins(metric, count, width, count):
+        return brute.search(metric, rows, rows, k, np.arange(count) if folds is None else folds)
+    found, totals = tree_search(metric, rows, rows, k + 1)
+    others = np.argsort(found == np.arange(count)[:, None], axis=1, kind="stable")[:, :k]
+    return np.take_along_axis(found, others, 1), np.take_along_axis(totals, others, 1)
+
+
+def tree_search(metric: Metric, rows: np.ndarray, queries: np.ndarray, k: int) -> Ranking:
+    """The tree proposes rows, and our own totals rank them.
+
+    A query is settled once the last row proposed is clearly farther than its k-th. Queries with
+    a tie across that edge ask for more rows, and at last go to brute force.
+    """
+    from scipy.spatial import KDTree
+
+    p = {SQUARES: 2, ABSOLUTES: 1, LARGEST: np.inf, POWERS: metric.p}[metric.fold]
+    tree = KDTree(rows, leafsize=24, balanced_tree=False, compact_nodes=False)
+    found, totals = np.empty((len(queries), k), np.intp), np.empty((len(queries), k))
+
+    def settle(waiting: np.ndarray) -> np.ndarray:
+        for wanted in k + 1, 4 * k + 32:
+            if wanted > len(rows) or not len(waiting):
+                break
+            part = queries[waiting]
+            distances, proposed = tree.query(part, wanted, p=p)
+            exact = totals_to(metric, rows, part, proposed)
+            mixed = np.flatnonzero((exact[:, 1:] <= exact[:, :-1]).any(axis=1))
+            order = np.lexsort((proposed[mixed], exact[mixed]))
+            proposed[mixed] = np.take_along_axis(proposed[mixed], order, 1)
+            exact[mixed] = np.take_along_axis(exact[mixed], order, 1)
+            found[waiting], totals[waiting] = proposed[:, :k], exact[:, :k]
+            waiting = waiting[distances[:, -1] <= distances[:, k - 1] * (1 + 1e-9) + 1e-30]
+        return waiting
+
+    # Queries that lie close together visit the same leaves, so the cache serves them.
+    nearby = KDTree(queries, balanced_tree=False, compact_nodes=False).indices
+    parts = blocks(len(queries), 250 * k * 2 ** min(rows.shape[1], 16))
+    tied = np.concatenate(each(settle, [nearby[part] for part in parts]))
+    if len(tied):
+        # Tie-heavy data repeats its rows, so search for each distinct query once.
+        distinct, inverse = np.unique(queries[tied], axis=0, return_inverse=True)
+        found[tied], totals[tied] = (x[inverse] for x in brute.search(metric, rows, distinct, k))
+    return found, totals

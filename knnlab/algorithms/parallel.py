@@ -1,0 +1,74 @@
+"""Long work as short blocks, which can share threads and can be stopped between blocks."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from threading import Event
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_BLOCK_STEPS = 2e8  # a few hundredths of a second
+
+
+class Threads(ThreadPoolExecutor):
+    """A pool whose idle threads help with the blocks of its busy ones."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(count, thread_name_prefix="knnlab")
+        self.count, self.stopped = count, Event()
+
+    def start(self, work: Callable[..., R], *arguments: Any) -> Future[R]:
+        def within() -> R:
+            token = _current.set(self)
+            try:
+                return work(*arguments)
+            finally:
+                _current.reset(token)
+
+        return self.submit(within)
+
+
+_current: ContextVar[Threads | None] = ContextVar("threads", default=None)
+
+
+@contextmanager
+def threads(count: int) -> Iterator[Threads]:
+    """Leaving this does not wait: work still running stops at its next block."""
+    pool = Threads(count)
+    try:
+        yield pool
+    finally:
+        pool.stopped.set()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """`work` on every item, in order. Within `Threads.start`, idle threads take some."""
+    pool, waiting = _current.get(), list(items)
+    if pool is None:
+        return [work(item) for item in waiting]
+    results: list[Any] = [None] * len(waiting)
+    places = iter(range(len(waiting)))
+
+    def drain() -> None:
+        for place in places:
+            if pool.stopped.is_set():
+                raise CancelledError
+            results[place] = work(waiting[place])
+
+    helpers = [pool.submit(drain) for _ in range(min(pool.count, len(waiting)) - 1)]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return results
+
+
+def blocks(count: int, steps_each: float, least: int = 1) -> list[slice]:
+    """Cut `count` items into even blocks, given the arithmetic steps that one item takes."""
+    most = max(least, int(_BLOCK_STEPS / max(steps_each, 1)))
+    pieces = -(-count // most)
+    return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
