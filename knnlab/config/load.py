@@ -1,0 +1,125 @@
+"""The top level of a config."""
+
+from collections.abc import Mapping
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from knnlab.algorithms.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
+from knnlab.config import values
+from knnlab.config.claims import Claims, load_claims
+from knnlab.config.engines import OPTIONS, SHARED_OPTIONS, parse_engines
+from knnlab.config.nodes import Node, from_python, from_yaml
+from knnlab.config.sources import SOURCE_KEYS, existing_file, parse_sources
+from knnlab.config.study import Protocol, Study
+from knnlab.errors import InputError
+from knnlab.files import bundled_claims, bundled_configs
+
+MOST_ROWS, MOST_TASKS = 10_000_000, 1_000_000
+DEFAULTS = {
+    "engines": ["classic-knn", "gwo-knn"],
+    "metric": ["euclidean", "manhattan"],
+    "p": DEFAULT_P,
+    "k": "1-15",
+    "repeats": 5,
+    "test_size": 0.2,
+    "stratify": True,
+    "scale": "minmax",
+    "seed": 0,
+    "spread": True,
+    "marks": True,
+}
+KEYS = ("name", "dataset", *DEFAULTS, *SHARED_OPTIONS, "folds", "baseline", "claims")
+
+
+def load_study(
+    config: str | Path | Mapping[str, Any], classifiers: Mapping[str, Any] | None = None
+) -> Study:
+    """A study from a file, the name of a bundled config, or a mapping."""
+    if isinstance(config, Mapping):
+        return parse_study(from_python(config, "config"), "study", "config", Path(), classifiers)
+    path = existing_file(Node(str(config), "CONFIG"), Path(), bundled_configs())
+    return parse_study(from_yaml(path), path.stem, str(path), path.parent, classifiers)
+
+
+def parse_study(
+    root: Node, name: str, origin: str, folder: Path, classifiers: Mapping[str, Any] | None = None
+) -> Study:
+    _refuse_misplaced(root)
+    written = root.fields(KEYS)
+    if "dataset" not in written:
+        raise InputError(
+            f"{origin}: the key 'dataset' is missing. Add one, such as 'dataset: iris'."
+        )
+    if "folds" in written and "test_size" in written:
+        raise written["folds"].error("cannot go with test_size. Keep one of the two.")
+    given = {**from_python(DEFAULTS, origin).fields(KEYS), **written}
+    shared = {key: OPTIONS[key](given[key]) for key in SHARED_OPTIONS if key in given}
+    engines = parse_engines(given["engines"], shared, classifiers or {})
+    names = [engine.name for engine in engines]
+    classic = [engine.name for engine in engines if engine.family == "classic"]
+    p = values.number(given["p"], 1, LARGEST_P)
+    metrics = values.several(given["metric"], partial(values.choice, allowed=METRICS))
+    folds = values.whole(given["folds"], 2, 100_000) if "folds" in given else None
+    study = Study(
+        name=given["name"].text() if "name" in given else name,
+        sources=parse_sources(given["dataset"], folder),
+        engines=engines,
+        metrics=tuple(Metric(metric, p) for metric in metrics),
+        ks=values.ks(given["k"]),
+        iterations=tuple(
+            dict.fromkeys(chain(shared.get("iterations", ()), *(e.iterations for e in engines)))
+        ),
+        repeats=values.whole(given["repeats"], 1, 100_000),
+        protocol=Protocol(
+            test_size=None if folds else values.share(given["test_size"]),
+            folds=folds,
+            stratify=values.flag(given["stratify"]),
+            scale=values.choice(given["scale"], ["none", "minmax", "standard"]),
+            seed=values.whole(given["seed"], 0, 2**53 - 1),
+        ),
+        baseline=_baseline(given["baseline"], names)
+        if "baseline" in given
+        else (classic or names)[0],
+        claims=_claims(given["claims"], folder) if "claims" in given else None,
+        spread=values.flag(given["spread"]),
+        marks=values.flag(given["marks"]),
+        origin=origin,
+        written=written,
+    )
+    _check_grid(study)
+    return study
+
+
+def _baseline(node: Node, names: list[str]) -> str:
+    return node.text() if node.value in names else values.choice(node, names)
+
+
+def _claims(node: Node, folder: Path) -> Claims:
+    return load_claims(existing_file(node, folder, bundled_claims()))
+
+
+def _refuse_misplaced(root: Node) -> None:
+    for key, node in root.value.items() if isinstance(root.value, dict) else ():
+        if key not in KEYS and (key in OPTIONS or key in SOURCE_KEYS):
+            home = "engines: [{engine: NAME" if key in OPTIONS else "dataset: [{path: FILE"
+            raise InputError(
+                f"{node.key_place}: the key '{key}' does not belong at the top level. "
+                f"Write {home}, {key}: ...}}]."
+            )
+
+
+def _check_grid(study: Study) -> None:
+    splits = study.repeats * (study.protocol.folds or 1)
+    columns = len(study.sources) * len(study.metrics) * splits
+    tasks = columns * sum(
+        max(1, len(engine.iterations)) * len(engine.batches(study.ks)) for engine in study.engines
+    )
+    rows = columns * len(study.ks) * sum(max(1, len(e.iterations)) for e in study.engines)
+    for count, most, what in (rows, MOST_ROWS, "rows of results"), (tasks, MOST_TASKS, "tasks"):
+        if count > most:
+            raise InputError(
+                f"{study.origin}: the study has {count:,} {what} and the limit is {most:,}. "
+                "Use fewer repeats, folds or values of k, or split it into several configs."
+            )

@@ -1,0 +1,172 @@
+"""A config as a tree of text that remembers where each value was written.
+
+Scalars stay text until a key's own parser reads them, so YAML's guesses (`1:15` is 75, `010` is
+8, `no` is false) never apply.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from knnlab.errors import InputError, choices, quoted
+from knnlab.files import read_text
+
+MOST_MB, MOST_DEPTH, MOST_VALUES = 1, 20, 50_000
+
+
+@dataclass(frozen=True)
+class Node:
+    value: "str | list[Node] | dict[str, Node]"
+    place: str  # such as "paper.yaml, line 7"
+    key: str = ""  # the key that it stands under
+    key_place: str = ""
+    size: int = 1  # values in it, with aliases written out
+
+    def error(self, problem: str) -> InputError:
+        """An error that names the place, key and value, then the `problem`."""
+        kind = "a list" if isinstance(self.value, list) else "a mapping"
+        shown = quoted(self.value) if isinstance(self.value, str) else kind
+        key = f" {self.key}:" if self.key and not self.place.startswith("--") else ""
+        return InputError(
+            f"{self.place}:{key} {shown if self.value != '' else 'an empty value'} {problem}"
+        )
+
+    def text(self, allowed: str = "one value") -> str:
+        if not isinstance(self.value, str) or not self.value:
+            raise self.error(f"is not allowed here. Allowed: {allowed}.")
+        return self.value
+
+    def items(self, commas: bool = True) -> "list[Node]":
+        """The entries of a list. One value is a list of one, and `a, b` a list of two."""
+        if isinstance(self.value, list):
+            if not self.value:
+                raise self.error("with nothing in it is not allowed. Give at least one value.")
+            return [replace(item, key=self.key) for item in self.value]
+        if commas and isinstance(self.value, str) and self.value.strip(", "):
+            return [replace(self, value=x.strip()) for x in self.value.split(",") if x.strip()]
+        return [self]
+
+    def fields(self, allowed: Iterable[str], what: str = "key") -> "dict[str, Node]":
+        allowed = list(allowed)
+        if not isinstance(self.value, dict):
+            raise self.error(
+                f"is not allowed here. Write 'key: value' lines. Keys: {', '.join(allowed)}."
+            )
+        for key, node in self.value.items():
+            if key not in allowed:
+                raise InputError(
+                    f"{node.key_place}: unknown {what} {quoted(key)}. {choices(key, allowed)}"
+                )
+        return self.value
+
+
+def _add(fields: dict[str, Node], key: Node, value: Node) -> None:
+    name = key.text("a key").lower().replace("-", "_").replace(" ", "_")
+    if name in fields:
+        raise InputError(
+            f"{key.place}: the key {quoted(name)} is repeated; it first stands at "
+            f"{fields[name].key_place}. Give each key once."
+        )
+    fields[name] = replace(value, key=name, key_place=key.place)
+
+
+def _check_limits(place: str, depth: int, size: int) -> None:
+    if depth > MOST_DEPTH:
+        raise InputError(
+            f"{place}: nested deeper than the limit of {MOST_DEPTH} levels. Flatten it."
+        )
+    if size > MOST_VALUES:
+        raise InputError(
+            f"{place}: more than the limit of {MOST_VALUES:,} values, with aliases written out. "
+            "Use ranges such as 1-15, and fewer aliases."
+        )
+
+
+def _build(
+    event: Any, events: Iterator[Any], path: Path, anchors: dict[str, Node], depth: int
+) -> Node:
+    place = f"{path}, line {event.start_mark.line + 1}"
+    _check_limits(place, depth, 0)
+    if isinstance(event, yaml.AliasEvent):
+        if event.anchor not in anchors:
+            raise InputError(f"{place}: the alias *{event.anchor} has no finished anchor above it.")
+        return anchors[event.anchor]
+    if event.tag:
+        raise InputError(
+            f"{place}: the tag {quoted(event.tag)} is not allowed. Write plain values."
+        )
+    if isinstance(event, yaml.ScalarEvent):
+        node = Node(event.value.strip(), place)
+    else:
+        children, size = [], 1
+        while not isinstance(child := next(events), yaml.CollectionEndEvent):
+            children.append(_build(child, events, path, anchors, depth + 1))
+            size += children[-1].size
+            _check_limits(place, depth, size)
+        if isinstance(event, yaml.SequenceStartEvent):
+            node = Node(children, place, size=size)
+        else:
+            fields: dict[str, Node] = {}
+            for key, value in zip(children[::2], children[1::2], strict=True):
+                _add(fields, key, value)
+            node = Node(fields, place, size=size)
+    if event.anchor:
+        anchors[event.anchor] = node
+    return node
+
+
+def from_yaml(path: Path) -> Node:
+    # Word processors and web pages put no-break spaces and curly quotes where YAML needs plain ones.
+    text = read_text(path, MOST_MB).translate(str.maketrans("\xa0“”", ' ""')).expandtabs(2)
+    events = yaml.parse(text, yaml.BaseLoader)
+    try:
+        documents = [
+            _build(next(events), events, path, {}, 0)
+            for event in events
+            if isinstance(event, yaml.DocumentStartEvent)
+        ]
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark or error.problem_mark
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        raise InputError(
+            f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML: {cause}."
+        ) from error
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InputError(f"{path}, line {line}: not valid YAML: {error.reason}.") from error
+    documents = [document for document in documents if document.value]
+    if not documents:
+        raise InputError(f"{path}: the file is empty.")
+    if len(documents) > 1:
+        raise InputError(f"{documents[1].place}: a second YAML document starts here. Keep one.")
+    return documents[0]
+
+
+def from_python(value: Any, place: str, depth: int = 0) -> Node:
+    """A node from mappings, lists and plain values. A key whose value is None is left out."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    is_list = isinstance(value, list | tuple | range)
+    _check_limits(place, depth, len(value) if is_list else 0)
+    if is_list:
+        return Node([from_python(item, place, depth + 1) for item in value], place)
+    if not isinstance(value, Mapping):
+        return Node(str(value).strip(), place)
+    fields: dict[str, Node] = {}
+    for key, item in value.items():
+        if item is not None:
+            _add(fields, Node(str(key), place), from_python(item, place, depth + 1))
+    return Node(fields, place)
+
+
+def from_options(options: Mapping[str, Any]) -> dict[str, Node]:
+    """The command-line options that were given, each placed at its own flag."""
+    fields: dict[str, Node] = {}
+    for key, value in options.items():
+        if value is not None and value != []:
+            flag = "--" + key.replace("_", "-")
+            _add(fields, Node(key, flag), from_python(value, flag))
+    return fields

@@ -1,0 +1,1 @@
+"""Files -> arrays; splits; preparation fitted on training rows."""

@@ -1,0 +1,80 @@
+"""Spreadsheets and Parquet, each through its optional library."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from knnlab.datasets.layout import find_table
+from knnlab.datasets.source import Source
+from knnlab.datasets.table import MOST_MB, TEXT, Table, check_size
+from knnlab.errors import InputError, choices, listed, missing_extra, quoted
+from knnlab.files import read_bytes
+
+
+def _cell(value: Any) -> str:
+    text = str(value)
+    # With a zero added, 1.234 cannot be taken for a thousand with a separator.
+    if isinstance(value, float) and "e" not in text:
+        return text[:-2] if text.endswith(".0") else text + "0" * (text[-4:-3] == ".")
+    return text
+
+
+def read_workbook(source: Source, known: Sequence[str]) -> Table:
+    path = source.path
+    try:
+        import python_calamine as calamine
+    except ImportError as error:
+        raise missing_extra(f"{path}: a spreadsheet", "xlsx") from error
+    content = io.BytesIO(read_bytes(path, MOST_MB))
+    try:
+        if zipfile.is_zipfile(content):
+            unpacked = sum(part.file_size for part in zipfile.ZipFile(content).infolist())
+            if unpacked > MOST_MB * 1e6:
+                raise InputError(
+                    f"{path}: unpacks to more than the limit of {MOST_MB} MB. Save it as CSV."
+                )
+        content.seek(0)
+        book = calamine.CalamineWorkbook.from_filelike(content)
+        if source.sheet and source.sheet not in book.sheet_names:
+            raise InputError(
+                f"{path}: no sheet {quoted(source.sheet)}. {choices(source.sheet, book.sheet_names)}"
+            )
+        sheets = [
+            book.get_sheet_by_name(n)
+            for n in ([source.sheet] if source.sheet else book.sheet_names)
+        ]
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: not a spreadsheet that can be read: {error}.") from error
+    tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets[:1]
+    if len(tables) > 1:
+        options = listed(f"--sheet {quoted(sheet.name)}" for sheet in tables)
+        raise InputError(f"{path}: several sheets hold tables. Choose one: {options}.")
+    check_size(path, tables[0].height, tables[0].width)
+    rows = enumerate(tables[0].to_python(), (tables[0].start or (0, 0))[0] + 1)
+    records = ((number, list(map(_cell, row))) for number, row in rows)
+    return find_table(path, records, source.header, known, unit="row")
+
+
+def read_parquet(source: Source) -> Table:
+    path = source.path
+    try:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+    except ImportError as error:
+        raise missing_extra(f"{path}: a Parquet file", "parquet") from error
+    try:
+        file = pq.ParquetFile(pa.BufferReader(read_bytes(path, MOST_MB)))
+        check_size(path, file.metadata.num_rows, file.metadata.num_columns)
+        data = file.read()
+        columns = [
+            column.cast(pa.float64(), safe=False).to_numpy()
+            if pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
+            else np.array(["" if v is None else _cell(v) for v in column.to_pylist()], TEXT)
+            for column in data.columns
+        ]
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: not a Parquet file that can be read: {error}") from error
+    return Table(path, data.column_names, columns, np.arange(1, data.num_rows + 1), unit="row")

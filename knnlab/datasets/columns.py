@@ -1,0 +1,202 @@
+"""What each column holds: numbers, or categories."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from knnlab.datasets.numbers import MISSING, Readings, readings, split_unit
+from knnlab.datasets.table import TEXT, Table, tidy
+from knnlab.errors import quoted
+
+LARGEST_VALUE = 1e30
+
+
+class Cells:
+    """One column's cells, examined as far as is needed."""
+
+    def __init__(self, table: Table, column: int) -> None:
+        self.table, self.column, self.raw = table, column, table.columns[column]
+
+    @cached_property
+    def floats(self) -> np.ndarray | None:
+        """The column as numbers, if every cell is a plain number or is missing."""
+        if self.raw.dtype != TEXT:
+            return self.raw
+        try:
+            floats = self.raw.astype(np.float64)
+        except ValueError:
+            gaps = np.isin(self.raw, np.array(["", "?", "NA", "<null>"], TEXT))
+            try:
+                floats = np.where(gaps, "nan", self.raw).astype(np.float64)
+            except ValueError:
+                return None
+        return None if (np.strings.find(self.raw, "_") >= 0).any() else floats
+
+    @cached_property
+    def distinct(self) -> tuple[list[str], np.ndarray]:
+        """The different texts in order of first appearance, and each row's place among them."""
+        seen: dict[object, int] = {}
+        cells = self.raw.tolist()
+        if self.raw.dtype != TEXT:
+            cells = ["" if value != value else repr(value).removesuffix(".0") for value in cells]
+        places = np.array([seen.setdefault(cell, len(seen)) for cell in cells])
+        texts: dict[str, int] = {}
+        merged = np.array([texts.setdefault(tidy(str(cell)), len(texts)) for cell in seen])
+        return list(texts), merged[places]
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        """Which of the distinct texts stand for a missing value."""
+        return np.array([text.lower() in MISSING for text in self.distinct[0]])
+
+    @cached_property
+    def parsed(self) -> list[Readings]:
+        """The readings of the distinct texts. A unit that all of them carry is set aside."""
+        texts = self.distinct[0]
+        present = [text for text, gap in zip(texts, self.gaps, strict=True) if not gap]
+        first = split_unit(present[0]) if present else None
+        if first and first[1]:
+            parts = [split_unit(text) or (text, "") for text in texts]
+            if sum(unit == first[1] for _, unit in parts) > len(present) / 2:
+                texts = [number if unit == first[1] else "" for number, unit in parts]
+        return [readings(text) for text in texts]
+
+    @cached_property
+    def words(self) -> np.ndarray:
+        """The rows that hold something other than a number or a missing value."""
+        if self.floats is not None:
+            return np.empty(0, np.intp)
+        unread = np.array([both == (None, None) for both in self.parsed]) & ~self.gaps
+        return np.flatnonzero(unread[self.distinct[1]])
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return not len(self.words) or 2 * len(self.words) <= (~self.gaps[self.distinct[1]]).sum()
+
+    @cached_property
+    def marks(self) -> set[str]:
+        """The decimal marks that the column shows beyond doubt."""
+        if self.raw.dtype != TEXT or not self.is_numeric:
+            return set()
+        seen = self.parsed if self.floats is None else [readings(tidy(x)) for x in self.raw[:100]]
+        return {
+            "point" if point is not None else "comma"
+            for point, comma in seen
+            if (point is None) != (comma is None)
+        }
+
+    def row_of(self, place: int) -> int:
+        return int(np.argmax(self.distinct[1] == place))
+
+
+@dataclass(frozen=True)
+class Values:
+    """A column as floats: its numbers, or places in `categories`. NaN is a missing value."""
+
+    data: np.ndarray
+    categories: list[str] | None = None
+
+    @cached_property
+    def present(self) -> np.ndarray:
+        return self.data[~np.isnan(self.data)]
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        return np.unique(self.present)
+
+    @property
+    def is_whole(self) -> bool:
+        return bool((self.present == np.floor(self.present)).all())
+
+
+def decimal_marks(columns: list[Cells], given: str | None) -> set[str]:
+    """The decimal marks that the file uses; empty if no comma raises the question."""
+    if given:
+        return {given}
+    if all(cells.floats is not None or not cells.is_numeric for cells in columns):
+        return set()
+    return set().union(*(cells.marks for cells in columns))
+
+
+def _resolve(cells: Cells, marks: set[str]) -> np.ndarray:
+    own = marks if len(marks) == 1 else cells.marks
+    numbers = []
+    for place, (point, comma) in enumerate(cells.parsed):
+        if point is None or comma is None or point == comma:
+            numbers.append(comma if point is None else point)
+        elif len(own) == 1:
+            numbers.append(point if "point" in own else comma)
+        elif abs(point) < abs(comma) and "comma" not in marks:
+            numbers.append(point)
+        else:
+            raise cells.table.cell_error(
+                cells.row_of(place),
+                cells.column,
+                f"could be {point:g} or {comma:g}. Add --decimal point or --decimal comma.",
+            )
+    return np.array(numbers, np.float64)[cells.distinct[1]]
+
+
+def as_numbers(cells: Cells, marks: set[str]) -> Values:
+    """The column's numbers, with any words as missing values."""
+    plain = cells.floats is not None and ("comma" not in marks or cells.raw.dtype != TEXT)
+    return Values(cells.floats if plain and cells.floats is not None else _resolve(cells, marks))
+
+
+def checked_numbers(cells: Cells, marks: set[str], advice: str) -> Values:
+    if len(cells.words):
+        problem = f"is not a number, but this column holds numbers. Correct it, or write ? for a missing value. {advice}"
+        raise cells.table.cell_error(cells.words[0], cells.column, problem.strip())
+    values = as_numbers(cells, marks)
+    huge = np.flatnonzero(
+        np.abs(values.data if cells.floats is None else cells.floats) > LARGEST_VALUE
+    )
+    if len(huge):
+        problem = f"is too large to measure distances with. The limit is ±{LARGEST_VALUE:g}."
+        raise cells.table.cell_error(huge[0], cells.column, problem)
+    return values
+
+
+def as_categories(cells: Cells, exact: bool, missing: frozenset[str] = MISSING) -> Values:
+    """The column's categories, numbered by first appearance.
+
+    Unless `exact`, words that differ only in letter case are one category. Codes such as `Aa`
+    and `AA` may well be two, so they raise an error.
+    """
+    texts, places = cells.distinct
+    seen: dict[str, int] = {}
+    categories: list[str] = []
+    codes = []
+    for place, text in enumerate(texts):
+        if text.lower() in missing:
+            codes.append(np.nan)
+            continue
+        code = seen.setdefault(text if exact else text.casefold(), len(seen))
+        if code == len(categories):
+            categories.append(text)
+        elif len(text) < 3 and text.lower() != "no":
+            raise cells.table.cell_error(
+                cells.row_of(place),
+                cells.column,
+                f"differs from {quoted(categories[code])} only in letter case. Spell them alike, or "
+                f"keep them apart with {cells.table.option('categorical', cells.column)}.",
+            )
+        elif (
+            note := f"letter case ignored in {cells.table.called(cells.column)}"
+        ) not in cells.table.notes:
+            cells.table.notes.append(note)
+        codes.append(code)
+    return Values(np.array(codes, np.float64)[places], categories)
+
+
+def overview(cells: Cells, marks: set[str]) -> Values:
+    """The column's values, good enough to judge its role by. This raises no errors."""
+    if not cells.is_numeric:
+        texts, places = cells.distinct
+        seen: dict[str, int] = {}
+        codes = np.array(
+            [seen.setdefault(text.casefold(), len(seen)) for text in texts], np.float64
+        )
+        return Values(np.where(cells.gaps, np.nan, codes)[places], list(seen))
+    return as_numbers(cells, {"comma"} if marks == {"comma"} else {"point"})

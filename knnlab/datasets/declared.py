@@ -1,0 +1,108 @@
+"""ARFF (Weka) and KEEL: `@attribute` lines, then comma-separated rows.
+
+No kept library reads KEEL, and SciPy's ARFF reader gives no line numbers and refuses strings
+and sparse rows. The two formats differ only in the header, so one reader serves both.
+"""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from knnlab.datasets.delimited import lines_of, records
+from knnlab.datasets.layout import Record, collect, ragged
+from knnlab.datasets.table import Table
+from knnlab.errors import InputError, quoted
+
+_NAME = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|"""
+_ATTRIBUTE = re.compile(rf"({_NAME}[^\s{{]+)\s*(\{{.*|\w+).*")
+_VALUE = re.compile(rf"{_NAME}[^\s,{{}}][^,{{}}]*")
+_SPARSE = re.compile(rf"(\d+)\s+({_NAME}[^,}}]+)")
+_KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": "", "date": ""}
+
+
+def is_declared(text: str) -> bool:
+    return bool(re.search(r"^[ \t]*@(relation|attribute)\s", text[:200_000], re.I | re.M))
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return re.sub(r"\\(.)", r"\1", text[1:-1]) if text[:1] in ("'", '"') else text
+
+
+def _as_csv(lines: Iterator[str]) -> Iterator[str]:
+    """Rows with no comments, and with either kind of quote turned into CSV's."""
+    pattern = re.compile(rf"(?:^|(?<=[,\s{{]))(?:{_NAME[:-1]})|%.*")
+
+    def requote(match: re.Match[str]) -> str:
+        return "" if match[0][0] == "%" else '"' + _unquoted(match[0]).replace('"', '""') + '"'
+
+    for line in lines:
+        if line.lstrip().startswith("{"):
+            yield '"' + line.strip().replace('"', '""') + '"'
+        else:
+            line = pattern.sub(requote, line) if "'" in line or "%" in line or '"' in line else line
+            yield line if "," in line else line.replace("\t", ",")
+
+
+def read_declared(path: Path, text: str) -> Table:
+    lines = lines_of(text)
+    names: list[str] = []
+    kinds: dict[int, str] = {}
+    blank_row: list[str] = []  # what a sparse row's unlisted cells hold
+    listed: dict[str, list[int]] = {}
+    for number, line in enumerate(lines, 1):
+        keyword, rest = [*line.split(maxsplit=1), "", ""][:2]
+        keyword, place = keyword.lower(), f"{path}, line {number}"
+        if keyword == "@data":
+            break
+        if keyword == "@attribute":
+            match = _ATTRIBUTE.fullmatch(rest.strip())
+            nominal = bool(match and match[2].startswith("{"))
+            if not match or not (nominal or match[2].lower() in _KINDS):
+                raise InputError(
+                    f"{place}: {quoted(rest.strip())} is not a name and a type. "
+                    f"Types: {', '.join(_KINDS)}, or values in braces."
+                )
+            kinds[len(names)] = "categorical" if nominal else _KINDS[match[2].lower()]
+            names.append(_unquoted(match[1]))
+            blank_row.append(_unquoted([*_VALUE.findall(match[2]), ""][0]) if nominal else "0")
+        elif keyword in ("@inputs", "@input", "@outputs", "@output"):
+            wanted = [_unquoted(name) for name in _VALUE.findall(rest.strip())]
+            if unknown := [name for name in wanted if name not in names]:
+                raise InputError(
+                    f"{place}: {quoted(unknown[0])} is not an attribute declared above."
+                )
+            listed[keyword.rstrip("s")] = [names.index(name) for name in wanted]
+    else:
+        raise InputError(f"{path}: the header has no @data line after it.")
+    if not names:
+        raise InputError(f"{path}, line {number}: no @attribute lines come before @data.")
+
+    def mend(line: int, cells: list[str]) -> list[str]:
+        if len(cells) != 1 or not cells[0].startswith("{"):
+            raise ragged(path, line, cells, len(names))
+        row = list(blank_row)
+        for index, value in _SPARSE.findall(cells[0]):
+            if int(index) >= len(row):
+                raise InputError(f"{path}, line {line}: there is no attribute number {index}.")
+            row[int(index)] = _unquoted(value)
+        return row
+
+    rows: Iterator[Record] = records(path, _as_csv(lines), number)
+    columns, numbers = collect(
+        path, (r for r in rows if any(map(str.strip, r[1]))), len(names), mend
+    )
+    outputs, inputs = listed.get("@output", []), listed.get("@input", range(len(names)))
+    label = outputs[0] if len(outputs) == 1 else None
+    if not outputs:  # Weka's class is the attribute so named, or else the last.
+        named = [i for i, name in enumerate(names) if name.lower() == "class"]
+        label = named[0] if named else len(names) - 1
+    return Table(
+        path,
+        names,
+        columns,
+        numbers,
+        declared_label=label,
+        declared_kinds=kinds,
+        declared_unused=sorted(set(range(len(names))) - set(inputs) - {label}),
+    )

@@ -1,0 +1,106 @@
+"""A file's cells as named columns, before any decision on what they mean."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from knnlab.datasets.source import Column
+from knnlab.errors import InputError, choices, quoted
+
+MOST_MB, MOST_COLUMNS, MOST_CELLS = 500, 50_000, 100_000_000
+TEXT = np.dtypes.StringDType()
+
+
+def tidy(text: str) -> str:
+    """Text with single spaces, none at the ends, and accents in one form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(text.split())
+
+
+def plain_name(name: str) -> str:
+    """A column's name without what people vary: case, and spaces against underscores."""
+    return tidy(name.replace("_", " ").replace("-", " ")).casefold()
+
+
+def check_size(path: Path, rows: int, columns: int) -> None:
+    for count, most, what in (
+        (columns, MOST_COLUMNS, "columns"),
+        (rows * columns, MOST_CELLS, "cells"),
+    ):
+        if count > most:
+            raise InputError(
+                f"{path}: at least {count:,} {what}, and the limit is {most:,}. Use fewer rows or columns."
+            )
+
+
+@dataclass
+class Table:
+    path: Path
+    header: list[str] | None
+    columns: list[np.ndarray]  # of TEXT, or of floats where the format stores numbers
+    lines: np.ndarray  # where in the file each row stands
+    notes: list[str] = field(default_factory=list)
+    unit: str = "line"
+    declared_label: int | None = None
+    declared_kinds: dict[int, str] = field(default_factory=dict)  # numeric or categorical
+    declared_unused: list[int] = field(default_factory=list)
+    names: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        if not len(self.lines):
+            raise InputError(f"{self.path}: there are no rows of data in it.")
+        names: dict[str, None] = {}
+        for number, given in enumerate(self.header or [""] * len(self.columns), 1):
+            name = tidy(given) or f"column {number}"
+            while name in names:
+                name = f"{name} (column {number})"
+            names[name] = None
+        self.names = list(names)
+
+    def called(self, column: int) -> str:
+        name = self.names[column]
+        return name if name == f"column {column + 1}" else f"column {quoted(name)}"
+
+    def option(self, flag: str, column: int) -> str:
+        """The option that names this column, ready to type."""
+        name = self.names[column]
+        simple = name.replace("_", "").replace("-", "").isalnum() and not name.startswith("-")
+        return f"--{flag} {name if simple else column + 1}"
+
+    def cell_error(self, row: int, column: int, problem: str) -> InputError:
+        return InputError(
+            f"{self.path}, {self.unit} {self.lines[row]}, {self.called(column)}: "
+            f"{quoted(str(self.columns[column][row]).strip())} {problem}"
+        )
+
+    def matches(self, name: str) -> list[int]:
+        if name in self.names:
+            return [self.names.index(name)]
+        return [i for i, own in enumerate(self.names) if plain_name(own) == plain_name(name)]
+
+    def find(self, column: Column) -> int:
+        text, count = column.text, len(self.names)
+        found = self.matches(text)
+        if len(found) == 1:
+            return found[0]
+        if text.isdecimal() and len(text) < 9 and 1 <= int(text) <= count:
+            return int(text) - 1
+        if text.lower() in ("first", "last"):
+            return 0 if text.lower() == "first" else count - 1
+        named = f" {choices(text, self.names)}" if self.header else ""
+        raise InputError(
+            f"{column.place}: {self.path} has no column {quoted(text)}.{named} "
+            f"Columns can be given by number, from 1 to {count}."
+        )
+
+    def find_all(self, columns: Iterable[Column]) -> set[int]:
+        """The columns named. `a,b` is two columns, unless one has that very name."""
+        return {
+            self.find(Column(part.strip(), column.place))
+            for column in columns
+            for part in ([column.text] if self.matches(column.text) else column.text.split(","))
+        }

@@ -1,0 +1,1 @@
+"""Name -> engine. `catalog` and `plugins` are free of NumPy; `solve` runs the engines."""
