@@ -1,0 +1,3 @@
+from knnlab.cli.app import main
+
+main()

@@ -1,0 +1,135 @@
+"""A study from start to end. The command line and `knnlab.run` both come through here."""
+
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import psutil
+
+from knnlab.config.load import load_study
+from knnlab.errors import InputError
+from knnlab.runner.execute import Backlog, Progress, backlogs, execute, local_threads
+from knnlab.runner.folder import Folder
+from knnlab.runner.manifest import make_manifest
+from knnlab.runner.plan import Plan, make_plan
+from knnlab.runner.store import open_store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from knnlab.reports.findings import Findings
+
+# Checked before any work. Every other file is checked before any is replaced.
+_MAIN_FILES = ("runs.csv", "confusion.csv", "report.md", "report.html", "manifest.json")
+
+
+def cores() -> int:
+    """The cores that this process may use, which a batch system can limit."""
+    process = psutil.Process()
+    return (
+        len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
+    )
+
+
+def remaining(plan: Plan, out: Path, fresh: bool) -> list[Backlog]:
+    """What a run into `out` would compute. This writes nothing."""
+    folder = Folder(out)
+    folder.check_free(_MAIN_FILES)
+    with open_store(folder.store if folder.store.exists() else None, repair=False) as store:
+        return backlogs(plan, store, fresh)
+
+
+def run_plan(
+    plan: Plan,
+    out: Path | None,
+    jobs: int,
+    fresh: bool = False,
+    scheduler: str | None = None,
+    progress: Progress = lambda done, total, share: None,
+) -> "Findings":
+    """Compute what the folder's store lacks and write the reports. With no folder, write nothing."""
+    folder, start = out and Folder(out), time.perf_counter()
+    if folder:
+        folder.check_free(_MAIN_FILES)
+    if scheduler:
+        from knnlab.runner.cluster import dask_cluster
+
+    with folder.locked() if folder else nullcontext():
+        with open_store(folder and folder.store) as store:
+            work = backlogs(plan, store, fresh)
+            computed = sum(len(backlog.tasks) for backlog in work)
+            if computed or scheduler:
+                with (
+                    dask_cluster(plan, scheduler)
+                    if scheduler
+                    else local_threads(plan, jobs) as executor
+                ):
+                    execute(plan, work, executor, store, progress)
+            timings = {
+                "seconds": round(time.perf_counter() - start, 3),
+                "tasks_computed": computed,
+                "tasks_reused": sum(backlog.done for backlog in work),
+                "jobs": None if scheduler else jobs,
+            }
+            del work
+
+            from knnlab.reports.findings import Findings
+            from knnlab.reports.results import Results
+            from knnlab.runner.collect import collect
+
+            findings = Findings(Results(make_manifest(plan, timings), collect(plan, store)))
+        if folder:
+            from knnlab.reports.outputs import derived_files
+
+            results = findings.results
+            folder.publish(chain(results.files(), derived_files(findings)), results.manifest)
+    return findings
+
+
+def rebuild(out: Path, **changes: bool | None) -> "Findings":
+    """Write a folder's reports again from its stored results. `changes` override config keys."""
+    folder = Folder(out)
+    if not folder.manifest():
+        folder.finished_manifest()  # raises, before anything is created
+
+    from knnlab.reports.findings import Findings
+    from knnlab.reports.outputs import derived_files
+    from knnlab.reports.results import read_results
+
+    with folder.locked():
+        results = read_results(out, folder.finished_manifest())
+        results.config.update({key: value for key, value in changes.items() if value is not None})
+        findings = Findings(results)
+        folder.publish(
+            derived_files(findings), results.manifest, [f"{name}.csv" for name in results.frames]
+        )
+    return findings
+
+
+def run(
+    config: str | PathLike[str] | Mapping[str, Any],
+    *,
+    classifiers: Mapping[str, Any] | None = None,
+    out: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    fresh: bool = False,
+    scheduler: str | None = None,
+) -> "pd.DataFrame":
+    """Run a study and return the rows of its runs.csv.
+
+    `config` is a file, a bundled name or a mapping with a config's keys. `classifiers` enters
+    scikit-learn classifiers by name. Files are written, and finished tasks reused, only with
+    `out`. Bad input raises `InputError`, and a failed task `KnnlabError`.
+    """
+    if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
+        raise InputError(f"jobs: {jobs!r} is not allowed. Allowed: a whole number from 1.")
+    jobs = jobs or cores()
+    study = load_study(config if isinstance(config, Mapping) else str(config), classifiers)
+    findings = run_plan(
+        make_plan(study, jobs), None if out is None else Path(out), jobs, fresh, scheduler
+    )
+    return findings.results.frame("runs")

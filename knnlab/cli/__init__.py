@@ -1,0 +1,1 @@
+"""Arguments, exit statuses and display: a thin layer over `knnlab.api`."""

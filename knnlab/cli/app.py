@@ -1,0 +1,232 @@
+"""The commands. Each imports what it needs when it runs, so that help and errors come quickly."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from knnlab import __version__
+from knnlab.cli import options as o
+from knnlab.cli.terminal import note, route_notes, say
+from knnlab.errors import KnnlabError
+
+app = typer.Typer(
+    help="Run, audit and publish studies of KNN and Grey Wolf Optimizer hybrids.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"knnlab {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    route_notes()
+
+
+@app.command()
+def run(
+    config: Annotated[
+        str, Argument(metavar="CONFIG", help="A YAML file, or a bundled name such as paper.")
+    ],
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: results/<name>.")] = None,
+    jobs: o.Jobs = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="List the tasks and a time estimate.")
+    ] = False,
+    fresh: Annotated[bool, Option("--fresh", help="Compute again what is already stored.")] = False,
+    scheduler: Annotated[
+        o.Text, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+) -> None:
+    """Run the study in a config, or resume it."""
+    from knnlab.config.load import load_study
+
+    study = load_study(config)
+    from knnlab.cli import running
+
+    out = out or study.default_folder
+    if dry_run:
+        running.dry_run(study, out, jobs, fresh)
+        return
+    findings = running.run_study(study, out, jobs, fresh, scheduler)
+    from knnlab.cli.display import show_study
+
+    show_study(findings)
+    note(f"Wrote {out}. Start with report.html.")
+
+
+@app.command("sweep-k")
+def sweep_k(
+    dataset: o.Dataset = "iris",
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write a full report here.")
+    ] = None,
+    k: o.K = None,
+    metric: o.Metric = None,
+    p: o.P = None,
+    engine: o.Engine = None,
+    weights: o.Weights = None,
+    iterations: o.Iterations = None,
+    wolves: o.Wolves = None,
+    repeats: Annotated[o.Text, Option(metavar="N", help="Default: 5.")] = None,
+    test_size: Annotated[o.Text, Option(metavar="SHARE", help="Default: 0.2.")] = None,
+    folds: Annotated[o.Text, Option(metavar="N", help="Cross-validate, not hold out.")] = None,
+    stratify: Annotated[
+        bool | None, Option("--stratify/--no-stratify", help="Default: stratify.")
+    ] = None,
+    scale: o.Scale = None,
+    seed: o.Seed = None,
+    label: o.Label = None,
+    drop: o.Drop = None,
+    keep: o.Keep = None,
+    categorical: o.Categorical = None,
+    header: o.Header = None,
+    decimal: o.Decimal = None,
+    sheet: o.Sheet = None,
+    jobs: o.Jobs = None,
+) -> None:
+    """Show accuracy against k, with no config file.
+
+    By default: Iris, k from 1 to 15, Euclidean and Manhattan distance.
+    """
+    study = o.study_from("sweep-k", dataset, "DATASET", locals())
+    from knnlab.cli.running import run_study
+
+    findings = run_study(study, out, jobs)
+    from knnlab.cli.display import show_sweep
+
+    show_sweep(findings)
+    if out:
+        note(f"Wrote {out}. Start with report.html.")
+
+
+@app.command()
+def inspect(
+    dataset: o.Dataset,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    label: o.Label = None,
+    drop: o.Drop = None,
+    keep: o.Keep = None,
+    categorical: o.Categorical = None,
+    header: o.Header = None,
+    decimal: o.Decimal = None,
+    sheet: o.Sheet = None,
+) -> None:
+    """Show how a data file is read."""
+    from knnlab.config.sources import parse_source
+
+    source = parse_source(o.dataset_node(dataset, "DATASET", locals()), Path())
+    from knnlab.datasets.dataset import load_dataset
+    from knnlab.datasets.summary import in_full
+
+    summary = load_dataset(source).summary
+    if as_json:
+        print(json.dumps(summary, indent=2))
+        return
+    for name, value in in_full(summary).items():
+        say(f"{name:<16}{value}", indent=16)
+
+
+@app.command()
+def predict(
+    train: Annotated[
+        str, Argument(metavar="TRAIN", help="Labelled rows: a file or a bundled name.")
+    ],
+    new: Annotated[str, Argument(metavar="NEW", help="The rows to classify.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
+    k: o.K = None,
+    metric: o.Metric = None,
+    p: o.P = None,
+    engine: o.Engine = None,
+    weights: o.Weights = None,
+    iterations: o.Iterations = None,
+    wolves: o.Wolves = None,
+    scale: o.Scale = None,
+    seed: o.Seed = None,
+    label: o.Label = None,
+    drop: o.Drop = None,
+    keep: o.Keep = None,
+    categorical: o.Categorical = None,
+    header: o.Header = None,
+    decimal: o.Decimal = None,
+    sheet: o.Sheet = None,
+    new_sheet: Annotated[o.Text, Option(metavar="NAME", help="The sheet of NEW.")] = None,
+    jobs: o.Jobs = None,
+) -> None:
+    """Classify new rows.
+
+    By default: Euclidean distance, and a k chosen on TRAIN.
+    """
+    study = o.study_from("predict", train, "TRAIN", locals(), k="auto", metric="euclidean")
+    from knnlab.config.sources import parse_source
+
+    source = parse_source(
+        o.dataset_node(new, "NEW", {"header": header, "sheet": new_sheet}), Path()
+    )
+    from knnlab.api import cores
+    from knnlab.runner.predict import predict as classify
+
+    rows, used = classify(study, source, out, jobs or cores())
+    note(
+        f"Wrote {out}: {rows:,} rows classified by {study.engines[0].name}"
+        + (f", k = {used}." if used else ".")
+    )
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A folder that `run` wrote.")],
+    spread: Annotated[
+        bool | None, Option("--spread/--no-spread", help="Show ± in side-by-side tables.")
+    ] = None,
+    marks: Annotated[
+        bool | None, Option("--marks/--no-marks", help="Mark significant cells there.")
+    ] = None,
+) -> None:
+    """Rebuild tables, figures and statistics from stored results."""
+    from knnlab.api import rebuild
+    from knnlab.cli.display import show_study
+
+    show_study(rebuild(folder, spread=spread, marks=marks))
+    note(f"Rebuilt {folder}. Start with report.html.")
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="knnlab")
+    except KnnlabError as error:
+        first, *rest = str(error).split("\n")
+        for line in f"Error: {first}", *rest:
+            note(line)
+        status = error.status
+    except MemoryError:
+        note("Error: out of memory. Lower --jobs or k, or use fewer rows.")
+        status = 1
+    except OSError as error:
+        note(f"Error: {error}")
+        status = 2
+    except SystemExit as ended:
+        status = ended.code if isinstance(ended.code, int) else 0
+    if status:
+        # Compiled code cannot be interrupted, and a normal exit would wait for it.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)

@@ -1,0 +1,80 @@
+"""Options that commands share, and the config that they add up to.
+
+Values stay text here. The config's own parsers read them, so both give the same errors.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from knnlab.algorithms.metrics import METRICS
+from knnlab.engines.catalog import KINDS
+
+if TYPE_CHECKING:
+    from knnlab.config.nodes import Node
+    from knnlab.config.study import Study
+
+
+Dataset = Annotated[
+    str, Argument(metavar="DATASET", help="A data file, or iris, wine, breast-cancer or digits.")
+]
+Jobs = Annotated[
+    int | None, Option(min=1, max=4096, metavar="N", help="Threads to use. Default: every core.")
+]
+Text, Texts = str | None, list[str] | None
+Label = Annotated[
+    Text, Option(metavar="COLUMN", help="The class column: a name, or a number from 1.")
+]
+Drop = Annotated[Texts, Option(metavar="COLUMNS", help="Columns to leave out.")]
+Keep = Annotated[
+    Texts, Option(metavar="COLUMNS", help="Columns to use although they look like ids.")
+]
+Categorical = Annotated[
+    Texts,
+    Option(metavar="COLUMNS", help="Columns whose values are categories, exactly as written."),
+]
+Header = Annotated[
+    bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")
+]
+Decimal = Annotated[
+    Text, Option(metavar="MARK", help="point or comma, where 1,234 could be either.")
+]
+Sheet = Annotated[Text, Option(metavar="NAME", help="The sheet of a workbook.")]
+K = Annotated[Texts, Option("--k", "-k", metavar="K", help="5, 1-15, 1,3,5 or auto.")]
+Metric = Annotated[Texts, Option(metavar="NAMES", help=", ".join(METRICS) + ".")]
+P = Annotated[Text, Option("--p", metavar="P", help="Minkowski's exponent. Default: 3.")]
+Engine = Annotated[
+    Texts, Option(metavar="NAMES", help=", ".join(KINDS) + ". Default: classic-knn.")
+]
+Weights = Annotated[Text, Option(metavar="KIND", help="uniform (the default) or distance.")]
+Iterations = Annotated[Texts, Option(metavar="N", help="For the GWO engines.")]
+Wolves = Annotated[Text, Option(metavar="N", help="For feature search. Default: 10.")]
+Scale = Annotated[Text, Option(metavar="KIND", help="none, minmax (the default) or standard.")]
+Seed = Annotated[Text, Option(metavar="N", help="Default: 0.")]
+
+
+def dataset_node(path: str, place: str, options: dict[str, Any]) -> "Node":
+    """The `dataset` key, from a path and the options on how to read it."""
+    from knnlab.config.nodes import Node, from_options
+    from knnlab.config.sources import SOURCE_KEYS
+
+    given = from_options({key: options.get(key) for key in SOURCE_KEYS})
+    return Node({**given, "path": Node(path, place)}, place)
+
+
+def study_from(
+    name: str, path: str, place: str, options: dict[str, Any], **defaults: str
+) -> "Study":
+    """A study from a command's parameters. Those named like config keys are taken."""
+    from knnlab.config.load import KEYS, parse_study
+    from knnlab.config.nodes import Node, from_options
+
+    chosen = {key: options.get(key) for key in (*KEYS, "engine") if key != "dataset"}
+    # An option given once is one value, so that errors can quote it.
+    single = {key: x[0] if isinstance(x, list) and len(x) == 1 else x for key, x in chosen.items()}
+    given = {**from_options({"engine": "classic-knn", **defaults}), **from_options(single)}
+    given["engines"] = replace(given.pop("engine"), key="engines")
+    given["dataset"] = dataset_node(path, place, options)
+    return parse_study(Node(given, name), name, name, Path())

@@ -1,0 +1,1 @@
+"""Rows -> tables, statistics, claims, figures and pages. Nothing here knows an engine."""

@@ -1,0 +1,96 @@
+"""Published figures beside ours, and whether each is within an engine's reach."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knnlab.reports.results import Results
+
+ENOUGH_REPEATS = 30
+REACHED, MISSED, TOO_FEW, NOT_RUN = "within reach", "not within reach", "too few repeats", "not run"
+_STUDIES = 20_000
+
+
+def _statistic(name: str, cells: Any) -> Any:
+    """The cell, lowest or highest of `cells`, taken one at a time to bound memory."""
+    result = None
+    for cell in cells:
+        result = (
+            cell
+            if result is None
+            else (np.maximum if name == "highest" else np.minimum)(result, cell)
+        )
+    return np.round(result, 2)
+
+
+def reach(scores: np.ndarray, ks: list[int], statistic: str, repeats: int) -> tuple[float, float]:
+    """The central 95% of what a study of `repeats` repeats would report, given scores (ks,
+    our repeats). Each k is resampled on its own, from a seed that depends on k alone."""
+    cells = (
+        row[_picks(k, len(row), repeats)].mean(axis=0) for k, row in zip(ks, scores, strict=True)
+    )
+    low, high = np.quantile(_statistic(statistic, cells), [0.025, 0.975], method="inverted_cdf")
+    return float(low), float(high)
+
+
+def _picks(k: int, ours: int, repeats: int) -> np.ndarray:
+    return (np.random.PCG64(k).random_raw((repeats, _STUDIES)) % np.uint64(ours)).astype(np.intp)
+
+
+def _judge(results: Results, claim: dict[str, Any], dataset: str, engine: str) -> dict[str, Any]:
+    ks, counts = list(claim["ks"]) or [k for k in results.ks if k], results.engines[engine]
+    iterations = claim["iterations"] or (counts[0] if len(counts) == 1 else None)
+    covered = claim["metric"] in results.metrics and ks and set(ks) <= set(results.ks)
+    if not covered or not (counts == [0] or iterations in counts):
+        return {"verdict": NOT_RUN}
+    cells = results.cells(dataset, engine, claim["metric"], iterations or 0)[
+        [results.ks.index(k) for k in ks]
+    ]
+    ours, published = (
+        float(_statistic(claim["statistic"], [float(f"{x:.2f}") for x in cells.mean(axis=1)])),
+        claim["published"],
+    )
+    found = {"ours": ours, "difference": round(ours - published, 2), "verdict": TOO_FEW}
+    repeats = results.config["repeats"]
+    if repeats >= ENOUGH_REPEATS:
+        by_repeat = cells.reshape(len(ks), repeats, -1).mean(axis=2)
+        low, high = reach(by_repeat, ks, claim["statistic"], results.manifest["claims"]["repeats"])
+        reached = (published <= high or claim["relation"] == "at_most") and (
+            published >= low or claim["relation"] == "at_least"
+        )
+        found |= {"reach_low": low, "reach_high": high, "verdict": REACHED if reached else MISSED}
+    return found
+
+
+def check_claims(results: Results) -> pd.DataFrame:
+    """A row for each published figure and each engine and dataset that it applies to."""
+    rows = []
+    for number, claim in enumerate((results.manifest["claims"] or {"figures": []})["figures"], 1):
+        iterations = claim["iterations"]
+        for dataset in [claim["dataset"]] if claim["dataset"] else results.datasets:
+            for engine in [claim["engine"]] if claim["engine"] else results.engines:
+                known = dataset in results.datasets and engine in results.engines
+                rows.append(
+                    {
+                        "figure": number,
+                        "dataset": dataset,
+                        "engine": engine,
+                        "table": results.tables.index(iterations) + 1
+                        if iterations in results.tables
+                        else None,
+                        "iterations": iterations or 0,
+                        "metric": claim["metric"],
+                        "statistic": claim["statistic"],
+                        "k": claim["ks"][0] if claim["statistic"] == "cell" else None,
+                        "relation": claim["relation"],
+                        "published": claim["published"],
+                        **(
+                            _judge(results, claim, dataset, engine)
+                            if known
+                            else {"verdict": NOT_RUN}
+                        ),
+                    }
+                )
+    columns = "figure dataset engine table iterations metric statistic k relation published ours difference reach_low reach_high verdict"
+    return pd.DataFrame(rows, columns=columns.split()).astype({"table": "Int64", "k": "Int64"})

@@ -1,0 +1,41 @@
+"""Everything worked out from a study's results, each part once and only when asked for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from knnlab.reports import comparisons
+from knnlab.reports.across import Across, across_datasets
+from knnlab.reports.claims import check_claims
+from knnlab.reports.results import Results
+
+
+@dataclass(frozen=True)
+class Findings:
+    results: Results
+
+    @cached_property
+    def by_cell(self) -> pd.DataFrame:
+        return comparisons.by_cell(self.results)
+
+    @cached_property
+    def significant(self) -> set[tuple]:
+        """The (dataset, engine, metric, iterations, k) that differ from the baseline in their table."""
+        rows = self.by_cell[self.by_cell["verdict"].isin([comparisons.BETTER, comparisons.WORSE])]
+        shown = rows["iterations"].where(rows["iterations"] != 0, rows["baseline_iterations"])
+        return set(
+            zip(rows["dataset"], rows["engine"], rows["metric"], shown, rows["k"], strict=True)
+        )
+
+    @cached_property
+    def overall(self) -> pd.DataFrame:
+        return comparisons.overall(self.results)
+
+    @cached_property
+    def claims(self) -> pd.DataFrame:
+        return check_claims(self.results)
+
+    @cached_property
+    def across(self) -> Across | None:
+        return across_datasets(self.results)

@@ -1,0 +1,1 @@
+"""Study -> tasks -> executor -> stored outcomes -> rows."""

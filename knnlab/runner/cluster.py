@@ -1,0 +1,142 @@
+"""The same tasks on an existing Dask cluster. knnlab only connects; it listens on no port."""
+
+import logging
+import time
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from knnlab import __version__
+from knnlab.errors import InputError, KnnlabError, missing_extra
+from knnlab.runner.execute import Executor
+from knnlab.runner.plan import Plan, Task, engine_code
+
+_CONNECT_SECONDS = 5
+log = logging.getLogger("knnlab")
+
+
+def _remote_functions() -> tuple[Any, Any]:
+    """Nested, so that they travel as code and work on a worker with any knnlab, or none."""
+    ours = f"knnlab {__version__} (engine code {engine_code()})"
+
+    def mismatch() -> str:
+        try:
+            import knnlab
+        except ImportError:
+            theirs = "no knnlab"
+        else:
+            theirs = f"knnlab {getattr(knnlab, '__version__', 'of an unknown version')}"
+            with suppress(ImportError):
+                from knnlab.runner.plan import engine_code
+
+                theirs += f" (engine code {engine_code()})"
+        return "" if theirs == ours else f"has {theirs}, but this is {ours}"
+
+    def run(tasks: bytes, dataset: bytes) -> Any:
+        # Workers can join at any time, so each batch checks before it unpacks anything.
+        if problem := mismatch():
+            return problem
+        from knnlab.runner.work import run_packed
+
+        return run_packed(tasks, dataset)
+
+    return mismatch, run
+
+
+def _wrong_version(worker: str, problem: str) -> InputError:
+    return InputError(f"--scheduler: {worker} {problem}. Install the same knnlab on every worker.")
+
+
+def _lost(address: str) -> KnnlabError:
+    return KnnlabError(
+        f"Lost the scheduler at {address}. Finished tasks are stored; run the same command to go on."
+    )
+
+
+class _Cluster:
+    def __init__(self, client: Any, plan: Plan, address: str) -> None:
+        self.client, self.plan, self.address = client, plan, address
+        mismatch, self.run = _remote_functions()
+        self.datasets: dict[int, Any] = {}
+        self.threads, self.asked = -1, -1e9
+        for worker, problem in client.run(mismatch, on_error="ignore").items():
+            if problem:
+                raise _wrong_version(f"the worker at {worker}", problem)
+
+    def slots(self) -> int:
+        if self.client.status != "running":
+            raise _lost(self.address)
+        if time.monotonic() - self.asked > 2:
+            threads = sum(self.client.nthreads().values())
+            if threads == 0 and self.threads != 0:
+                log.warning(f"The scheduler at {self.address} has no workers. Waiting for one.")
+            self.threads, self.asked = threads, time.monotonic()
+        return 2 * max(self.threads, 1)  # enough in flight to hide the network's delay
+
+    def submit(self, batch: list[Task]) -> Future:
+        import cloudpickle
+        from distributed import KilledWorker
+
+        from knnlab.runner.work import Finished
+
+        place = batch[0].setting.dataset
+        if place not in self.datasets:
+            # Sent once, as a task: unlike scattered data, it outlives the workers that hold it.
+            packed = cloudpickle.dumps(self.plan.datasets[place])
+            self.datasets[place] = self.client.submit(bytes, packed, pure=False)
+        remote = self.client.submit(
+            self.run, cloudpickle.dumps(batch), self.datasets[place], pure=False
+        )
+        local: Future = Future()
+
+        def relay(ended: Any) -> None:
+            try:
+                result = ended.result()
+                if isinstance(result, str):
+                    local.set_exception(_wrong_version("a worker", result))
+                else:
+                    local.set_result(result)
+            except BaseException as error:
+                if isinstance(error, KilledWorker) or ended.status == "error":
+                    local.set_result(
+                        [Finished(None, 0, f"{type(error).__name__}: {error}")] * len(batch)
+                    )
+                else:
+                    local.set_exception(_lost(self.address))
+
+        remote.add_done_callback(relay)
+        local.remote = remote  # type: ignore[attr-defined]  # Dask cancels what nothing refers to
+        return local
+
+
+@contextmanager
+def dask_cluster(plan: Plan, address: str) -> Iterator[Executor]:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise missing_extra("--scheduler", "dask") from error
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its own reports are tracebacks
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", message="Sending large graph")
+        try:
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"--scheduler: cannot reach a Dask scheduler at '{address}': {error}. "
+                "Check that it is running, and give its address as tcp://HOST:PORT."
+            ) from error
+        try:
+            cluster = _Cluster(client, plan, address)
+            yield Executor(cluster.submit, cluster.slots)
+        except Exception as error:
+            if not isinstance(error, KnnlabError) and (
+                isinstance(error, OSError) or client.status != "running"
+            ):
+                raise _lost(address) from error
+            raise
+        finally:
+            with suppress(Exception):
+                client.close(timeout=1)

@@ -1,0 +1,173 @@
+"""A result folder: one writer at a time, whole files only, and no harm to files of the user's."""
+
+import hashlib
+import json
+import logging
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from knnlab.errors import InputError, KnnlabError
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+Files = Iterable[tuple[str, bytes]]  # a path within the folder, with / between parts, and content
+log = logging.getLogger("knnlab")
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _read_object(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError, RecursionError):
+        return {}
+
+
+def write_whole(path: Path, content: bytes, scratch: Path) -> None:
+    """`path` gets all of `content` or stays as it was. `scratch` is on the same disk."""
+    try:
+        with scratch.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path, self._private = path, path / ".knnlab"
+        self.store = self._private / "store.sqlite"
+        # The files that knnlab wrote, listed before they move into place, so that neither a kill
+        # midway nor a lost manifest leaves any unclaimed.
+        self._ledger = self._private / "written.json"
+
+    def manifest(self) -> dict[str, Any]:
+        """The manifest; empty if there is none that knnlab wrote."""
+        manifest = _read_object(self.path / MANIFEST)
+        version = manifest.get("format_version")
+        if isinstance(version, int) and version > FORMAT:
+            raise InputError(
+                f"{self.path / MANIFEST}: these results have format version {version}, and this knnlab "
+                f"reads up to {FORMAT}. Upgrade knnlab, or choose another folder."
+            )
+        return manifest if version == FORMAT and isinstance(manifest.get("files"), dict) else {}
+
+    def finished_manifest(self) -> dict[str, Any]:
+        manifest = self.manifest()
+        if not manifest:
+            raise InputError(
+                f"{self.path}: no readable {MANIFEST} here. Give a folder that `knnlab run` wrote."
+            )
+        if _read_object(self._ledger).get("unfinished"):
+            raise InputError(
+                f"{self.path}: a run stopped while writing here. Run the study again to finish it."
+            )
+        return manifest
+
+    def _written(self) -> dict[str, str]:
+        """The files here that knnlab wrote, with their digests."""
+        manifest = self.manifest()
+        listed = {**manifest["files"], MANIFEST: ""} if manifest else {}
+        return {**listed, **_read_object(self._ledger).get("files", {})}
+
+    def check_free(self, names: Iterable[str]) -> None:
+        """Refuse to replace a file that knnlab did not write, or to write where it cannot."""
+        written = self._written()
+        for name in names:
+            target = self.path / name
+            existing = next(place for place in (target, *target.parents) if os.path.lexists(place))
+            if existing == target and (name not in written or target.is_dir()):
+                problem = "is in the way, and knnlab did not write it"
+            elif existing != target and not existing.is_dir():
+                problem = "is a file where a folder is needed"
+            elif not os.access(
+                target.parent if existing == target else existing, os.W_OK | os.X_OK
+            ):
+                problem = "cannot be written"
+            else:
+                continue
+            raise InputError(f"{existing} {problem}. Move it, or choose another folder with --out.")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Create the folder, and wait until no other run is using it."""
+        lock = FileLock(self._private / "lock")
+        try:
+            self._private.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire(timeout=0)
+            except Timeout:
+                log.warning(f"Another run is using {self.path}. Waiting for it to end.")
+                lock.acquire()
+            (self._private / ".gitignore").write_text("*\n")
+        except OSError as error:
+            lock.release()
+            raise InputError(
+                f"{self.path}: cannot write results here: {error.strerror}. Choose another folder with --out."
+            ) from error
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def publish(
+        self, files: Files, manifest: dict[str, Any], unchanged: Iterable[str] = ()
+    ) -> None:
+        """Write everything aside, then move it into place with the manifest last.
+
+        Files of an earlier run that are not made again are removed, unless they were edited or
+        are named in `unchanged`.
+        """
+        staging, earlier = self._private / "staging", self._written()
+        try:
+            shutil.rmtree(staging, ignore_errors=True)
+            staging.mkdir()
+            digests = {name: earlier[name] for name in unchanged}
+            staged: dict[str, Path] = {}
+            for name, content in files:
+                staged[name] = staging / str(len(staged))
+                staged[name].write_bytes(content)
+                digests[name] = hashlib.sha256(content).hexdigest()
+            whole = {"format_version": FORMAT, **manifest, "files": dict(sorted(digests.items()))}
+            staged[MANIFEST] = staging / MANIFEST
+            staged[MANIFEST].write_bytes((json.dumps(whole, indent=1) + "\n").encode())
+            digests[MANIFEST] = ""
+            self.check_free(staged)
+
+            self._note({**earlier, **digests}, unfinished=not unchanged)
+            for name, path in staged.items():
+                (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+                path.replace(self.path / name)
+            for name in earlier.keys() - digests.keys():
+                self._remove(name, earlier[name])
+            self._note(digests, unfinished=False)
+        except OSError as error:
+            raise KnnlabError(
+                f"{self.path}: cannot write the results: {error.strerror}. Finished tasks are stored; "
+                "mend that and run the same command again."
+            ) from error
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+
+    def _note(self, files: dict[str, str], unfinished: bool) -> None:
+        content = json.dumps({"files": files, "unfinished": unfinished}).encode()
+        write_whole(self._ledger, content, self._ledger.with_suffix(".part"))
+
+    def _remove(self, name: str, digest: str) -> None:
+        path, root = (self.path / name).resolve(), self.path.resolve()
+        with suppress(OSError):  # already gone, or its folder still holds something
+            if root in path.parents and _digest(path) == digest:
+                path.unlink()
+                for parent in path.parents[: path.parents.index(root)]:
+                    parent.rmdir()
