@@ -8,8 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import psutil
-
+from knnlab.algorithms.parallel import cores
 from knnlab.config.load import load_study
 from knnlab.errors import InputError
 from knnlab.runner.execute import Backlog, Progress, backlogs, execute, local_threads
@@ -25,14 +24,6 @@ if TYPE_CHECKING:
 
 # Checked before any work. Every other file is checked before any is replaced.
 _MAIN_FILES = ("runs.csv", "confusion.csv", "report.md", "report.html", "manifest.json")
-
-
-def cores() -> int:
-    """The cores that this process may use, which a batch system can limit."""
-    process = psutil.Process()
-    return (
-        len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
-    )
 
 
 def remaining(plan: Plan, out: Path, fresh: bool) -> list[Backlog]:

@@ -36,17 +36,14 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 
 
 def read_text(path: Path, limit_mb: int) -> str:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    match = from_bytes(
-        read_bytes(path, limit_mb),
-        cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"],
-        threshold=10,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None or "\0" in str(match):
+    # A byte-order mark decides; without one, valid UTF-8 is never taken for anything else.
+    content = read_bytes(path, limit_mb)
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise InputError(f"{path}: not a text file that knnlab can read. Save it as UTF-8 text.")
-    return str(match)
+    return text
 
 
 @cache

@@ -4,7 +4,8 @@ Each search scores at most `wolves` candidates in each of `iterations` rounds, t
 at random. It knows nothing of its objective but the error that it returns.
 """
 
-from collections.abc import Callable
+import hashlib
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,34 +26,56 @@ class Found:
     history: np.ndarray  # the best fitness after each iteration
 
 
-def _step_without_origin(
-    wolves: np.ndarray, leaders: np.ndarray, a: float, rng: np.random.Generator
+def _draw(chances: np.ndarray, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    return (rng.random(shape) < chances).astype(np.float64)
+
+
+def _scattered(method: str, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+    if method == "weights":
+        return rng.random(shape)
+    # A fair coin for each feature, as published, only ever keeps about half of them.
+    evenly = (np.arange(shape[0])[:, None] + 0.5) / shape[0]
+    return _draw(np.array(0.5) if method == "sigmoid" else evenly, shape, rng)
+
+
+def _moved(
+    method: str, pack: np.ndarray, leaders: np.ndarray, a: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """GWO takes small steps near the origin, so wolves gather there. Measured from a new random
-    point of the box at each step, 'off' is no stickier than 'on'."""
-    origin = rng.random(wolves.shape[1])
-    return step(wolves - origin, leaders - origin, a, rng) + origin
-
-
-def _sigmoid(x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Emary et al. (2016): a feature is on with probability 1 / (1 + exp(-10 (x - 0.5)))."""
-    return (rng.random(x.shape) < 1 / (1 + np.exp(-10 * (x - 0.5)))).astype(np.float64)
+    # GWO takes its smallest steps near the origin, so wolves gather there: as published, at
+    # 'no features'. Measured from a random point, or from each wolf itself, no side is favoured.
+    origin = {"sigmoid": 0.0, "weights": rng.random(pack.shape[1]), "fresh": pack}[method]
+    three = np.resize(leaders, (3, 1, pack.shape[1]))  # a tiny space may have given fewer
+    x = origin + step(pack - origin, three - origin, a, rng)
+    if method == "weights":
+        return x.clip(0, 1)
+    return _draw(1 / (1 + np.exp(-10 * (x - 0.5))), x.shape, rng)  # Emary et al. (2016)
 
 
 def _key(weights: np.ndarray) -> bytes:
-    return weights.tobytes()
+    return hashlib.blake2b(weights.data, digest_size=16).digest()
 
 
-def _nudge(subset: np.ndarray, seen: Callable[[bytes], bool], rng: np.random.Generator) -> None:
-    """Move `subset` to a nearby one that is neither empty nor seen: flip one feature, and one
-    more after every few tries. If nothing turns up, the space is all but used up."""
+def _nudge(subset: np.ndarray, seen: Container[bytes], a: float, rng: np.random.Generator) -> None:
+    """Move `subset` to a nearby one that is neither empty nor seen.
+
+    A coin decides whether to add or to drop. Mostly one feature changes, but while `a` is large
+    it can be most of the subset's size. The longer this takes, the more flips come on top.
+    """
+    if subset.any() and _key(subset) not in seen:
+        return
     start = subset.copy()
+    sides = np.flatnonzero(start == 0), np.flatnonzero(start)
     for attempt in range(_NUDGES):
-        if subset.any() and not seen(_key(subset)):
-            return
+        coin, luck = rng.random(2)
+        side = sides[int(coin < 0.5)]
+        most = 0.375 * a * min(len(side), max(1, len(sides[1])))
+        flips = rng.permutation(side)[: int((1 + most) ** luck)]
+        if attempt >= 8:
+            flips = np.concatenate([flips, rng.integers(len(start), size=attempt // 8)])
         subset[:] = start
-        flips = rng.integers(len(subset), size=1 + attempt // 16)
         subset[flips] = 1 - start[flips]
+        if subset.any() and _key(subset) not in seen:
+            return
 
 
 def search(
@@ -70,34 +93,26 @@ def search(
     rng = np.random.default_rng(seed)
     errors: dict[bytes, float] = {}
     leaders, history = Leaders(features), np.empty(iterations)
+    pack = _scattered(method, (wolves, features), rng)
     for j in range(iterations):
-        if j == 0 or method == "random":
-            pack = rng.random((wolves, features))
-            pack = pack if method == "weights" else pack.round()
-        else:
-            a, three = (
-                decay(0.0, 2.0, j - 1, iterations),
-                np.resize(leaders.positions, (3, features)),
-            )
-            if method == "sigmoid":
-                pack = _sigmoid(step(pack, three, a, rng), rng)
-            else:
-                pack = _step_without_origin(pack, three, a, rng).clip(0, 1)
-                pack = pack if method == "weights" else pack.round()
-
-        new: dict[bytes, np.ndarray] = {}
+        a, new = decay(0.0, 2.0, j, iterations), []
         for wolf in pack:
-            if method in ("fresh", "random") and len(errors) + len(new) < 2**features - 1:
-                _nudge(wolf, lambda key, new=new: key in errors or key in new, rng)  # type: ignore[misc]
+            if method in ("fresh", "random") and len(errors) < 2**features - 1:
+                _nudge(wolf, errors, a, rng)
             if not wolf.any():
                 wolf[rng.integers(features)] = 1
             if _key(wolf) not in errors:
-                new[_key(wolf)] = wolf
+                errors[_key(wolf)] = np.nan
+                new.append(wolf)
         if new:
-            scored, found = np.array(list(new.values())), np.array(each(error, new.values()))
-            errors.update(zip(new, found.tolist(), strict=True))
+            scored, found = np.array(new), np.array(each(error, new))
+            errors.update(zip(map(_key, new), found.tolist(), strict=True))
             kept = (scored > 0).mean(axis=1)
             leaders.consider(scored, ERROR_WEIGHT * found + (1 - ERROR_WEIGHT) * kept)
+        if method == "random":
+            pack = _scattered(method, pack.shape, rng)
+        else:
+            pack = _moved(method, pack, leaders.positions, a, rng)
         history[j] = leaders.scores[0]
     best = leaders.positions[0]
     return Found(best, errors[_key(best)], len(errors), history)

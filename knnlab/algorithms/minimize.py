@@ -26,10 +26,13 @@ class Leaders:
 
 
 def step(wolves: np.ndarray, leaders: np.ndarray, a: float, rng: np.random.Generator) -> np.ndarray:
-    """Eqs. 3-12, with a draw for each leader, wolf and coordinate."""
+    """Eqs. 3-12, with a draw for each leader, wolf and coordinate.
+
+    `wolves` is (wolves, dimensions), and `leaders` (3, 1 or wolves, dimensions).
+    """
     r1, r2 = rng.random((2, 3, *wolves.shape))
     A, C = coefficients(a, r1, r2, True)
-    return mean_of_three(*follow(wolves, leaders[:, None], A, C, True))
+    return mean_of_three(*follow(wolves, leaders, A, C, True))
 
 
 def _box(bounds: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -83,7 +86,9 @@ def minimize(
             )
         leaders.consider(pack, scores.ravel())
         history[j] = leaders.scores[0]
-        pack = step(pack, leaders.positions, decay(0.0, 2.0, j, iterations), rng).clip(low, high)
+        pack = step(pack, leaders.positions[:, None], decay(0.0, 2.0, j, iterations), rng).clip(
+            low, high
+        )
     found = bool(leaders.scores[0] < np.inf)
     return OptimizeResult(
         x=leaders.positions[0],

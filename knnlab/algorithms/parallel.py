@@ -7,10 +7,20 @@ from contextvars import ContextVar
 from threading import Event
 from typing import Any, TypeVar
 
+import psutil
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 _BLOCK_STEPS = 2e8  # a few hundredths of a second
+
+
+def cores() -> int:
+    """The cores that this process may use, which a batch system can limit."""
+    process = psutil.Process()
+    return (
+        len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
+    )
 
 
 class Threads(ThreadPoolExecutor):

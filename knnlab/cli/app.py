@@ -179,7 +179,7 @@ def predict(
     source = parse_source(
         o.dataset_node(new, "NEW", {"header": header, "sheet": new_sheet}), Path()
     )
-    from knnlab.api import cores
+    from knnlab.algorithms.parallel import cores
     from knnlab.runner.predict import predict as classify
 
     rows, used = classify(study, source, out, jobs or cores())

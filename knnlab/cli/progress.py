@@ -38,14 +38,14 @@ class _Clock:
 def progress() -> Iterator[Progress]:
     clock = _Clock()
     if not sys.stderr.isatty():
-        due = 0.0
+        due = time.monotonic() + 1
 
         def line(done: int, total: int, share: float) -> None:
             nonlocal due
             status, now = clock.status(done, total, share), time.monotonic()
             if now >= due or done == total:
                 note(status + ".")
-                due = now + (_LINE_SECONDS if due else 2)
+                due = now + _LINE_SECONDS
 
         yield line
         return

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from knnlab import api
+from knnlab.algorithms.parallel import cores
 from knnlab.cli.grid import show_table
 from knnlab.cli.progress import duration, progress
 from knnlab.cli.terminal import note, say
@@ -31,7 +32,7 @@ def run_study(
     fresh: bool = False,
     scheduler: str | None = None,
 ) -> "Findings":
-    jobs = jobs or api.cores()
+    jobs = jobs or cores()
     try:
         plan = _planned(study, jobs)
         with progress() as shown:
@@ -53,7 +54,7 @@ def run_study(
 
 
 def dry_run(study: Study, out: Path, jobs: int | None, fresh: bool) -> None:
-    jobs = jobs or api.cores()
+    jobs = jobs or cores()
     plan = _planned(study, jobs)
     work = api.remaining(plan, out, fresh)
     rows = [

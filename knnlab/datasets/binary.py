@@ -43,7 +43,7 @@ def read_workbook(source: Source, known: Sequence[str]) -> Table:
                 f"{path}: no sheet {quoted(source.sheet)}. {choices(source.sheet, book.sheet_names)}"
             )
         sheets = [
-            book.get_sheet_by_name(n)
+            book.get_sheet_by_name(n, load_merged_cells=False)
             for n in ([source.sheet] if source.sheet else book.sheet_names)
         ]
     except (calamine.CalamineError, zipfile.BadZipFile) as error:

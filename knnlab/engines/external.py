@@ -40,9 +40,7 @@ def classify(engine: Engine, problem: Problem, ks: Sequence[int]) -> Answer:
         if key.endswith("random_state") and value is None
     ]
     model.set_params(**dict.fromkeys(unseeded, problem.seed % 2**32))
-    # Some classifiers want classes numbered without gaps, and a fold can lack a rare class.
-    classes, labels = np.unique(problem.labels, return_inverse=True)
-    predictions = classes[model.fit(problem.train, labels).predict(problem.queries)]
+    predictions = model.fit(problem.train, problem.labels).predict(problem.queries)
     shares = np.full(len(predictions), np.nan)
     if hasattr(model, "predict_proba"):
         shares = model.predict_proba(problem.queries).max(axis=1)

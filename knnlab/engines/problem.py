@@ -28,6 +28,16 @@ class Answer:
     details: dict[str, list[Any]] = field(default_factory=dict)
 
 
+def by_first_row(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes in order of their first row, and each row's place among them.
+
+    So numbered, training labels carry no trace of the classes' names or of any test row.
+    """
+    classes, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return classes[order], np.argsort(order)[places]
+
+
 def curve(values: np.ndarray) -> list[list[float]]:
     """At most 50 evenly spaced (iteration, value) points of a history, to five digits."""
     steps = np.unique(np.linspace(0, len(values) - 1, 50).round().astype(int))

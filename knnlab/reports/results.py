@@ -152,7 +152,6 @@ def _read_frame(path: Path, digest: str, names: dict[str, str]) -> pd.DataFrame:
         dtype=dict.fromkeys(_NAMES, "str"),
         keep_default_na=False,
         na_values=[""],
-        float_precision="round_trip",
         low_memory=False,
     )
     escaped = {new: old for new, old in names.items() if new != old}

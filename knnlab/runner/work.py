@@ -17,7 +17,7 @@ from knnlab.datasets.dataset import Dataset
 from knnlab.datasets.prepare import prepare
 from knnlab.datasets.splits import fold_numbers, hold_out
 from knnlab.engines.catalog import Engine
-from knnlab.engines.problem import Answer, Problem
+from knnlab.engines.problem import Answer, Problem, by_first_row
 from knnlab.engines.solve import solve
 from knnlab.runner.plan import Task
 
@@ -55,17 +55,11 @@ def answer(
     external = engine.family == "external"
     one_hot = external or metric.name != "hamming"
     train, queries, origin = prepare(train, queries, categorical, protocol.scale, one_hot)
-    # Numbered by their first training row, classes carry no trace of the test rows.
-    classes, firsts = np.unique(labels, return_index=True)
-    classes = classes[np.argsort(firsts)]
-    numbers = np.empty(classes.max() + 1, np.intp)
-    numbers[classes] = np.arange(len(classes))
+    classes, numbers = by_first_row(labels)
     seed = derive_seed(
         "engine", protocol.seed, *split, None if external else metric.name, iterations
     )
-    found = solve(
-        engine, Problem(train, numbers[labels], queries, origin, metric, iterations, seed), ks
-    )
+    found = solve(engine, Problem(train, numbers, queries, origin, metric, iterations, seed), ks)
     return Answer(classes[found.predictions], found.shares, found.details)
 
 

@@ -62,7 +62,7 @@ def _legend(results: Results) -> list:
         if results.is_signed(name, metric)
     }
     return [
-        key(name + " (†signed sum)" * (name in signed), **look(i))
+        key(name + " (†: signed sum)" * (name in signed), **look(i))
         for i, name in enumerate(results.engines)
     ]
 

@@ -25,7 +25,9 @@ def mark_widths(axes: Axes) -> None:
     axes.grid(axis="y")
     axes.axhline(np.log10(np.finfo(float).eps), color="#777777", linewidth=0.8)
     axes.set_ylabel("Pack width / position")
-    axes.text(0.02, 0.1, "float64 limit", transform=axes.transAxes, color="#555555", size=8)
+    axes.text(
+        1, 0.18, "float64 limit", transform=axes.transAxes, ha="right", color="#555555", size=8
+    )
 
 
 def typical_k(results: Results) -> int:

@@ -1,0 +1,79 @@
+"""What several test files need."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from knnlab.config.nodes import from_python
+from knnlab.config.sources import parse_source
+from knnlab.datasets.dataset import load_dataset
+
+ROOT = Path(__file__).parent.parent
+KNNLAB = [sys.executable, "-m", "knnlab"]
+IRIS = (ROOT / "data/iris.csv").read_text()
+
+
+def cli(*arguments, status=0, **options):
+    """Run the real command, and check its exit status and that it shows no traceback."""
+    done = subprocess.run(
+        [*KNNLAB, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def start(*arguments):
+    return subprocess.Popen(
+        [*KNNLAB, *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
+
+
+def write(name, content):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def config(file="study.yaml", **keys):
+    return write(file, yaml.safe_dump({"dataset": "iris", **keys}, sort_keys=False))
+
+
+def read(path, **options):
+    return load_dataset(parse_source(from_python({"path": path, **options}, "test"), Path()))
+
+
+def table_file(name, rows, labels):
+    pd.DataFrame(rows).add_prefix("f").assign(label=labels).to_csv(name, index=False)
+    return name
+
+
+def blobs(count, width, classes=3, seed=0):
+    """Overlapping classes with no tied distances."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(classes, size=count)
+    return rng.normal(size=(count, width)) + rng.normal(size=(classes, width))[labels], labels
+
+
+def results_of(folder):
+    """The bytes of every file that must not depend on how a study was run."""
+    paths = [p for p in Path(folder).rglob("*") if p.suffix in (".csv", ".md", ".tex")]
+    assert paths
+    return {os.path.relpath(path, folder): path.read_bytes() for path in paths}
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited too long"
+        time.sleep(0.02)

@@ -1,0 +1,41 @@
+"""How often the corrected t-test sees a difference between two equally good engines."""
+
+import numpy as np
+from scipy import stats
+
+from knnlab.algorithms.hunt import Hunts
+from knnlab.algorithms.metrics import Metric
+from knnlab.algorithms.neighbours import nearest
+from knnlab.algorithms.reading import Reading
+from knnlab.algorithms.votes import vote
+from knnlab.datasets.splits import hold_out
+from knnlab.reports.statistics import corrected_t
+
+EUCLIDEAN = Metric("euclidean")
+
+
+def false_positives(engines, studies, repeats):
+    """The rates of p < 0.05 for the corrected and the plain t-test, over fresh datasets.
+
+    With 'own draws' both engines are gwo-knn, seeded differently. With 'own features' both are
+    3-NN, each on its own pair of equally telling features.
+    """
+    rng, gaps, labels = np.random.default_rng(0), np.zeros((studies, repeats)), np.arange(100) % 2
+    for study in range(studies):
+        views = rng.normal(size=(2, 100, 2)) + labels[:, None]
+        for repeat in range(repeats):
+            held = hold_out(labels, 0.2, True, 1000 * study + 2 * repeat)
+            for side, sign in enumerate([1, -1]):
+                if engines == "own draws":
+                    hunts = Hunts(
+                        views[0][~held], EUCLIDEAN, Reading(), 5, (0, 2), 2 * study + side
+                    )
+                    voters = hunts.voters(views[0][held], 3)
+                else:
+                    voters, _ = nearest(EUCLIDEAN, views[side][~held], views[side][held], 3)
+                gaps[study, repeat] += (
+                    sign * (vote(voters, labels[~held], [3])[0] == labels[held]).mean()
+                )
+    varied = gaps[np.ptp(gaps, axis=1) > 1e-9]
+    plain = (stats.ttest_1samp(varied, 0, axis=1).pvalue < 0.05).sum() / studies
+    return (corrected_t(gaps, 0.25).p < 0.05).mean(), plain

@@ -1,0 +1,100 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import IRIS, blobs, cli, table_file, write
+from sklearn.neighbors import KNeighborsClassifier
+
+from knnlab.algorithms.metrics import METRICS
+from knnlab.cli.options import dataset_node, study_from
+from knnlab.config.sources import parse_source
+from knnlab.engines.catalog import KINDS
+from knnlab.runner.predict import predict
+
+
+def predicted(train, new, **options):
+    study = study_from("predict", str(train), "TRAIN", options, k="1", metric="euclidean")
+    predict(study, parse_source(dataset_node(str(new), "NEW", {}), Path()), Path("out.csv"), 2)
+    return pd.read_csv("out.csv", keep_default_na=False)
+
+
+@pytest.mark.parametrize("weights", ["uniform", "distance"])
+@pytest.mark.parametrize("metric", METRICS)
+def test_predictions_equal_scikit_learns(metric, weights):
+    rows, labels = blobs(260, 400 if metric == "hamming" else 5, classes=2)
+    rows = (rows / 3).round() if metric == "hamming" else rows
+    peer = KNeighborsClassifier(5, metric=metric, p=3, weights=weights).fit(
+        rows[:200], labels[:200]
+    )
+    distances = peer.kneighbors(rows[200:], 6)[0]
+    clear = distances[:, 4] < distances[:, 5]
+    train, new = (
+        table_file("t.csv", rows[:200], labels[:200]),
+        table_file("n.csv", rows[200:], labels[200:]),
+    )
+    ours = predicted(train, new, k=5, metric=metric, weights=weights, scale="none")[clear]
+    assert clear.sum() > 15
+    assert np.array_equal(ours["prediction"], peer.predict(rows[200:][clear]))
+    assert ours["vote_share"].to_numpy() == pytest.approx(
+        peer.predict_proba(rows[200:][clear]).max(axis=1), abs=1e-5
+    )
+
+
+@pytest.mark.parametrize("engine", [name for name in KINDS if name != "gwo-knn-printed"])
+def test_columns_match_by_name_with_any_engine(engine):
+    write(
+        "n.csv",
+        "Petal Width;note;sepal_length;sepal_width;petal_length\n0,2;007;5,0;3,4;1,5\n2,3;;?;3,0;6,0\n",
+    )
+    out = predicted("iris", "n.csv", engine=engine, k="auto")
+    assert out["prediction"].tolist() == ["setosa", "virginica"]
+    assert Path("out.csv").read_text().splitlines()[1].startswith('"0,2",007,')
+
+
+def test_headerless_rows_match_by_place():
+    write("t.csv", IRIS.split("\n", 1)[1])
+    for new in "5.0,3.4,1.5,0.2\n", "5.0 3.4 1.5 0.2 ?\n":
+        assert predicted("t.csv", write("n.csv", new))["prediction"].tolist() == ["setosa"]
+
+
+def test_text_features_and_unseen_categories():
+    write("t.csv", "colour,size,class\nred,1,a\nblue,1,b\nblue,9,c\n")
+    out = predicted("t.csv", write("n.csv", "size,colour\n1,Blue\n9,green\n1,red\n"))
+    assert out["prediction"].tolist() == ["b", "c", "a"]
+
+
+def test_large_values_through_the_command():
+    write("t.csv", "x,class\n1000000002,far\n1000000001,near\n")
+    cli(
+        "predict",
+        "t.csv",
+        write("n.csv", "x\n1e9\n"),
+        "--out",
+        "o.csv",
+        "--k",
+        1,
+        "--scale",
+        "none",
+    )
+    assert Path("o.csv").read_text() == "x,prediction,vote_share\n1e9,near,1\n"
+
+
+@pytest.mark.parametrize(
+    ("new", "options", "words"),
+    [
+        ("sepal_length,sepal_width,petal_length\n1,2,3\n", [], "'petal_width'"),
+        (IRIS.replace("4.9", "x", 1), [], "line 3, column 'sepal_length'"),
+        ("1,2\n", [], "matched by place"),
+        (IRIS, ["--k", "1-3"], "predict takes one"),
+        (IRIS, ["--out", "n.csv"], "an input"),
+    ],
+    ids=range(5),
+)
+def test_refusals_lose_nothing(new, options, words):
+    write("o.csv", "earlier")
+    assert (
+        words
+        in cli("predict", "iris", write("n.csv", new), "--out", "o.csv", *options, status=2).stderr
+    )
+    assert (Path("o.csv").read_text(), Path("n.csv").read_text()) == ("earlier", new)
