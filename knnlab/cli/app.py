@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that help and errors come quickly."""
 
+import gc
 import json
 import os
 import sys
@@ -208,6 +209,8 @@ def report(
 
 
 def main() -> None:
+    # Importing the libraries makes a million objects and no garbage, so collect far less often.
+    gc.set_threshold(200_000, 20, 20)
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
@@ -230,3 +233,4 @@ def main() -> None:
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(status)
+    gc.freeze()  # or exiting would sweep them all

@@ -76,7 +76,7 @@ def sheet(
     top = 0.45 + 0.21 * lines
     height = top + rows * (size[1] + below + 0.3)
     figure = Figure((width, height), dpi=130)
-    figure.text(0.12 / width, 1 - 0.12 / height, title, va="top", size=11, weight="bold")
+    figure.text(0.12 / width, 1 - 0.12 / height, title, va="top", size=12)
     if legend:
         handles, names = zip(*legend, strict=True)
         corner = (0.04 / width, 1 - 0.33 / height)
