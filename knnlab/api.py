@@ -42,15 +42,15 @@ def run_plan(
     scheduler: str | None = None,
     progress: Progress = lambda done, total, share: None,
 ) -> "Findings":
-    """Compute what the folder's store lacks and write the reports. With no folder, write nothing."""
-    folder, start = out and Folder(out), time.perf_counter()
+    """Compute what the folder's store lacks and write the reports. No `out`, no files."""
+    folder, start = Folder(out) if out else None, time.perf_counter()
     if folder:
         folder.check_free(_MAIN_FILES)
     if scheduler:
         from knnlab.runner.cluster import dask_cluster
 
     with folder.locked() if folder else nullcontext():
-        with open_store(folder and folder.store) as store:
+        with open_store(folder.store if folder else None) as store:
             work = backlogs(plan, store, fresh)
             computed = sum(len(backlog.tasks) for backlog in work)
             if computed or scheduler:

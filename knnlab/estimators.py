@@ -43,7 +43,7 @@ def _measurable(rows: np.ndarray) -> np.ndarray:
 def _checked(
     estimator: Any, X: Any, y: Any, options: Mapping[str, Any]
 ) -> tuple[Engine, Problem, np.ndarray]:
-    """The engine, a problem with no queries yet, and the class that each label number stands for."""
+    """The engine, a problem with no queries yet, and the class behind each label number."""
     place = type(estimator).__name__
     keys = "n_neighbors", "metric", "p", "iterations"
     fields = {key: replace(from_python(getattr(estimator, key), place), key=key) for key in keys}
@@ -58,7 +58,8 @@ def _checked(
     check_classification_targets(y)
     if len(X) < engine.rows_needed(k):
         raise InputError(
-            f"{place}: n_neighbors = {k} needs {engine.rows_needed(k)} rows, but n_samples = {len(X)}."
+            f"{place}: n_neighbors = {k} needs {engine.rows_needed(k)} rows, "
+            f"but n_samples = {len(X)}."
         )
     classes, labels = by_first_row(y)
     seed = int(check_random_state(estimator.random_state).randint(2**31 - 1))

@@ -41,8 +41,13 @@ def read_text(path: Path, limit_mb: int) -> str:
     # A byte-order mark decides; without one, valid UTF-8 is never taken for anything else.
     content = read_bytes(path, limit_mb)
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise InputError(f"{path}: not a text file that knnlab can read. Save it as UTF-8 text.")
+    text = text or ""
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{path}, line {line}: a NUL byte, so not a text file that knnlab can read. "
+            "Unpack it, or save it as UTF-8 text."
+        )
     return text
 
 

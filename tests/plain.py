@@ -74,7 +74,7 @@ def literal_move(x, leaders, coefficients, absolute):
 
 
 def regrouped_move(x, leaders, coefficients, absolute):
-    """The same move for one shared A and C, in the order of operations that docs/method.md fixes."""
+    """The same move for one shared A and C, in the order that docs/method.md fixes."""
     (A, C), mean = coefficients[0], (leaders[0] + leaders[1] + leaders[2]) / 3
     if not absolute:
         return A * x + (mean - A * C * mean)

@@ -162,7 +162,10 @@ def test_bad_input_exits_2_and_writes_nothing(arguments, words):
 
 
 def test_a_config_is_checked_without_the_heavy_libraries():
-    code = "import sys, knnlab.cli.app, knnlab.config.load as c; c.load_study('paper'); print(*sys.modules)"
+    code = (
+        "import sys, knnlab.cli.app, knnlab.config.load as c; c.load_study('paper'); "
+        "print(*sys.modules)"
+    )
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()

@@ -45,7 +45,8 @@ def test_predictions_equal_scikit_learns(metric, weights):
 def test_columns_match_by_name_with_any_engine(engine):
     write(
         "n.csv",
-        "Petal Width;note;sepal_length;sepal_width;petal_length\n0,2;007;5,0;3,4;1,5\n2,3;;?;3,0;6,0\n",
+        "Petal "
+        "Width;note;sepal_length;sepal_width;petal_length\n0,2;007;5,0;3,4;1,5\n2,3;;?;3,0;6,0\n",
     )
     out = predicted("iris", "n.csv", engine=engine, k="auto")
     assert out["prediction"].tolist() == ["setosa", "virginica"]

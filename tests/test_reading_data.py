@@ -3,6 +3,7 @@ import json
 import re
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from helpers import IRIS, cli, read, write
@@ -91,6 +92,7 @@ SAVED = {
     "arff": ARFF
     + "@DATA\n"
     + BODY.replace("setosa", "'se, tosa' % why").replace("virginica", '"it\'s"'),
+    "arff with cr": (ARFF + "@data\n" + BODY).replace("\n", "\r"),
     "keel": (ARFF + "@outputs kind\n@data\n" + BODY.replace(",", ", ")).replace("\n", "\r\n"),
     "sparse arff": ARFF
     + "@data\n"
@@ -228,7 +230,19 @@ def test_doubtful_ids_are_asked_about(name, cells):
     assert read("d.csv", keep=name).summary["features"] == 5
 
 
+def test_a_copy_of_the_label_is_not_silently_a_feature():
+    codes = np.arange(150) // 50
+    fails(FRAME.assign(class_code=codes).to_csv(index=False), "another name", "--drop class_code")
+    notes = read(write("d.csv", FRAME.assign(bed=codes).to_csv(index=False))).summary["notes"]
+    assert notes == ["column 'bed' alone gives the class away"]
+
+
 def test_limits(monkeypatch):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save("vast.xlsx")
+    with pytest.raises(InputError, match="cells, and the limit"):
+        read("vast.xlsx")
     fails("1," * 50_000 + "1\n", "50,001 columns", "limit")
     monkeypatch.setattr(table, "MOST_CELLS", 500)
     fails(IRIS, "cells", "limit")

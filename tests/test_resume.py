@@ -272,7 +272,10 @@ def test_a_newer_store_is_refused_by_name():
 
 
 def test_progress_is_a_bar_on_a_terminal():
-    code = "import pty, sys; pty.spawn([sys.executable, '-m', 'knnlab', 'sweep-k', '--repeats', '2000'])"
+    code = (
+        "import pty, sys; pty.spawn([sys.executable, '-m', 'knnlab', 'sweep-k', "
+        "'--repeats', '2000'])"
+    )
     shown = subprocess.run(
         [sys.executable, "-c", code],
         capture_output=True,

@@ -33,11 +33,17 @@ def ackley(x):
     )
 
 
-@pytest.mark.parametrize(
-    ("f", "bound", "low", "high"),
-    [(sphere, 100, 0, 1e-26), (ackley, 32, 0, 1e-12), (lambda x: rosen(x.T), 30, 26, 28)],
-)
-def test_minimize_matches_the_2014_means(f, bound, low, high):
+# The function, its bound, and the range that the mean of 30 runs should lie in.
+FUNCTIONS = {
+    "sphere": (sphere, 100, 0, 1e-26),
+    "Ackley": (ackley, 32, 0, 1e-12),
+    "Rosenbrock": (lambda x: rosen(x.T), 30, 26, 28),
+}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_minimize_matches_the_2014_means(name):
+    f, bound, low, high = FUNCTIONS[name]
     runs = [
         knnlab.minimize(f, [(-bound, bound)] * 30, seed=seed, vectorized=True).fun
         for seed in range(30)
@@ -91,7 +97,9 @@ def test_a_search_scores_nothing_empty_or_twice_and_keeps_the_best(
         scored.append(tuple(weights))
         return hash(scored[-1]) % 3 / 10  # many ties
 
-    found = search(error, features, method, 4, iterations, seed)
+    found = search(
+        lambda pack: np.array([error(w) for w in pack]), features, method, 4, iterations, seed
+    )
     assert len(set(scored)) == len(scored) == found.evaluations <= 4 * iterations
     assert all(any(weights) for weights in scored)
     fitness = [0.99 * (hash(w) % 3 / 10) + 0.01 * (np.array(w) > 0).mean() for w in scored]
@@ -105,7 +113,7 @@ def test_the_origin_does_not_pull_a_search(method):
 
     def misses(target):
         ends = [
-            search(lambda w: 100 * np.abs(w - target).mean(), 60, method, 10, 12, seed)
+            search(lambda w: 100 * np.abs(w - target).mean(axis=1), 60, method, 10, 12, seed)
             for seed in range(60)
         ]
         return np.mean([found.error for found in ends])
@@ -121,7 +129,7 @@ def test_the_inner_error_equals_scikit_learns(inner):
     (engine,) = load_study({"dataset": "iris", "engines": "gwo-select", "inner": inner}).engines
     ours = inner_error(
         engine, Problem(rows, labels, rows[:0], np.arange(5), Metric("euclidean"), 1, 9), 5
-    )(weights)
+    )(np.array([np.ones(5), weights]))[1]
     peer, rows = KNeighborsClassifier(5), rows * weights
     if inner == 0.3:
         held = hold_out(labels, 0.3, True, 9)

@@ -13,7 +13,7 @@ from simulation import false_positives
 import knnlab
 from knnlab.reports.claims import reach
 from knnlab.reports.figures.ranks import cliques
-from knnlab.reports.statistics import corrected_t, friedman, holm, wilcoxon_p
+from knnlab.reports.statistics import friedman, holm, wilcoxon_p
 
 
 def independent_test(gaps, test, train):

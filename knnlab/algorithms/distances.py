@@ -43,9 +43,8 @@ def accumulate(fold: int, p: float, total: Any, difference: Any) -> Any:
 
 @inline
 def total_between(
-    fold: int, p: float, rows: np.ndarray, row: int, queries: np.ndarray, query: int
+    fold: int, p: float, rows: np.ndarray, row: int, queries: np.ndarray, query: int, width: int
 ) -> float:
-    width = rows.shape[1]
     total = 0.0
     for f in range(width):
         difference = item(rows, row * width + f) - item(queries, query * width + f)
@@ -59,7 +58,9 @@ def _fill_totals(
 ) -> None:
     for query in range(chosen.shape[0]):
         for place in range(chosen.shape[1]):
-            out[query, place] = total_between(fold, p, rows, chosen[query, place], queries, query)
+            out[query, place] = total_between(
+                fold, p, rows, chosen[query, place], queries, query, rows.shape[1]
+            )
 
 
 def totals_to(

@@ -12,7 +12,7 @@ import numpy as np
 
 from knnlab.algorithms.gwo import decay
 from knnlab.algorithms.minimize import Leaders, step
-from knnlab.algorithms.parallel import each
+from knnlab.algorithms.parallel import each, shares
 
 ERROR_WEIGHT = 0.99
 _NUDGES = 200
@@ -79,7 +79,7 @@ def _nudge(subset: np.ndarray, seen: Container[bytes], a: float, rng: np.random.
 
 
 def search(
-    error: Callable[[np.ndarray], float],
+    error: Callable[[np.ndarray], np.ndarray],
     features: int,
     method: str,
     wolves: int,
@@ -88,6 +88,7 @@ def search(
 ) -> Found:
     """Minimise 0.99 · error + 0.01 · share of features kept. Equal fitness: the first found wins.
 
+    `error` maps candidates (count, features) to their errors (count,).
     `method` is 'fresh' or 'sigmoid' for binary GWO, 'weights' for continuous GWO, or 'random'.
     """
     rng = np.random.default_rng(seed)
@@ -105,7 +106,8 @@ def search(
                 errors[_key(wolf)] = np.nan
                 new.append(wolf)
         if new:
-            scored, found = np.array(new), np.array(each(error, new))
+            scored = np.array(new)
+            found = np.concatenate(each(error, [scored[part] for part in shares(len(new))]))
             errors.update(zip(map(_key, new), found.tolist(), strict=True))
             kept = (scored > 0).mean(axis=1)
             leaders.consider(scored, ERROR_WEIGHT * found + (1 - ERROR_WEIGHT) * kept)

@@ -13,9 +13,9 @@ from knnlab.algorithms.jit import inline, kernel
 from knnlab.algorithms.lanes import LANES, item, load, store
 from knnlab.algorithms.metrics import ABSOLUTES, SIGNED_SUM, Metric
 from knnlab.algorithms.pack import (
+    best_after,
     best_now,
     copy_leaders,
-    farthest,
     has_collapsed,
     measure,
     own_draws,
@@ -140,7 +140,7 @@ def _hunter(fold: int, absolute: bool, alone: bool) -> Callable[..., None]:
                     if rules.remember_leaders:
                         best = promote(pack, totals, live, best, leaders)
                     else:
-                        best = best_now(totals, live, farthest(totals, best), absent)
+                        best = best_after(totals, live, best, absent)
                         copy_leaders(pack, best, leaders)
                     if len(widths) and not collapsed:
                         widths[j] = relative_width(pack, absent)

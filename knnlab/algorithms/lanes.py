@@ -35,21 +35,21 @@ def _common(*kinds: Any) -> Any:
     return next((kind for kind in kinds if isinstance(kind, Lanes)), None)
 
 
+def _repeat(context: Any, builder: Any, number: Any, target: Lanes) -> Any:
+    blank = ir.Constant(context.get_value_type(target), ir.Undefined)
+    first = builder.insert_element(blank, number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     """The arguments, with every number repeated across the lanes if any argument has lanes."""
     target = _common(*signature.args)
-    if target is None:
-        return list(values)
-    blank = ir.Constant(context.get_value_type(target), ir.Undefined)
-    zeros = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-    operands = []
-    for value, kind in zip(values, signature.args, strict=True):
-        if kind != target:
-            number = context.cast(builder, value, kind, target.dtype)
-            first = builder.insert_element(blank, number, ir.IntType(32)(0))
-            value = builder.shuffle_vector(first, blank, zeros)
-        operands.append(value)
-    return operands
+    return [
+        value
+        if target in (None, kind)
+        else _repeat(context, builder, context.cast(builder, value, kind, target.dtype), target)
+        for value, kind in zip(values, signature.args, strict=True)
+    ]
 
 
 def _narrow(value: Any) -> bool:
@@ -136,6 +136,16 @@ def item(_: Any, array: Any, index: Any) -> Any:
         return builder.load(builder.gep(data, [values[1]]))
 
     return array.dtype(array, types.intp), lower
+
+
+@intrinsic
+def repeated(_: Any, number: Any) -> Any:
+    """Lanes that all hold `number`."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _repeat(context, builder, values[0], signature.return_type)
+
+    return Lanes(number)(number), lower
 
 
 @intrinsic

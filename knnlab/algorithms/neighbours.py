@@ -4,10 +4,12 @@ Rows and queries are embedded first (see `distances.embed`). Results are indices
 (queries, k), nearest first. Equal totals: the earlier row comes first.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from knnlab.algorithms import brute
-from knnlab.algorithms.distances import totals_to
+from knnlab.algorithms.distances import embed, totals_to
 from knnlab.algorithms.metrics import ABSOLUTES, LARGEST, POWERS, SQUARES, Metric
 from knnlab.algorithms.parallel import blocks, each
 
@@ -15,12 +17,14 @@ Ranking = tuple[np.ndarray, np.ndarray]
 
 
 def tree_wins(metric: Metric, rows: int, width: int, queries: int) -> bool:
-    """Measured on uniform data, a tree's worst case: it needs twice the rows per extra feature."""
-    return metric.name != "hamming" and queries >= 500 and rows >= 1200 * 2 ** min(width, 40)
+    """Measured on Gaussian data: each feature multiplies the rows that a tree needs to win."""
+    growth = 2.1 if metric.fold in (SQUARES, LARGEST) else 2.5
+    enough = max(10_000, 1250 * growth ** min(width, 40))
+    return metric.name != "hamming" and queries >= 500 and rows >= enough
 
 
 def nearest(metric: Metric, rows: np.ndarray, queries: np.ndarray, k: int) -> Ranking:
-    use_tree = tree_wins(metric, *rows.shape, len(queries))
+    use_tree = tree_wins(metric, len(rows), rows.shape[1], len(queries))
     return (tree_search if use_tree else brute.search)(metric, rows, queries, k)
 
 
@@ -34,6 +38,39 @@ def nearest_others(
     found, totals = tree_search(metric, rows, rows, k + 1)
     others = np.argsort(found == np.arange(count)[:, None], axis=1, kind="stable")[:, :k]
     return np.take_along_axis(found, others, 1), np.take_along_axis(totals, others, 1)
+
+
+def weighted(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The columns whose weight is not 0, each times its weight."""
+    kept = np.flatnonzero(weights)
+    return rows.take(kept, axis=1) * weights[kept]
+
+
+def weighted_search(
+    metric: Metric, rows: np.ndarray, queries: np.ndarray | None, k: int, folds: np.ndarray | None
+) -> Callable[[np.ndarray], Ranking]:
+    """A function from weightings (count, columns) to rankings (count, queries, k).
+
+    Rows are not yet embedded. With no `queries`, it ranks as `nearest_others` does.
+    """
+    asked = rows if queries is None else queries
+    if metric.name != "cosine" and not tree_wins(metric, len(rows), 2, len(asked)):
+        own = np.arange(len(rows)) if folds is None else folds
+        return brute.Search(
+            metric, embed(metric, rows), embed(metric, asked), k, own if queries is None else None
+        )
+
+    def one(weights: np.ndarray) -> Ranking:
+        known = embed(metric, weighted(rows, weights))
+        if queries is None:
+            return nearest_others(metric, known, k, folds)
+        return nearest(metric, known, embed(metric, weighted(queries, weights)), k)
+
+    def one_by_one(weightings: np.ndarray) -> Ranking:
+        found, totals = zip(*map(one, weightings), strict=True)
+        return np.array(found), np.array(totals)
+
+    return one_by_one
 
 
 def tree_search(metric: Metric, rows: np.ndarray, queries: np.ndarray, k: int) -> Ranking:

@@ -18,6 +18,7 @@ from knnlab.algorithms.lanes import (
     LANES,
     at_most,
     below,
+    count_set,
     equal,
     first_set,
     item,
@@ -30,7 +31,8 @@ VACANT = -1
 
 @inline
 def coordinate(pack: np.ndarray, wolf: int, f: int) -> float:
-    return item(pack, ((wolf // LANES) * pack.shape[1] + f) * LANES + wolf % LANES)
+    lane = wolf % LANES
+    return item(pack, (wolf - lane) * pack.shape[1] + f * LANES + lane)
 
 
 @inline
@@ -135,7 +137,7 @@ def challenge(totals: np.ndarray, live: int, hint: float, best: Any) -> Any:
 @inline
 def _next_present(absent: np.ndarray, taken: int, also_taken: int) -> tuple[float, int]:
     wolf = 0
-    while wolf + 1 < len(absent) and (absent[wolf] != 0 or wolf == taken or wolf == also_taken):
+    while wolf + 1 < len(absent) and (absent[wolf] != 0 or wolf in (taken, also_taken)):
         wolf += 1
     return np.inf, wolf
 
@@ -155,13 +157,18 @@ def best_now(totals: np.ndarray, live: int, hint: float, absent: np.ndarray) -> 
 
 
 @inline
-def farthest(totals: np.ndarray, best: Any) -> float:
-    """The largest of three wolves' totals. No wolf beyond it can be among the best three."""
-    limit = -np.inf
-    for _, wolf in best:
-        total = item(totals, wolf)
-        limit = np.inf if np.isnan(total) else max(limit, total)
-    return limit
+def best_after(totals: np.ndarray, live: int, last: Any, absent: np.ndarray) -> Any:
+    """`best_now`, given the `last` three. Mostly they still lead, which is quick to confirm."""
+    (_, alpha), (_, beta), (_, delta) = last
+    first, second, third = item(totals, alpha), item(totals, beta), item(totals, delta)
+    near = 0
+    for start in range(0, live * LANES, LANES):
+        near += count_set(at_most(load(totals, start), third))
+    if (near == 3) & (first < second) & (second < third):
+        return (first, alpha), (second, beta), (third, delta)
+    # No wolf that is farther than all three can lead.
+    hint = np.inf if np.isnan(first + second + third) else max(first, second, third)
+    return best_now(totals, live, hint, absent)
 
 
 @inline

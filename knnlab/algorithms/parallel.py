@@ -29,6 +29,7 @@ class Threads(ThreadPoolExecutor):
     def __init__(self, count: int) -> None:
         super().__init__(count, thread_name_prefix="knnlab")
         self.count, self.stopped = count, Event()
+        self.started: set[Future] = set()  # and not yet finished
 
     def start(self, work: Callable[..., R], *arguments: Any) -> Future[R]:
         def within() -> R:
@@ -38,7 +39,10 @@ class Threads(ThreadPoolExecutor):
             finally:
                 _current.reset(token)
 
-        return self.submit(within)
+        future = self.submit(within)
+        self.started.add(future)
+        future.add_done_callback(self.started.discard)
+        return future
 
 
 _current: ContextVar[Threads | None] = ContextVar("threads", default=None)
@@ -77,8 +81,19 @@ def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     return results
 
 
+def shares(count: int) -> list[slice]:
+    """Cut `count` items into one piece for each thread that is free to take one."""
+    pool = _current.get()
+    return _pieces(
+        count, min(count, max(1, pool.count // max(1, len(pool.started)))) if pool else 1
+    )
+
+
+def _pieces(count: int, pieces: int) -> list[slice]:
+    return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
+
+
 def blocks(count: int, steps_each: float, least: int = 1) -> list[slice]:
     """Cut `count` items into even blocks, given the arithmetic steps that one item takes."""
     most = max(least, int(_BLOCK_STEPS / max(steps_each, 1)))
-    pieces = -(-count // most)
-    return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
+    return _pieces(count, -(-count // most))

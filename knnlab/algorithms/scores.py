@@ -1,5 +1,7 @@
 """How good predictions were, for many k at once."""
 
+from itertools import pairwise
+
 import numpy as np
 
 
@@ -29,7 +31,5 @@ def score(predictions: np.ndarray, truth: np.ndarray, classes: int) -> dict[str,
         "correct": right.sum(axis=1).tolist(),
         "balanced_accuracy": (100 * recall).round(6).tolist(),
         "macro_f1": (100 * f1).round(6).tolist(),
-        "confusion": [
-            [cell_list[a:b], count_list[a:b]] for a, b in zip(edges, edges[1:], strict=False)
-        ],
+        "confusion": [[cell_list[a:b], count_list[a:b]] for a, b in pairwise(edges)],
     }

@@ -8,7 +8,7 @@ import numpy as np
 def aligned(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     """An empty array that starts on a 64-byte boundary."""
     size = math.prod(shape)
-    spare = np.empty(size + 16, dtype)
+    spare: np.ndarray = np.empty(size + 16, dtype)
     start = -spare.ctypes.data % 64 // spare.itemsize
     return spare[start : start + size].reshape(shape)
 

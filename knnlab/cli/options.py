@@ -23,7 +23,8 @@ Dataset = Annotated[
 Jobs = Annotated[
     int | None, Option(min=1, max=4096, metavar="N", help="Threads to use. Default: every core.")
 ]
-Text, Texts = str | None, list[str] | None
+Text = str | None
+Texts = list[str] | None
 Label = Annotated[
     Text, Option(metavar="COLUMN", help="The class column: a name, or a number from 1.")
 ]

@@ -30,7 +30,10 @@ class _Clock:
             self.first = now, share
         text = f"{done:,} of {total:,} tasks done"
         if self.first and self.first[1] < share and done < total:
-            text += f", about {duration((now - self.first[0]) * (1 - share) / (share - self.first[1]))} left"
+            text += (
+                ", about "
+                f"{duration((now - self.first[0]) * (1 - share) / (share - self.first[1]))} left"
+            )
         return text
 
 

@@ -48,7 +48,8 @@ def run_study(
     timings = findings.results.manifest["timings"]
     if timings["tasks_reused"]:
         note(
-            f"Reused {counted(timings['tasks_reused'], 'stored task')} and computed {timings['tasks_computed']:,}."
+            f"Reused {counted(timings['tasks_reused'], 'stored task')} and computed "
+            f"{timings['tasks_computed']:,}."
         )
     return findings
 
@@ -77,5 +78,6 @@ def dry_run(study: Study, out: Path, jobs: int | None, fresh: bool) -> None:
         * bool(left)
     )
     say(
-        f"{counted(done + left, 'task')}: {done:,} already done in {out}, {left:,} to run.{estimate}"
+        f"{counted(done + left, 'task')}: {done:,} already done in {out}, "
+        f"{left:,} to run.{estimate}"
     )

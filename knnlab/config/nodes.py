@@ -119,7 +119,7 @@ def _build(
 
 
 def from_yaml(path: Path) -> Node:
-    # Word processors and web pages put no-break spaces and curly quotes where YAML needs plain ones.
+    # Word processors and web pages put in no-break spaces and curly quotes.
     text = read_text(path, MOST_MB).translate(str.maketrans("\xa0“”", ' ""')).expandtabs(2)
     events = yaml.parse(text, yaml.BaseLoader)
     try:

@@ -100,7 +100,8 @@ def ks(node: Node) -> tuple[int, ...]:
             )
             raise item.error(f"is not allowed. {guess}Allowed: {_KS}.")
         else:
-            spans.add((whole(item, 1, MOST_K),) * 2)  # type: ignore[arg-type]
+            k = whole(item, 1, MOST_K)
+            spans.add((k, k))
     values = {k for low, high in spans for k in range(low, high + 1)}
     return tuple(sorted(values, key=lambda k: (k == AUTO, k)))
 

@@ -1,8 +1,13 @@
 """Spreadsheets and Parquet, each through its optional library."""
 
+import fnmatch
 import io
+import re
 import zipfile
+import zlib
 from collections.abc import Sequence
+from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +27,18 @@ def _cell(value: Any) -> str:
     return text
 
 
+def _check_packed_size(path: Path, book: zipfile.ZipFile) -> None:
+    """A small workbook can stand for a vast grid, which the reader would lay out in full."""
+    if sum(part.file_size for part in book.infolist()) > MOST_MB * 1e6:
+        raise InputError(f"{path}: unpacks to more than the limit of {MOST_MB} MB. Save it as CSV.")
+    for name in fnmatch.filter(book.namelist(), "xl/worksheets/*.xml"):
+        with book.open(name) as sheet:
+            corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096))
+        if corner:
+            columns = reduce(lambda number, letter: 26 * number + letter - 64, corner[1], 0)
+            check_size(path, int(corner[2]), columns)
+
+
 def read_workbook(source: Source, known: Sequence[str]) -> Table:
     path = source.path
     try:
@@ -31,22 +48,19 @@ def read_workbook(source: Source, known: Sequence[str]) -> Table:
     content = io.BytesIO(read_bytes(path, MOST_MB))
     try:
         if zipfile.is_zipfile(content):
-            unpacked = sum(part.file_size for part in zipfile.ZipFile(content).infolist())
-            if unpacked > MOST_MB * 1e6:
-                raise InputError(
-                    f"{path}: unpacks to more than the limit of {MOST_MB} MB. Save it as CSV."
-                )
+            _check_packed_size(path, zipfile.ZipFile(content))
         content.seek(0)
         book = calamine.CalamineWorkbook.from_filelike(content)
         if source.sheet and source.sheet not in book.sheet_names:
             raise InputError(
-                f"{path}: no sheet {quoted(source.sheet)}. {choices(source.sheet, book.sheet_names)}"
+                f"{path}: no sheet {quoted(source.sheet)}. "
+                f"{choices(source.sheet, book.sheet_names)}"
             )
         sheets = [
             book.get_sheet_by_name(n, load_merged_cells=False)
             for n in ([source.sheet] if source.sheet else book.sheet_names)
         ]
-    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path}: not a spreadsheet that can be read: {error}.") from error
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets[:1]
     if len(tables) > 1:

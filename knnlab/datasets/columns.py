@@ -146,7 +146,10 @@ def as_numbers(cells: Cells, marks: set[str]) -> Values:
 
 def checked_numbers(cells: Cells, marks: set[str], advice: str) -> Values:
     if len(cells.words):
-        problem = f"is not a number, but this column holds numbers. Correct it, or write ? for a missing value. {advice}"
+        problem = (
+            "is not a number, but this column holds numbers. Correct it, "
+            f"or write ? for a missing value. {advice}"
+        )
         raise cells.table.cell_error(cells.words[0], cells.column, problem.strip())
     values = as_numbers(cells, marks)
     huge = np.flatnonzero(
@@ -179,7 +182,8 @@ def as_categories(cells: Cells, exact: bool, missing: frozenset[str] = MISSING) 
             raise cells.table.cell_error(
                 cells.row_of(place),
                 cells.column,
-                f"differs from {quoted(categories[code])} only in letter case. Spell them alike, or "
+                f"differs from {quoted(categories[code])} only in letter case. "
+                "Spell them alike, or "
                 f"keep them apart with {cells.table.option('categorical', cells.column)}.",
             )
         elif (

@@ -17,7 +17,13 @@ from knnlab.datasets.columns import (
 )
 from knnlab.datasets.formats import read_table
 from knnlab.datasets.labels import read_labels
-from knnlab.datasets.roles import choose_label, doubtful_id, evident_id
+from knnlab.datasets.roles import (
+    choose_label,
+    copies_label,
+    doubtful_id,
+    evident_id,
+    named_like_label,
+)
 from knnlab.datasets.source import Source
 from knnlab.datasets.table import Table
 from knnlab.errors import InputError, counted, listed
@@ -78,12 +84,20 @@ class Dataset:
         }
 
 
-def _ask_about_ids(table: Table, columns: dict[int, Values]) -> None:
-    doubts = [
-        f"{table.called(i)} may be an id, as {reason}: add {table.option('drop', i)} or {table.option('keep', i)}."
-        for i, values in columns.items()
-        if (reason := doubtful_id(table, i, values))
-    ]
+def _ask_about_leaks(table: Table, columns: dict[int, Values], label: int, labels: Values) -> None:
+    """Stop at columns that may give the class away."""
+    doubts = []
+    for i, values in columns.items():
+        reason = doubtful_id(table, i, values)
+        doubt = reason and f"may be an id, as {reason}"
+        if copies_label(values, labels):
+            if named_like_label(table.names[i], table.names[label]):
+                doubt = "is the label under another name"
+            else:
+                table.notes.append(f"{table.called(i)} alone gives the class away")
+        if doubt:
+            options = f"{table.option('drop', i)} or {table.option('keep', i)}"
+            doubts.append(f"{table.called(i)} {doubt}: add {options}.")
     if doubts:
         raise InputError(f"{table.path}: " + "\n".join(doubts[:10]))
 
@@ -125,7 +139,7 @@ def from_table(table: Table, source: Source) -> Dataset:
     del seen[label]
     features = {i: _feature_values(cells[i], marks, i in categorical) for i in seen}
     labels = read_labels(cells[label], marks, label in categorical)
-    _ask_about_ids(table, {i: values for i, values in seen.items() if i not in trusted})
+    _ask_about_leaks(table, {i: seen[i] for i in seen if i not in trusted}, label, labels)
 
     labelled = ~np.isnan(labels.data)
     if not labelled.all():

@@ -21,7 +21,7 @@ _KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string
 
 
 def is_declared(text: str) -> bool:
-    return bool(re.search(r"^[ \t]*@(relation|attribute)\s", text[:200_000], re.I | re.M))
+    return bool(re.search(r"(^|[\r\n])[ \t]*@(relation|attribute)\s", text[:200_000], re.I))
 
 
 def _unquoted(text: str) -> str:

@@ -10,6 +10,8 @@ from knnlab.datasets.layout import Record, find_table
 from knnlab.datasets.table import Table
 from knnlab.errors import InputError
 
+_SEPARATORS = ",;\t| "
+
 
 def lines_of(text: str) -> Iterator[str]:
     # Unlike a StringIO, this holds one byte for each plain character, not four.
@@ -36,8 +38,6 @@ def records(
 
 
 def _separator(text: str) -> str:
-    import clevercsv
-
     head = [line.strip(" ") for line in text[:100_000].splitlines()[:60] if line.strip(" ,;\t")]
     if declared := re.fullmatch(r"sep=([,;|\t]),*", head[0] if head else "", re.I):
         return declared[1]
@@ -45,7 +45,12 @@ def _separator(text: str) -> str:
     head = head[:-1] if len(text) > 100_000 and len(head) > 1 else head
     sample = re.sub(r" +", " ", re.sub(r'"[^"\n]*"', "x", "\n".join(head[-20:])))
     sample = "\n".join(line[:400] for line in re.sub(r" ?([,;\t|]) ?", r"\1", sample).split("\n"))
-    dialect = clevercsv.Sniffer().sniff(re.sub(r"""["'\\]""", "", sample), delimiters=",;\t| ")
+    present = [separator for separator in _SEPARATORS if separator in sample]
+    if len(present) < 2:
+        return present[0] if present else ","
+    import clevercsv
+
+    dialect = clevercsv.Sniffer().sniff(re.sub(r"""["'\\]""", "", sample), delimiters=present)
     return (dialect.delimiter if dialect else "") or ","
 
 

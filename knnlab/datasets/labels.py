@@ -29,7 +29,8 @@ def _refuse_doubtful_gaps(cells: Cells) -> None:
                 cells.row_of(place),
                 cells.column,
                 f"is the label of {count:,} rows. If it is a class, add "
-                f"{cells.table.option('categorical', cells.column)}. If it marks a missing label, write ? instead.",
+                f"{cells.table.option('categorical', cells.column)}. If it marks a missing label, "
+                "write ? instead.",
             )
 
 
@@ -51,8 +52,10 @@ def read_labels(cells: Cells, marks: set[str], exact: bool) -> Values:
     ):
         raise InputError(
             f"{where}: the label looks continuous, with {len(judged.levels):,} different values in "
-            f"{len(judged.present):,} rows, and knnlab needs classes. Choose another column with --label, or "
-            f"bin this one. If these really are classes, add {table.option('categorical', cells.column)}."
+            f"{len(judged.present):,} rows, and knnlab needs classes. "
+            "Choose another column with --label, or "
+            "bin this one. If these really are classes, "
+            f"add {table.option('categorical', cells.column)}."
         )
     if len(labels.levels) < 2:
         found = counted(len(labels.levels), "class", "classes")

@@ -96,7 +96,8 @@ def collect(
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Columns and line numbers. `mend` makes a row of another width fit, skips it, or raises."""
     check_size(path, 1, width)
-    chunks, lines = [np.empty((0, width), TEXT)], []
+    chunks: list[np.ndarray] = [np.empty((0, width), TEXT)]
+    lines = []
     while batch := list(islice(records, max(1, _CHUNK_CELLS // width))):
         rows = []
         for line, cells in batch:
@@ -166,7 +167,7 @@ def find_table(
         return None
 
     def without_footnotes(rows: Iterator[Record]) -> Iterator[Record]:
-        """Hold back rows that are one phrase in the first cell; drop them if the table ends there."""
+        """Hold back rows of one phrase, and drop them if the table ends there."""
         held: list[Record] = []
         for record in rows:
             cells = record[1]

@@ -24,7 +24,8 @@ def _by_name(table: Table, dataset: Dataset) -> list[int]:
     ]
     if lacking:
         raise InputError(
-            f"{table.path}: the training data's {counted(len(lacking), 'feature')} {listed(lacking)} "
+            f"{table.path}: the training data's {counted(len(lacking), 'feature')} "
+            f"{listed(lacking)} "
             f"cannot be found. Its columns are: {listed(table.names)}."
         )
     return [matches[0] for matches in found]
@@ -40,7 +41,8 @@ def _by_place(table: Table, dataset: Dataset, training_columns: int) -> list[int
         return [place - (place > dataset.label_column) for place in places]
     raise InputError(
         f"{table.path}: without a header in both files, columns are matched by place. This has "
-        f"{counted(count, 'column')}; give the {len(places)} features alone, or all {training_columns} "
+        f"{counted(count, 'column')}; give the {len(places)} features alone, "
+        f"or all {training_columns} "
         "columns of the training file."
     )
 

@@ -27,7 +27,7 @@ def prepare(
     """
     levels = {}
     gaps = np.isnan(train.sum(axis=0) + others.sum(axis=0))
-    for f in np.flatnonzero(gaps | categorical):
+    for f in np.flatnonzero(gaps | categorical).tolist():
         known = train[~np.isnan(train[:, f]), f]
         if categorical[f]:
             levels[f], fill = _seen(known)
@@ -59,7 +59,7 @@ def prepare(
             else np.where(matches.any(axis=1), matches.argmax(axis=1), -1)[:, None]
         )
 
-    features = range(train.shape[1])
+    features = list(range(train.shape[1]))
     origin = np.repeat(
         features, [len(levels[f]) if one_hot and f in levels else 1 for f in features]
     )

@@ -13,7 +13,8 @@ LABEL_NAMES = frozenset(
 )
 _LIKELY_LABELS = frozenset({"quality", "type", "category", "variety", "group", "grade", "result"})
 _ID = re.compile(
-    r"id|idx|index|#|no\.?|nr\.?|key|uuid|unnamed: 0| *index level \d *|(row|s\.?|sl\.?|serial|sample|case|record|obs)"
+    r"id|idx|index|#|no\.?|nr\.?|key|uuid|unnamed: 0| *index level \d *"
+    r"|(row|s\.?|sl\.?|serial|sample|case|record|obs)"
     r" ?(|id|no\.?|nr\.?|num|number|code number|names?)"
 )
 _ENDS_IN_ID = re.compile(r".*([ _.-][iI][dD]|[a-z]I[dD])|[iI][dD][ _].*")
@@ -65,7 +66,7 @@ def doubtful_id(table: Table, column: int, values: Values) -> str | None:
     ):
         return "it is named like an id"
     if values.categories is not None:
-        if rows >= _FEW_ROWS and distinct > 0.9 * rows or distinct > max(_FEW_ROWS * 2, rows / 2):
+        if (rows >= _FEW_ROWS and distinct > 0.9 * rows) or distinct > max(_FEW_ROWS * 2, rows / 2):
             return f"it holds {distinct:,} different texts"
         dates = sum(bool(_DATE.match(text)) for text in values.categories[:20])
         return "it holds dates or times" if dates > _FEW_ROWS else None
@@ -78,6 +79,20 @@ def doubtful_id(table: Table, column: int, values: Values) -> str | None:
     if distinct == rows and (column == 0 or dense):
         return "it holds a different whole number in every row"
     return None
+
+
+def copies_label(values: Values, labels: Values) -> bool:
+    """Whether a column is the label again under other names."""
+    classes = len(labels.levels)
+    if len(values.levels) != classes or len(labels.present) < 2 * _FEW_ROWS:
+        return False
+    known = ~np.isnan(values.data + labels.data)
+    return len(np.unique(values.data[known] + 1j * labels.data[known])) == classes
+
+
+def named_like_label(name: str, label: str) -> bool:
+    words = set(plain_name(name).split())
+    return bool(words & (LABEL_NAMES | _LIKELY_LABELS)) or plain_name(label) in plain_name(name)
 
 
 def is_continuous(values: Values) -> bool:

@@ -21,7 +21,9 @@ def _by_class(labels: np.ndarray, seed: int) -> np.ndarray:
 def test_count(labels: np.ndarray, share: float, stratify: bool) -> int:
     """The share of the rows, rounded up; less if a class would lose its last training row."""
     wanted = math.ceil(round(len(labels) * share, 9))
-    return min(wanted, len(labels) - (np.count_nonzero(np.bincount(labels)) if stratify else 0))
+    return min(
+        wanted, len(labels) - (int(np.count_nonzero(np.bincount(labels))) if stratify else 0)
+    )
 
 
 def hold_out(labels: np.ndarray, share: float, stratify: bool, seed: int) -> np.ndarray:

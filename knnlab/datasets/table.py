@@ -33,7 +33,8 @@ def check_size(path: Path, rows: int, columns: int) -> None:
     ):
         if count > most:
             raise InputError(
-                f"{path}: at least {count:,} {what}, and the limit is {most:,}. Use fewer rows or columns."
+                f"{path}: at least {count:,} {what}, and the limit is {most:,}. "
+                "Use fewer rows or columns."
             )
 
 

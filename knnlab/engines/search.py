@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from knnlab.algorithms.distances import embed
 from knnlab.algorithms.feature_search import Found, search
-from knnlab.algorithms.neighbours import nearest, nearest_others
+from knnlab.algorithms.neighbours import weighted, weighted_search
+from knnlab.algorithms.parallel import blocks
 from knnlab.algorithms.votes import vote
 from knnlab.datasets.splits import fold_numbers, hold_out
 from knnlab.engines import classic
@@ -18,22 +18,16 @@ from knnlab.errors import InputError
 _METHODS = {"gwo-weights": "weights", "random-select": "random"}
 
 
-def weighted(rows: np.ndarray, weights: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    """The columns of the features kept, each times its feature's weight."""
-    by_column = weights[origin]
-    kept = np.flatnonzero(by_column)
-    return rows.take(kept, axis=1) * by_column[kept]
-
-
-def inner_error(engine: Engine, problem: Problem, k: int) -> Callable[[np.ndarray], float]:
-    """KNN's error on the training rows, as a function of the feature weights."""
+def inner_error(engine: Engine, problem: Problem, k: int) -> Callable[[np.ndarray], np.ndarray]:
+    """KNN's errors on the training rows, as a function of weightings (count, features)."""
     train, labels, metric, inner = (
         problem.train,
         problem.labels,
         problem.metric,
         engine.options["inner"],
     )
-    folds = held = None
+    folds = None
+    rows, known, queries, truth = train, labels, train, labels
     if inner != "loo" and inner >= 2:
         folds = fold_numbers(labels, inner, True, problem.seed)
     elif inner != "loo":
@@ -42,18 +36,21 @@ def inner_error(engine: Engine, problem: Problem, k: int) -> Callable[[np.ndarra
             raise InputError(
                 "inner: no row can be held out, as each class has one. Use inner: loo."
             )
-    known, truth = (labels, labels) if held is None else (labels[~held], labels[held])
+        rows, known, queries, truth = train[~held], labels[~held], train[held], labels[held]
+    rank = weighted_search(metric, rows, None if queries is rows else queries, k, folds)
 
-    def error(weights: np.ndarray) -> float:
-        rows = embed(metric, weighted(train, weights, problem.origin))
-        if held is None:
-            found, totals = nearest_others(metric, rows, k, folds)
-        else:
-            found, totals = nearest(metric, rows[~held], rows[held], k)
-        votes = classic.vote_weights(engine.options["weights"], metric, totals)
-        return np.count_nonzero(vote(found, known, [k], votes)[0] != truth) / len(truth)
+    def error(weightings: np.ndarray) -> np.ndarray:
+        found, totals = (
+            part.reshape(-1, k) for part in rank(weightings.take(problem.origin, axis=1))
+        )
+        predictions, _ = vote(
+            found, known, [k], classic.vote_weights(engine.options["weights"], metric, totals)
+        )
+        return (predictions.reshape(len(weightings), -1) != truth).sum(axis=1) / len(truth)
 
-    return error
+    return lambda weightings: np.concatenate(
+        [error(weightings[part]) for part in blocks(len(weightings), 100 * k * len(truth))]
+    )
 
 
 def find_features(engine: Engine, problem: Problem, k: int) -> Found:
@@ -68,7 +65,7 @@ def classify(engine: Engine, problem: Problem, ks: Sequence[int]) -> Answer:
     (k,) = ks
     found = find_features(engine, problem, k)
     train, queries = (
-        weighted(x, found.weights, problem.origin) for x in (problem.train, problem.queries)
+        weighted(x, found.weights[problem.origin]) for x in (problem.train, problem.queries)
     )
     answer = classic.classify(engine, replace(problem, train=train, queries=queries), ks)
     details = {
@@ -78,4 +75,4 @@ def classify(engine: Engine, problem: Problem, ks: Sequence[int]) -> Answer:
         "search_accuracy": [round(100 * (1 - found.error), 6)],
         "fitness": [curve(found.history)],
     }
-    return replace(answer, details=details)  # type: ignore[arg-type]
+    return replace(answer, details=details)

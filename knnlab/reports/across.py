@@ -41,7 +41,8 @@ def _two(names: list[str], scores: np.ndarray) -> Across:
         )
         finding = "there are too few to tell" if p >= ALPHA and count <= _FEW_DATASETS else finding
         sentence = (
-            f"Across {count} datasets {finding}: {names[0]} leads on {(gaps > 0).sum()} and {names[1]} "
+            f"Across {count} datasets {finding}: "
+            f"{names[0]} leads on {(gaps > 0).sum()} and {names[1]} "
             f"on {(gaps < 0).sum()} (Wilcoxon signed-rank test, {p_clause(p)})."
         )
     row = {"test": "wilcoxon", "engine": names[0], "other": names[1], "p": p, "note": sentence}
@@ -58,11 +59,15 @@ def _many(names: list[str], scores: np.ndarray) -> Across:
             f"{names[i]} ahead of {names[j]}" for i, j in pairs if ranking.pair_p[i, j] < ALPHA
         ]
         sentence = (
-            f"Across {count} datasets the engines' ranks differ (Friedman test, {p_clause(ranking.p)}). "
+            f"Across {count} datasets the engines' ranks differ (Friedman test, "
+            f"{p_clause(ranking.p)}). "
             f"Nemenyi's test {'puts ' + '; '.join(apart) if apart else 'separates no pair'}."
         )
     else:
-        sentence = f"Across {count} datasets the engines' ranks show no clear difference (Friedman test, {p_clause(ranking.p)})."
+        sentence = (
+            f"Across {count} datasets the engines' ranks show no clear difference (Friedman test, "
+            f"{p_clause(ranking.p)})."
+        )
     if ranking.p is not None and count <= _FEW_DATASETS:
         sentence += " With so few datasets that test is rough and weak."
     rows = [

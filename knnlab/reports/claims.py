@@ -1,5 +1,7 @@
 """Published figures beside ours, and whether each is within an engine's reach."""
 
+from collections.abc import Iterable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,16 +14,9 @@ REACHED, MISSED, TOO_FEW, NOT_RUN = "within reach", "not within reach", "too few
 _STUDIES = 20_000
 
 
-def _statistic(name: str, cells: Any) -> Any:
-    """The cell, lowest or highest of `cells`, taken one at a time to bound memory."""
-    result = None
-    for cell in cells:
-        result = (
-            cell
-            if result is None
-            else (np.maximum if name == "highest" else np.minimum)(result, cell)
-        )
-    return np.round(result, 2)
+def _statistic(name: str, cells: Iterable[Any]) -> Any:
+    """The lowest or highest of `cells`, taken one at a time to bound memory. A cell is both."""
+    return np.round(reduce(np.maximum if name == "highest" else np.minimum, cells), 2)
 
 
 def reach(scores: np.ndarray, ks: list[int], statistic: str, repeats: int) -> tuple[float, float]:
@@ -92,5 +87,8 @@ def check_claims(results: Results) -> pd.DataFrame:
                         ),
                     }
                 )
-    columns = "figure dataset engine table iterations metric statistic k relation published ours difference reach_low reach_high verdict"
+    columns = (
+        "figure dataset engine table iterations metric statistic k relation published ours "
+        "difference reach_low reach_high verdict"
+    )
     return pd.DataFrame(rows, columns=columns.split()).astype({"table": "Int64", "k": "Int64"})

@@ -51,7 +51,7 @@ def _rivals(results: Results) -> list[tuple[str, str]]:
 
 
 def by_cell(results: Results) -> pd.DataFrame:
-    """A row for each cell. Where the baseline lacks the cell's iteration count, one for each it has."""
+    """A row for each cell; if the baseline lacks its iteration count, one for each it has."""
     baseline, parts = results.config["baseline"], []
     theirs = results.engines[baseline]
     for (dataset, engine), metric in product(_rivals(results), results.metrics):

@@ -17,13 +17,15 @@ def _against_baseline(findings: Findings, dataset: str) -> str:
     results = findings.results
     baseline = results.config["baseline"]
     sentences = [
-        f"On {dataset}, {baseline} averages {results.overall(dataset, baseline).mean():.1f}% accuracy."
+        f"On {dataset}, {baseline} averages "
+        f"{results.overall(dataset, baseline).mean():.1f}% accuracy."
     ]
     for row in findings.overall[findings.overall["dataset"] == dataset].itertuples():
         engine = f"{row.engine} ({results.overall(dataset, row.engine).mean():.1f}%)"
         if row.verdict in (comparisons.BETTER, comparisons.WORSE):
             sentences.append(
-                f"{engine} is {row.verdict} by {abs(row.difference):.1f} points ({p_clause(row.p_holm)})."
+                f"{engine} is {row.verdict} by {abs(row.difference):.1f} points "
+                f"({p_clause(row.p_holm)})."
             )
         else:
             sentences.append(f"For {engine}: {row.verdict.replace(':', ', so')}.")
@@ -46,7 +48,10 @@ def on_claims(findings: Findings, dataset: str) -> str:
     if results.config["repeats"] >= claims.ENOUGH_REPEATS:
         reached = (rows["verdict"] == claims.REACHED).groupby(rows["engine"], sort=False).sum()
         best = reached.sort_values(ascending=False, kind="stable")
-        return f"Of {figures}, within reach are: {listed((f'{n} for {engine}' for engine, n in best.items()), 6)}."
+        return (
+            f"Of {figures}, within reach are: "
+            f"{listed((f'{n} for {engine}' for engine, n in best.items()), 6)}."
+        )
 
     gaps = rows["difference"].abs()
     gaps = gaps.mask((rows["relation"] == "at_least") & (rows["difference"] > 0), 0)
@@ -71,7 +76,8 @@ def on_claims(findings: Findings, dataset: str) -> str:
             f"{listed(guessing)} {verb} about as well as guessing ({chance:.1f}%){contrast}."
         )
     sentences.append(
-        f"A verdict on each figure needs {claims.ENOUGH_REPEATS} repeats, and this study has {results.config['repeats']}."
+        f"A verdict on each figure needs {claims.ENOUGH_REPEATS} repeats, "
+        f"and this study has {results.config['repeats']}."
     )
     return " ".join(sentences)
 
@@ -88,7 +94,10 @@ def best_k(results: Results, dataset: str, engine: str) -> list[str]:
         )
         metric = "the signed sum" if results.is_signed(engine, column[0]) else column[0].title()
         where = metric + (f", {column[1]} iterations" if column[1] else "")
-        return f"with {where}: accuracy {accuracy:.2f}%, balanced accuracy {balanced:.2f}%, macro-F1 {f1:.2f}%"
+        return (
+            f"with {where}: accuracy {accuracy:.2f}%, balanced accuracy {balanced:.2f}%, "
+            f"macro-F1 {f1:.2f}%"
+        )
 
     lines = []
     if fixed:
@@ -101,15 +110,18 @@ def best_k(results: Results, dataset: str, engine: str) -> list[str]:
         )
         if means.size > 1:
             lines.append(
-                f"That is the best of {means.size} cells on the same test rows, so its score is an optimistic "
-                "estimate. For an honest one use --k auto, which chooses k inside each training set."
+                f"That is the best of {means.size} cells on the same test rows, "
+                "so its score is an optimistic "
+                "estimate. For an honest one use --k auto, "
+                "which chooses k inside each training set."
             )
     if 0 in results.ks and "chosen_k" in results.frames["runs"]:
         for setting in columns:
             chosen = results.cells(dataset, engine, *setting, "chosen_k")[-1]
             if not np.isnan(chosen).any():
                 lines.append(
-                    f"k chosen inside each training set ({chosen.min():.0f} to {chosen.max():.0f}, median "
+                    f"k chosen inside each training set ({chosen.min():.0f} to "
+                    f"{chosen.max():.0f}, median "
                     f"{np.median(chosen):g}), {engine} {described(setting, -1)}."
                 )
     return lines

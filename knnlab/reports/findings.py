@@ -21,7 +21,7 @@ class Findings:
 
     @cached_property
     def significant(self) -> set[tuple]:
-        """The (dataset, engine, metric, iterations, k) that differ from the baseline in their table."""
+        """The (dataset, engine, metric, iterations, k) that differ from the baseline."""
         rows = self.by_cell[self.by_cell["verdict"].isin([comparisons.BETTER, comparisons.WORSE])]
         shown = rows["iterations"].where(rows["iterations"] != 0, rows["baseline_iterations"])
         return set(

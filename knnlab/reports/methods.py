@@ -7,7 +7,8 @@ from knnlab.reports.results import Results
 _SCALING = {
     "none": "Features were not scaled.",
     "minmax": "Numeric features were scaled to [0, 1] by the training rows' minimum and maximum.",
-    "standard": "Numeric features were standardised by the training rows' mean and standard deviation.",
+    "standard": "Numeric features were standardised by the training rows' mean and "
+    "standard deviation.",
 }
 
 
@@ -36,7 +37,8 @@ def _engine(results: Results, engine: dict) -> str:
             else f"{100 * inner:g}% hold-out"
         )
         facts.append(
-            f"{engine['wolves']} candidates each, minimising 0.99 × {how} error on the training rows "
+            f"{engine['wolves']} candidates each, "
+            f"minimising 0.99 × {how} error on the training rows "
             "+ 0.01 × the share of features kept"
         )
     about = results.manifest["engines"][engine["name"]]["about"]
@@ -53,7 +55,8 @@ def methods(results: Results) -> list[str]:
     )
     metrics = [m.title() + f" (p = {config['p']:g})" * (m == "minkowski") for m in results.metrics]
     sentences = [
-        f"We ran {counted(config['repeats'], 'repeat')} of {kind} {split} (seed {config['seed']}), with the same splits for every engine.",
+        f"We ran {counted(config['repeats'], 'repeat')} of {kind} {split} (seed {config['seed']}), "
+        "with the same splits for every engine.",
         _SCALING[config["scale"]],
     ]
     if any(summary["missing_values"] for summary in summaries):
@@ -70,8 +73,10 @@ def methods(results: Results) -> list[str]:
     sentences += [_engine(results, engine) for engine in config["engines"]]
     if len(results.engines) > 1:
         sentences.append(
-            f"Engines were compared with {config['baseline']} by the corrected resampled t-test (Nadeau and "
-            "Bengio, 2003). Holm's adjustment covers all cell comparisons as one family and all overall "
+            f"Engines were compared with {config['baseline']} by the corrected resampled "
+            "t-test (Nadeau and "
+            "Bengio, 2003). Holm's adjustment covers all cell comparisons as one family "
+            "and all overall "
             "comparisons as another; the 95% intervals are not adjusted."
         )
     sentences.append(f"The software was knnlab {results.manifest['versions']['knnlab']}.")

@@ -87,7 +87,8 @@ def scores(results: Results, dataset: str) -> Table:
             "Evaluations": "evaluations",
         }
         notes = [
-            "'In search' is on the rows that the search saw, so it is optimistic. The scores to its left are held out."
+            "'In search' is on the rows that the search saw, so it is optimistic. "
+            "The scores to its left are held out."
         ]
     rows = []
     for engine in results.engines:
@@ -155,7 +156,10 @@ def published(findings: Findings, dataset: str, intervals: bool) -> Table:
     note = "Each cell: our figure, then ours minus the paper's."
     if intervals:
         heading = f"Are the figures in {source['source']} within reach on {dataset}?"
-        note = f"Each cell: the central 95% of what a study of {source['repeats']} repeats would report."
+        note = (
+            f"Each cell: the central 95% of what a study of {source['repeats']} "
+            "repeats would report."
+        )
     return Table(
         heading, ["Table, figure", "Paper", *engines], lines, notes=[note], words=frozenset({0})
     )

@@ -128,9 +128,13 @@ def page_html(title: str, blocks: Iterable[Block]) -> str:
         elif isinstance(block, Table):
             parts.append(_table_html(block))
         elif isinstance(block, Picture):
-            image = f'<img alt="{_text(block.caption)}" src="data:image/png;base64,{base64.b64encode(block.png).decode()}">'
+            image = (
+                f'<img alt="{_text(block.caption)}" '
+                f'src="data:image/png;base64,{base64.b64encode(block.png).decode()}">'
+            )
             parts.append(
-                f'<figure><div class="scroll" tabindex="0">{image}</div><p class="note">{_text(block.caption)}</p></figure>'
+                f'<figure><div class="scroll" tabindex="0">{image}</div><p '
+                f'class="note">{_text(block.caption)}</p></figure>'
             )
         else:
             parts.append(f"<p>{_text(block)}</p>")
@@ -139,4 +143,7 @@ def page_html(title: str, blocks: Iterable[Block]) -> str:
         '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
     )
     body = "\n".join(parts)
-    return f'<!doctype html>\n<html lang="en"><head>{head}<title>{_text(title)}</title>\n<style>\n{style}</style></head>\n<body><main>\n{body}\n</main></body></html>\n'
+    return (
+        "<!doctype html>\n<html "
+        f'lang="en"><head>{head}<title>{_text(title)}</title>\n<style>\n{style}</style></head>\n<body><main>\n{body}\n</main></body></html>\n'
+    )

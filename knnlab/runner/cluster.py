@@ -51,7 +51,8 @@ def _wrong_version(worker: str, problem: str) -> InputError:
 
 def _lost(address: str) -> KnnlabError:
     return KnnlabError(
-        f"Lost the scheduler at {address}. Finished tasks are stored; run the same command to go on."
+        f"Lost the scheduler at {address}. Finished tasks are stored; "
+        "run the same command to go on."
     )
 
 

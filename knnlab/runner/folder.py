@@ -58,7 +58,8 @@ class Folder:
         version = manifest.get("format_version")
         if isinstance(version, int) and version > FORMAT:
             raise InputError(
-                f"{self.path / MANIFEST}: these results have format version {version}, and this knnlab "
+                f"{self.path / MANIFEST}: these results have format version {version}, "
+                "and this knnlab "
                 f"reads up to {FORMAT}. Upgrade knnlab, or choose another folder."
             )
         return manifest if version == FORMAT and isinstance(manifest.get("files"), dict) else {}
@@ -114,7 +115,8 @@ class Folder:
         except OSError as error:
             lock.release()
             raise InputError(
-                f"{self.path}: cannot write results here: {error.strerror}. Choose another folder with --out."
+                f"{self.path}: cannot write results here: {error.strerror}. "
+                "Choose another folder with --out."
             ) from error
         try:
             yield
@@ -154,7 +156,8 @@ class Folder:
             self._note(digests, unfinished=False)
         except OSError as error:
             raise KnnlabError(
-                f"{self.path}: cannot write the results: {error.strerror}. Finished tasks are stored; "
+                f"{self.path}: cannot write the results: {error.strerror}. "
+                "Finished tasks are stored; "
                 "mend that and run the same command again."
             ) from error
         finally:

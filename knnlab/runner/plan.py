@@ -127,8 +127,10 @@ def check_memory(study: Study, dataset: Dataset, queries: int, at_once: int) -> 
     if needed > available:
         raise InputError(
             f"{study.origin}: {dataset.name} needs about {needed / 1e9:,.1f} GB and "
-            f"{available / 1e9:.1f} GB are free ({rows:,} rows, {dataset.width:,} columns once text is "
-            f"encoded, k up to {k:,}, {at_once} at a time). Lower --jobs or k, or drop rows or text columns."
+            f"{available / 1e9:.1f} GB are free ({rows:,} rows, "
+            f"{dataset.width:,} columns once text is "
+            f"encoded, k up to {k:,}, {at_once} at a time). Lower --jobs or k, "
+            "or drop rows or text columns."
         )
 
 

@@ -50,7 +50,7 @@ def answer(
     split: tuple[int, int],
     data: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
 ) -> Answer:
-    """Prepare and solve. `data` is training rows, their labels, queries and the categorical mask."""
+    """Prepare and solve. `data` is training rows, labels, queries and the categorical mask."""
     train, labels, queries, categorical = data
     external = engine.family == "external"
     one_hot = external or metric.name != "hamming"

@@ -29,7 +29,7 @@ def _best_three(totals, pack):
 
 
 def _hunt(reading, metric, pack, prey, absent, streams, iterations):
-    """One hunt for each stream. `pack` is (features, hunts, wolves) and `prey` (features, hunts)."""
+    """A hunt for each stream. `pack` is (features, hunts, wolves) and `prey` (features, hunts)."""
     r = (branch(streams, np.arange(2 * iterations)[:, None]) >> np.uint64(11)) * 2.0**-53
     scratch, spare, hunts = np.empty_like(pack), np.empty_like(pack), np.arange(len(streams))
     alpha, scores, leaders = _best_three(_totals(metric, pack, prey, absent, scratch), pack)
@@ -53,7 +53,10 @@ def _hunt(reading, metric, pack, prey, absent, streams, iterations):
         if reading.leaders == "so-far":
             both = np.concatenate([scores, now])
             order = both.argsort(axis=0, kind="stable")[:3]
-            now, places = both[order, hunts], np.concatenate([leaders, places], axis=1)[:, order, hunts]
+            now, places = (
+                both[order, hunts],
+                np.concatenate([leaders, places], axis=1)[:, order, hunts],
+            )
         scores, leaders = now, places
     return alpha, leaders[:, 0]
 

@@ -37,7 +37,8 @@ from sklearn.model_selection import GridSearchCV, StratifiedShuffleSplit
 from sklearn.neighbors import KNeighborsClassifier
 grid = {"n_neighbors": range(1, 16), "metric": ["euclidean", "manhattan"]}
 splits = StratifiedShuffleSplit(5, test_size=0.2, random_state=0)
-print(GridSearchCV(KNeighborsClassifier(), grid, cv=splits, refit=False).fit(*load_iris(return_X_y=True)).best_params_)
+search = GridSearchCV(KNeighborsClassifier(), grid, cv=splits, refit=False)
+print(search.fit(*load_iris(return_X_y=True)).best_params_)
 """
 
 
@@ -58,7 +59,13 @@ def hybrid(what, name, rows, query_sets, counts):
     # einsum may add in another order, which can flip a near-tie in a collapsing pack.
     assert (np.concatenate(found) == np.concatenate(expected)).mean() > 0.99
     steps = sum(counts) * len(METRICS) * 15 * sum(map(len, query_sets))
-    race(f"`{name}`, {what}", f"batched NumPy, one core ({1e6 * slow / steps:.3g} µs a step)", slow, fast, 30)
+    race(
+        f"`{name}`, {what}",
+        f"batched NumPy, one core ({1e6 * slow / steps:.3g} µs a step)",
+        slow,
+        fast,
+        30,
+    )
     race("", "the same on two threads", best_of(1, lambda: on_threads(theirs, jobs))[0], fast)
     return slow
 
@@ -67,19 +74,37 @@ def hybrids():
     iris, wide = np.random.default_rng(0).permutation(read("iris").rows), blobs(2016, 30)[0]
     times = {}
     for name in READINGS:
-        times[name] = hybrid("the paper's work", name, iris[30:], [iris[:30]] * 5, [100, 25, 50, 1000])
+        times[name] = hybrid(
+            "the paper's work", name, iris[30:], [iris[:30]] * 5, [100, 25, 50, 1000]
+        )
         hybrid("2,000 x 30, 25 iterations", name, wide[16:], [wide[:8], wide[8:16]], [25])
     run = KNNLAB, "run", "paper", "--fresh"
     whole = command(*run, count=5)
-    race("Whole `knnlab run paper`, warm", "that NumPy on `gwo-knn-reconstructed` alone", times["gwo-knn-reconstructed"], whole.seconds, 2)
+    race(
+        "Whole `knnlab run paper`, warm",
+        "that NumPy on `gwo-knn-reconstructed` alone",
+        times["gwo-knn-reconstructed"],
+        whole.seconds,
+        2,
+    )
 
 
 def sweep(count, width, target):
     """Returns knnlab's time, and the five pairs of training and test rows."""
     rows, labels = blobs(count, width, classes=2, seed=count)
-    text = "\n".join(",".join(map(repr, [*x, y])) for x, y in zip(rows.tolist(), labels.tolist(), strict=True))
-    plan = make_plan(load_study({"dataset": write("sweep.csv", text), "engines": "classic-knn", "scale": "none"}), CORES)
-    masks = [tested_rows(plan.datasets[0].labels, plan.study.protocol, repeat, 0) for repeat in range(1, 6)]
+    text = "\n".join(
+        ",".join(map(repr, [*x, y])) for x, y in zip(rows.tolist(), labels.tolist(), strict=True)
+    )
+    plan = make_plan(
+        load_study(
+            {"dataset": write("sweep.csv", text), "engines": "classic-knn", "scale": "none"}
+        ),
+        CORES,
+    )
+    masks = [
+        tested_rows(plan.datasets[0].labels, plan.study.protocol, repeat, 0)
+        for repeat in range(1, 6)
+    ]
     splits = [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in masks]
     fast, findings = best_of(7, lambda: api.run_plan(plan, None, CORES))
     grid = {"metric": METRICS, "n_neighbors": range(1, 16)}
@@ -87,7 +112,9 @@ def sweep(count, width, target):
     slow, _ = best_of(1, lambda: peer.fit(rows, labels))
     ours = findings.results.frames["runs"]["accuracy"].to_numpy().reshape(2, 15, 5).mean(axis=2)
     # Even k can tie, and the two break ties differently.
-    assert np.allclose(ours[:, ::2], 100 * peer.cv_results_["mean_test_score"].reshape(2, 15)[:, ::2])
+    assert np.allclose(
+        ours[:, ::2], 100 * peer.cv_results_["mean_test_score"].reshape(2, 15)[:, ::2]
+    )
     race(f"Sweep, {count:,} x {width}, once read", "GridSearchCV", slow, fast, target)
     return fast, [(rows[train], rows[test]) for train, test in splits]
 
@@ -95,18 +122,28 @@ def sweep(count, width, target):
 def sweeps():
     _, pairs = sweep(10_000, 24, 30)
     jobs = list(product(METRICS, pairs))
-    fast, found = best_of(7, lambda: on_threads(lambda job: nearest(Metric(job[0]), *job[1], 15)[0], jobs))
+    fast, found = best_of(
+        7, lambda: on_threads(lambda job: nearest(Metric(job[0]), *job[1], 15)[0], jobs)
+    )
 
     def by_faiss(metric, train, test):
-        index = faiss.IndexFlat(train.shape[1], faiss.METRIC_L2 if metric == "euclidean" else faiss.METRIC_L1)
+        index = faiss.IndexFlat(
+            train.shape[1], faiss.METRIC_L2 if metric == "euclidean" else faiss.METRIC_L1
+        )
         index.add(train.astype("f4"))
         return index.search(test.astype("f4"), 15)[1]
 
     def by_sklearn(metric, train, test):
-        return NearestNeighbors(n_neighbors=15, metric=metric, algorithm="brute").fit(train).kneighbors(test, return_distance=False)
+        return (
+            NearestNeighbors(n_neighbors=15, metric=metric, algorithm="brute")
+            .fit(train)
+            .kneighbors(test, return_distance=False)
+        )
 
     for name, search in ("faiss flat, float32", by_faiss), ("scikit-learn", by_sklearn):
-        slow, expected = best_of(7, lambda search=search: [search(metric, *pair) for metric, pair in jobs])
+        slow, expected = best_of(
+            7, lambda search=search: [search(metric, *pair) for metric, pair in jobs]
+        )
         assert (np.array(found) == np.array(expected)).mean() > 0.999
         race("The searches in that sweep", name, slow, fast, 2)
 
@@ -114,7 +151,14 @@ def sweeps():
     times = []
     for leaf in 16, 32:
         trees = [(KDTree(train, leaf), test) for train, test in pairs]
-        times.append(best_of(3, lambda trees=trees: [tree.query(test, 15, p=p, workers=CORES) for tree, test in trees for p in (2, 1)])[0])
+        times.append(
+            best_of(
+                3,
+                lambda trees=trees: [
+                    tree.query(test, 15, p=p, workers=CORES) for tree, test in trees for p in (2, 1)
+                ],
+            )[0]
+        )
     race("", "SciPy's kd-tree, queries alone", min(times), fast, 1)
 
 
@@ -127,27 +171,43 @@ def feature_search():
     def ours(inner):
         (engine,) = load_study({"dataset": "iris", "engines": "gwo-select", "inner": inner}).engines
         with threads(CORES) as pool:
-            seconds, found = best_of(7, lambda: pool.start(find_features, engine, problem, 5).result())
+            seconds, found = best_of(
+                7, lambda: pool.start(find_features, engine, problem, 5).result()
+            )
         assert found.evaluations == 1000
         return seconds, inner_error(engine, problem, 5)
 
     folds = PredefinedSplit(fold_numbers(labels, 5, True, 0))
 
     def error(kept):
-        return (cross_val_predict(KNeighborsClassifier(5, algorithm="brute"), rows[:, kept], labels, cv=folds) != labels).mean()
+        return (
+            cross_val_predict(
+                KNeighborsClassifier(5, algorithm="brute"), rows[:, kept], labels, cv=folds
+            )
+            != labels
+        ).mean()
 
     class Subsets(NiaProblem):
         def _evaluate(self, x):
             return 0.99 * error(x > 0.5) + 0.01 * (x > 0.5).mean() if (x > 0.5).any() else 1.0
 
     fast, our_error = ours(5)
-    assert all(error(kept) == our_error(kept * 1.0) for kept in np.random.default_rng(0).random((20, 30)) < 0.5)
+    assert all(
+        error(kept) == our_error(kept[None] * 1.0)
+        for kept in np.random.default_rng(0).random((20, 30)) < 0.5
+    )
     task = Task(Subsets(30, 0, 1), max_evals=1000)
     slow, _ = best_of(1, lambda: GreyWolfOptimizer(population_size=10, seed=0).run(task))
     assert task.evals == 1000
     race("Feature search, 1,000 evaluations, 5 folds", "NiaPy and scikit-learn", slow, fast, 60)
 
-    peer = MhaSelector(estimator=KNeighborsClassifier(5, algorithm="brute"), optimizer="OriginalGWO", optimizer_paras={"epoch": 99, "pop_size": 10}, seed=0, verbose=False)
+    peer = MhaSelector(
+        estimator=KNeighborsClassifier(5, algorithm="brute"),
+        optimizer="OriginalGWO",
+        optimizer_paras={"epoch": 99, "pop_size": 10},
+        seed=0,
+        verbose=False,
+    )
     slow, _ = best_of(1, lambda: peer.fit(rows, labels, test_size=0.2, fit_weights=(0.99, 0.01)))
     assert abs(peer.optimizer.nfe_counter - 1000) <= 10
     race("The same with one inner split", "mafese", slow, ours(0.2)[0], 10)
@@ -155,11 +215,25 @@ def feature_search():
 
 def start_up():
     script = command(sys.executable, write("grid.py", GRID_SEARCH), count=5).seconds
-    race("Whole `knnlab sweep-k`", "a GridSearchCV script", script, command(KNNLAB, "sweep-k", count=5).seconds, 1)
+    race(
+        "Whole `knnlab sweep-k`",
+        "a GridSearchCV script",
+        script,
+        command(KNNLAB, "sweep-k", count=5).seconds,
+        1,
+    )
     pandas = command(sys.executable, "-c", "import pandas", count=9).seconds
-    race("`knnlab --help`", "`import pandas`", pandas, command(KNNLAB, "--help", count=9).seconds, 1)
+    race(
+        "`knnlab --help`", "`import pandas`", pandas, command(KNNLAB, "--help", count=9).seconds, 1
+    )
     wrong = write("wrong.yaml", "dataset: iris\nk: 1:15\n")
-    race("A config error", "`import pandas`", pandas, command(KNNLAB, "run", wrong, status=2, count=9).seconds, 1)
+    race(
+        "A config error",
+        "`import pandas`",
+        pandas,
+        command(KNNLAB, "run", wrong, status=2, count=9).seconds,
+        1,
+    )
 
 
 def main():

@@ -1,6 +1,7 @@
 """Accuracy against k, and against iterations."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,14 @@ from knnlab.reports.results import Results, k_label
 from knnlab.reports.statistics import corrected_t
 
 _MOST_TABLES = 4
-_CELL = {"color": "black", "marker": "*", "markersize": 10, "linestyle": "", "zorder": 5}
-_LEVEL = {"color": "black", "linewidth": 0.9, "linestyle": (0, (5, 2)), "zorder": 4}
+_CELL: dict[str, Any] = {
+    "color": "black",
+    "marker": "*",
+    "markersize": 10,
+    "linestyle": "",
+    "zorder": 5,
+}
+_LEVEL: dict[str, Any] = {"color": "black", "linewidth": 0.9, "linestyle": (0, (5, 2)), "zorder": 4}
 _INTERVALS = "the 95% interval of the mean, corrected for overlapping splits"
 
 
@@ -124,7 +131,10 @@ def against_k(findings: Findings, dataset: str) -> tuple[Figure, str]:
             xlabel="k",
         )
     _share_scale(panels, columns)
-    caption = f"Mean held-out accuracy on {dataset} for each k. {'Bands' if joined else 'Bars'} show {_INTERVALS}."
+    caption = (
+        f"Mean held-out accuracy on {dataset} for each k. "
+        f"{'Bands' if joined else 'Bars'} show {_INTERVALS}."
+    )
     return figure, caption + f" The first {_MOST_TABLES} tables are shown." * (
         len(results.tables) > _MOST_TABLES
     )

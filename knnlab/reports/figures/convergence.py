@@ -60,7 +60,8 @@ def pack_width(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     mark_widths(axes)
     axes.set(title=metric.title())
     return figure, (
-        f"The pack's range relative to its position, in each engine's longest hunt on {dataset} (median over "
+        "The pack's range relative to its position, "
+        f"in each engine's longest hunt on {dataset} (median over "
         "splits of the first hunt). Below the float64 limit all wolves stand on one point."
     )
 
@@ -77,6 +78,7 @@ def fitness(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     axes.set(ylabel="Best fitness (lower is better)", title=f"{metric.title()}, k = {k_label(k)}")
     axes.grid(axis="y")
     return figure, (
-        f"The best fitness so far on the training rows of {dataset} (median over splits): 0.99 × error + 0.01 × share "
+        f"The best fitness so far on the training rows of {dataset} (median over splits): "
+        "0.99 × error + 0.01 × share "
         "of features kept. A lower fitness need not mean a better held-out score."
     )

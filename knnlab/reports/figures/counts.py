@@ -25,7 +25,10 @@ def confusion(findings: Findings, dataset: str) -> tuple[Figure, str]:
     side, room = min(max(2.1, 0.3 * len(classes)), 4.6), room_for(names)
     upright = room < side / len(classes)
     columns = 4 if side < 2.5 else 2
-    title = f"Confusion on {label(dataset)}, % of each actual class ({metric.title()}, k = {k_label(k)})"
+    title = (
+        f"Confusion on {label(dataset)}, % of each actual class ({metric.title()}, "
+        f"k = {k_label(k)})"
+    )
     margins = (room + 0.5, 0.7 if upright else 0.75 * room + 0.7)
     figure, panels = sheet(
         title, len(engines), columns, size=(side, side), margins=margins, gap=0.25
@@ -51,14 +54,19 @@ def confusion(findings: Findings, dataset: str) -> tuple[Figure, str]:
             axes.text(
                 column, row, f"{shares[row, column]:.0f}", ha="center", va="center", color=colour
             )
-        axes.set_xticks(
-            range(len(classes)), names, **({} if upright else {"rotation": 45, "ha": "right"})
-        )
+        slant, side_of_tick = (0, "center") if upright else (45, "right")
+        axes.set_xticks(range(len(classes)), names, rotation=slant, ha=side_of_tick)
         axes.set(ylim=(edges[-1], edges[0]), xlabel="Predicted")
         axes.set_title(label(engine, 26) + (f"\n{iterations} iterations" if iterations else ""))
-        axes.set_yticks(*(([],) if place % columns else (range(len(classes)), names)))
-        axes.set_ylabel("" if place % columns else "Actual")
-    caption = f"Where the test rows of each class of {dataset} went, over all splits. Darker is more, and the diagonal is correct."
+        if place % columns:
+            axes.set_yticks([])
+        else:
+            axes.set_yticks(range(len(classes)), names)
+            axes.set_ylabel("Actual")
+    caption = (
+        f"Where the test rows of each class of {dataset} went, over all splits. Darker is more, "
+        "and the diagonal is correct."
+    )
     caption += f" The {_MOST_CLASSES} largest classes are shown." * (len(sizes) > _MOST_CLASSES)
     return figure, caption + f" The first {_MOST_ENGINES} engines are shown." * (
         len(results.engines) > _MOST_ENGINES
@@ -89,5 +97,6 @@ def feature_frequency(findings: Findings, dataset: str) -> tuple[Figure, str] | 
     axes.grid()
     return (
         figure,
-        f"The {len(names)} features of {dataset} that the searches kept most often, over all splits and cells.",
+        f"The {len(names)} features of {dataset} that the searches kept most often, "
+        "over all splits and cells.",
     )

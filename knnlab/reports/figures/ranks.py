@@ -46,5 +46,6 @@ def critical_difference(names: list[str], ranking: Ranking, datasets: int) -> tu
     )
     return (
         figure,
-        "Critical-difference diagram. Engines joined by a black bar cannot be told apart by Nemenyi's test at the 5% level.",
+        "Critical-difference diagram. "
+        "Engines joined by a black bar cannot be told apart by Nemenyi's test at the 5% level.",
     )

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PINS := .ci/constraints.txt
+PEERS := tests/benchmarks/requirements.txt
+
+# $(call recompute,NAME,COMPARE) runs configs/NAME.yaml from nothing in a scratch folder, $$new.
+recompute = new=$$(mktemp -d) && trap 'rm -rf "$$new"' EXIT && \
+	$(BIN)/knnlab run configs/$(1).yaml --fresh --out "$$new" && \
+	if $(2); then echo "The results equal those committed in results/$(1)."; \
+	else echo "The results (+) differ from those committed in results/$(1) (-)."; exit 1; fi
+
+.PHONY: reproduce audit test lint bench quality
+
+# Left out of the comparison: timings, images, and p-values, whose last digit varies by machine.
+reproduce: .venv/.core
+	@$(call recompute,paper,diff -r -U1 -x .knnlab -x manifest.json -x figures -x 'report.*' \
+		-x comparisons.csv -x overall.csv results/paper "$$new")
+
+audit: .venv/.core
+	@$(call recompute,audit,diff -U1 results/audit/claims.csv "$$new/claims.csv")
+
+test: .venv/.dev
+	$(BIN)/pytest -q
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# PARTS picks some of: peers costs growth. The variables would force a slower BLAS kernel.
+bench: .venv-peers/.ready
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .venv-peers/bin/python tests/benchmarks $(or $(PARTS),peers costs growth)
+
+# DATA is a folder of more CSV files for the feature searches.
+quality: .venv/.dev
+	SELECTION_DATA="$(abspath $(DATA))" $(BIN)/python tests/benchmarks quality
+
+.venv/.core: pyproject.toml $(PINS)
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c $(PINS) -e .
+	@touch $@
+
+.venv/.dev: .venv/.core
+	$(BIN)/pip install -q -c $(PINS) -e ".[dev]"
+	@touch $@
+
+.venv-peers/.ready: pyproject.toml $(PINS) $(PEERS)
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install -q -c $(PINS) -r $(PEERS) -e ".[xlsx,parquet]"
+	@touch $@
