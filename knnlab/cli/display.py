@@ -5,6 +5,7 @@ from knnlab.cli.grid import show_table
 from knnlab.cli.terminal import say
 from knnlab.reports import conclusions, page
 from knnlab.reports.findings import Findings
+from knnlab.reports.tables import metric_title
 
 
 def show_study(findings: Findings) -> None:
@@ -31,9 +32,9 @@ def show_sweep(findings: Findings) -> None:
         for iterations in counts if len(ks) > 1 else ():
             say(f"Mean accuracy (%) of {engine}" + f", {iterations} iterations" * bool(iterations))
             means = {
-                metric.title(): results.cells(dataset, engine, metric, iterations)[: len(ks)].mean(
-                    axis=1
-                )
+                metric_title(results, engine, metric): results.cells(
+                    dataset, engine, metric, iterations
+                )[: len(ks)].mean(axis=1)
                 for metric in results.metrics
             }
             show_chart(ks, means)

@@ -9,26 +9,36 @@ from knnlab.reports import claims, comparisons
 from knnlab.reports.across import p_clause
 from knnlab.reports.findings import Findings
 from knnlab.reports.results import Results
+from knnlab.reports.tables import metric_title
 
 _NEAR = 5  # points
 
 
+_UNDECIDED = {
+    comparisons.UNCLEAR: "There is no clear difference between it and {}.",
+    comparisons.TOO_FEW: "There are too few repeats to tell it from {}.",
+    comparisons.IDENTICAL: "On every split it scores the same as {}.",
+    comparisons.CONSTANT: "Its gap to {} is the same on every split, so there is no test.",
+    comparisons.SINGLE: "One repeat allows no test against {}.",
+}
+
+
 def _against_baseline(findings: Findings, dataset: str) -> str:
-    results = findings.results
-    baseline = results.config["baseline"]
-    sentences = [
-        f"On {dataset}, {baseline} averages "
-        f"{results.overall(dataset, baseline).mean():.1f}% accuracy."
+    def scored(engine: str) -> str:
+        return f"{engine} ({findings.results.overall(dataset, engine).mean():.1f}%)"
+
+    baseline = findings.results.config["baseline"]
+    mean = findings.results.overall(dataset, baseline).mean()
+    sentences = [f"On {dataset}, {baseline} averages {mean:.1f}% accuracy."]
+    rows = findings.overall[findings.overall["dataset"] == dataset]
+    for verdict, sentence in _UNDECIDED.items():
+        if engines := list(rows[rows["verdict"] == verdict]["engine"]):
+            sentences.append(sentence.format(" or ".join(map(scored, engines))))
+    sentences += [
+        f"{scored(row.engine)} is {row.verdict} by {abs(row.difference):.1f} points "
+        f"({p_clause(row.p_holm)})."
+        for row in rows[~rows["verdict"].isin(_UNDECIDED)].itertuples()
     ]
-    for row in findings.overall[findings.overall["dataset"] == dataset].itertuples():
-        engine = f"{row.engine} ({results.overall(dataset, row.engine).mean():.1f}%)"
-        if row.verdict in (comparisons.BETTER, comparisons.WORSE):
-            sentences.append(
-                f"{engine} is {row.verdict} by {abs(row.difference):.1f} points "
-                f"({p_clause(row.p_holm)})."
-            )
-        else:
-            sentences.append(f"For {engine}: {row.verdict.replace(':', ', so')}.")
     return " ".join(sentences)
 
 
@@ -92,7 +102,7 @@ def best_k(results: Results, dataset: str, engine: str) -> list[str]:
             results.cells(dataset, engine, *column, measure)[row].mean()
             for measure in ("accuracy", "balanced_accuracy", "macro_f1")
         )
-        metric = "the signed sum" if results.is_signed(engine, column[0]) else column[0].title()
+        metric = metric_title(results, engine, column[0])
         where = metric + (f", {column[1]} iterations" if column[1] else "")
         return (
             f"with {where}: accuracy {accuracy:.2f}%, balanced accuracy {balanced:.2f}%, "

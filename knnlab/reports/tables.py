@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from knnlab.errors import listed
 from knnlab.reports import claims
 from knnlab.reports.across import p_text
 from knnlab.reports.document import Table
@@ -35,10 +36,14 @@ def _by_k(results: Results, columns: list[list[str]]) -> list[list[str]]:
     return [[k_label(k), *cells] for k, *cells in zip(results.ks, *columns, strict=True)]
 
 
+def metric_title(results: Results, engine: str, metric: str) -> str:
+    return metric.title() + " (signed sum)" * results.is_signed(engine, metric)
+
+
 def paper_layout(results: Results, dataset: str, engine: str, number: int) -> Table:
     """One engine's table as in the paper: k, then a column for each metric."""
     iterations = results.tables[number - 1]
-    headers = [m.title() + " (signed sum)" * results.is_signed(engine, m) for m in results.metrics]
+    headers = [metric_title(results, engine, m) for m in results.metrics]
     columns = [
         _cells(results.cells(dataset, engine, m, iterations), False) for m in results.metrics
     ]
@@ -63,7 +68,14 @@ def side_by_side(findings: Findings, dataset: str, number: int, spread: bool, ma
     notes = [f"± is the standard deviation over {results.splits} splits."] * (
         spread and results.splits > 1
     )
-    notes += [f"* Differs from {results.config['baseline']} (Holm-adjusted p < 0.05)."] * marked
+    notes += (
+        [
+            f"* Differs from {results.config['baseline']} (p < 0.05 after Holm's adjustment for "
+            f"{len(findings.by_cell):,} cells)."
+        ]
+        if marked
+        else []
+    )
     return Table(
         title(results, dataset, number),
         [
@@ -160,8 +172,14 @@ def published(findings: Findings, dataset: str, intervals: bool) -> Table:
             f"Each cell: the central 95% of what a study of {source['repeats']} "
             "repeats would report."
         )
+    signed = [
+        e
+        for e in engines
+        if e in findings.results.engines and findings.results.is_signed(e, "manhattan")
+    ]
+    notes = [note] + [f"Manhattan is a signed sum for {listed(signed, 4)}."] * bool(signed)
     return Table(
-        heading, ["Table, figure", "Paper", *engines], lines, notes=[note], words=frozenset({0})
+        heading, ["Table, figure", "Paper", *engines], lines, notes=notes, words=frozenset({0})
     )
 
 

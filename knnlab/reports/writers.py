@@ -128,14 +128,10 @@ def page_html(title: str, blocks: Iterable[Block]) -> str:
         elif isinstance(block, Table):
             parts.append(_table_html(block))
         elif isinstance(block, Picture):
-            image = (
-                f'<img alt="{_text(block.caption)}" '
-                f'src="data:image/png;base64,{base64.b64encode(block.png).decode()}">'
-            )
-            parts.append(
-                f'<figure><div class="scroll" tabindex="0">{image}</div><p '
-                f'class="note">{_text(block.caption)}</p></figure>'
-            )
+            source = "data:image/png;base64," + base64.b64encode(block.png).decode()
+            caption = _text(block.caption)
+            parts.append(f'<figure><img alt="{caption}" src="{source}">')
+            parts.append(f'<p class="note">{caption}</p></figure>')
         else:
             parts.append(f"<p>{_text(block)}</p>")
     style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
