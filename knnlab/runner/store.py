@@ -39,6 +39,8 @@ def _checksum(key: bytes, ks: bytes, outcome: bytes) -> int:
 
 
 def _is_sound(row: tuple) -> bool:
+    if len(row) != 5:
+        return False
     key, ks, seconds, outcome, checksum = row
     typed = all(isinstance(part, bytes) for part in (key, ks, outcome)) and isinstance(
         seconds, float
@@ -106,13 +108,19 @@ def _is_whole(path: Path) -> bool:
             raise
 
 
-def _readable_rows(path: Path) -> Iterator[tuple]:
-    """Row by row, so that a bad page costs only the rows on it."""
+def _sound_rows(path: Path) -> Iterator[tuple]:
+    """Step past each row that cannot be read, so that a bad page costs only the rows on it."""
+    query, last = "SELECT rowid, * FROM outcomes WHERE rowid > ? ORDER BY rowid", 0
     with closing(_connect(path)) as old:
         old.execute("PRAGMA writable_schema = ON")  # lets SQLite read a file that is cut short
-        for number in range(1, path.stat().st_size // 50):
+        for _ in range(path.stat().st_size // 50):  # more than the rows that it can hold
             with suppress(sqlite3.DatabaseError, UnicodeDecodeError):
-                yield from old.execute("SELECT * FROM outcomes WHERE rowid = ?", (number,))
+                for number, *row in old.execute(query, (last,)):
+                    if _is_sound(tuple(row)):
+                        last = max(last, number)
+                        yield tuple(row)
+                return
+            last += 1
 
 
 def _salvage(path: Path) -> None:
@@ -120,7 +128,7 @@ def _salvage(path: Path) -> None:
     rebuilt.unlink(missing_ok=True)
     with closing(_connect(rebuilt)) as new:
         new.executescript(_SCHEMA)
-        for key, ks, *rest in filter(_is_sound, _readable_rows(path)):
+        for key, ks, *rest in _sound_rows(path):
             new.execute(_INSERT, (key.decode(), ks.decode(), *rest))
             kept += 1
         new.commit()
