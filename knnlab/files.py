@@ -1,6 +1,7 @@
 """Finding the bundled files, reading users' files, and fingerprinting knnlab's own code."""
 
 import hashlib
+import re
 from functools import cache, partial
 from pathlib import Path
 
@@ -40,12 +41,13 @@ def read_text(path: Path, limit_mb: int) -> str:
 
     # A byte-order mark decides; without one, valid UTF-8 is never taken for anything else.
     content = read_bytes(path, limit_mb)
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
-    text = text or ""
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    if flaw := re.search("[\0\ufffd]" if decoded.contains_replacement_characters else "\0", text):
+        line = text.count("\n", 0, flaw.start()) + 1
         raise InputError(
-            f"{path}, line {line}: a NUL byte, so not a text file that knnlab can read. "
+            f"{path}, line {line}: a byte that is no character, "
+            "so not a text file that knnlab can read. "
             "Unpack it, or save it as UTF-8 text."
         )
     return text

@@ -65,6 +65,27 @@ def test_text_features_and_unseen_categories():
     assert out["prediction"].tolist() == ["b", "c", "a"]
 
 
+@pytest.mark.parametrize(
+    ("train", "new", "options", "expected"),
+    [
+        ("w;h;class|1.500;2,5;a|8.500;2,5;b", "w;h|8.500;3", {}, ["b"]),
+        (
+            "zone,v,class|1,3,a|2,3,b|3,3,c",
+            "zone,v|1.0,3|3.0,3",
+            {"categorical": "zone"},
+            ["a", "c"],
+        ),
+        ("city,class|New York,a|Los Angeles,b", "city|Los Angeles|New York", {}, ["b", "a"]),
+        ("w,class|1.5,a|8.5,b", "w|8,2|1,9", {}, ["b", "a"]),
+        ("1.5,1,1,a|8.5,9,9,b", "1.4,,|,9,", {}, ["a", "b"]),
+        ("c,s,t,class|red,s,o,a|blue,s,o,b", "red,,|blue,s,o", {}, ["a", "b"]),
+    ],
+)
+def test_new_rows_are_read_in_the_training_files_terms(train, new, options, expected):
+    files = write("t.csv", train.replace("|", "\n")), write("n.csv", new.replace("|", "\n"))
+    assert predicted(*files, **options)["prediction"].tolist() == expected
+
+
 def test_large_values_through_the_command():
     write("t.csv", "x,class\n1000000002,far\n1000000001,near\n")
     cli(
@@ -87,10 +108,12 @@ def test_large_values_through_the_command():
         ("sepal_length,sepal_width,petal_length\n1,2,3\n", [], "'petal_width'"),
         (IRIS.replace("4.9", "x", 1), [], "line 3, column 'sepal_length'"),
         ("1,2\n", [], "matched by place"),
+        ("3,5.9,3.0,4.2,1.5\n", [], "is no class"),
+        ("5 mm,3 mm,4 mm,1 mm\n" * 2, [], "has a unit"),
         (IRIS, ["--k", "1-3"], "predict takes one"),
         (IRIS, ["--out", "n.csv"], "an input"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_refusals_lose_nothing(new, options, words):
     write("o.csv", "earlier")

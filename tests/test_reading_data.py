@@ -89,10 +89,19 @@ SAVED = {
     .replace("virginica", "3"),
     "units": HEADER + "\n" + re.sub(r"^([\d.]+)", r"\1 cm", BODY, flags=re.M),
     "row with no label": IRIS + "1,2,3,4,?\n",
-    "arff": ARFF
+    "odd labels": IRIS.replace(",s", ",a long name 0 $a_$ s").replace(
+        ",v", ",a long name 1 $a_$ v"
+    ),
+    "arff": ARFF.replace("setosa", "'se, tosa'").replace("virginica", '"it\'s"')
     + "@DATA\n"
     + BODY.replace("setosa", "'se, tosa' % why").replace("virginica", '"it\'s"'),
     "arff with cr": (ARFF + "@data\n" + BODY).replace("\n", "\r"),
+    "joined files": HEADER + "\n" + "\n".join([*LINES[:70], HEADER, *LINES[70:]]),
+    "wavelengths for names": "450,500,550,600,kind\n" + BODY,
+    "spaces and decimal commas": EUROPEAN.replace(";", " "),
+    "aligned with two-word labels": IRIS.replace(",", "   ")
+    .replace("setosa", "not good")
+    .replace("virginica", "very good"),
     "keel": (ARFF + "@outputs kind\n@data\n" + BODY.replace(",", ", ")).replace("\n", "\r\n"),
     "sparse arff": ARFF
     + "@data\n"
@@ -181,7 +190,9 @@ def test_faults_in_a_file_are_named():
     fails(with_line(7, "5.4,1.7,0.4,setosa"), "line 7", "4 cells", "has 5")
     fails(with_line(7, "5,4,3.9,1.7,0.4,setosa"), "line 7", "6 cells")
     fails(with_line(7, '5.4,3.9,1.7,0.4,"setosa'), "line 7", "quote")
-    fails(IRIS + IRIS, "line 152", "'sepal_length'")
+    fails('a,b,note,class\n1,2,ok,x\n2,2,",z\n3,4,",x\n5,6,ok,x\n', "line 3", "quote")
+    fails("a,class\n1.5,x\n-,z\n-,x\n", "line 3", "'-'")
+    fails(ARFF + "@data\n1,2,3,4,setoza\n", "line 9", "Did you mean 'setosa'")
     fails("", "no rows")
     fails(HEADER, "no rows")
     fails(bytes(range(256)), "not a text file")
@@ -220,6 +231,8 @@ def test_an_unclear_label_lists_the_candidates():
     ("name", "cells"),
     [
         ("serial_code", np.arange(150) * 7 + 100),
+        ("subject", np.arange(150) // 5),
+        ("NO", np.arange(150) * 37 % 401),
         ("site_id", np.arange(150) // 10),
         ("day", [f"2024-01-{i % 28 + 1:02}" for i in range(150)]),
     ],
@@ -228,6 +241,53 @@ def test_doubtful_ids_are_asked_about(name, cells):
     fails(FRAME.assign(**{name: cells}).to_csv(index=False), f"--drop {name}", f"--keep {name}")
     assert read("d.csv", drop=name).digest == read("iris").digest
     assert read("d.csv", keep=name).summary["features"] == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("x,y,color 1,1,red 1,2,red 2,1,red 5,5,blue 6,5,blue 5,5,blue", "color"),
+        ("survived,age,port 0,22.5,S 1,38,C 1,26,S 0,35,Q 0,54,S 1,4,C", None),
+        ("sex,bmi,charges m,2.5,1.5 f,3.5,2.5 m,4.5,3.5 f,5.5,4.5", None),
+    ],
+)
+def test_a_label_is_taken_only_where_it_is_clear(text, label):
+    if label:
+        assert read(write("d.csv", text.replace(" ", "\n"))).summary["label"] == label
+    else:
+        fails(text.replace(" ", "\n"), "not clear")
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("smoker,other,risk yes,cat,hi no,other,lo yes,dog,hi no,cat,lo", 4),
+        ("big,5more,good big,2,bad low,3,good low,4,bad low,5more,bad big,2,bad", 6),
+        ('a,note,class 1,"red,green,blue,pink,grey second",x 2,ok,z', 2),
+    ],
+)
+def test_rows_of_text_are_neither_lost_nor_gained(text, rows):
+    assert len(read(write("d.csv", text.replace(" ", "\n")), label=3, categorical=2).rows) == rows
+
+
+def test_values_that_only_look_alike_stay_apart():
+    data = read(
+        write(
+            "d.csv", 'a,b,region,class\n1.250,3,NA,1.1\n2.125,"4,5",EU,1.10\n' + "1,3,EU,1.1\n" * 3
+        ),
+        categorical="region",
+    )
+    assert data.rows[:2].tolist() == [[1.25, 3, 0], [2.125, 4.5, 1]]
+    assert data.classes == ["1.1", "1.10"]
+
+
+def test_merged_cells_and_parquet_types():
+    FRAME.set_index(["class", FRAME.index]).to_excel("d.xlsx")
+    assert read("d.xlsx").digest == read("iris").digest
+    FRAME.astype(dict.fromkeys(FRAME.columns[:4], "float32")).to_parquet("d.parquet")
+    assert read("d.parquet").digest == read("iris").digest
+    FRAME.assign(zone=pd.Categorical(np.arange(150) % 4)).to_parquet("d.parquet")
+    assert read("d.parquet").summary["categorical"] == ["zone"]
 
 
 def test_a_copy_of_the_label_is_not_silently_a_feature():

@@ -13,7 +13,7 @@ from typer import Argument, Option
 from knnlab import __version__
 from knnlab.cli import options as o
 from knnlab.cli.terminal import note, route_notes, say
-from knnlab.errors import KnnlabError
+from knnlab.errors import KnnlabError, counted
 
 app = typer.Typer(
     help="Run, audit and publish studies of KNN and Grey Wolf Optimizer hybrids.",
@@ -177,15 +177,13 @@ def predict(
     study = o.study_from("predict", train, "TRAIN", locals(), k="auto", metric="euclidean")
     from knnlab.config.sources import parse_source
 
-    source = parse_source(
-        o.dataset_node(new, "NEW", {"header": header, "sheet": new_sheet}), Path()
-    )
+    source = parse_source(o.dataset_node(new, "NEW", {"sheet": new_sheet}), Path())
     from knnlab.algorithms.parallel import cores
     from knnlab.runner.predict import predict as classify
 
     rows, used = classify(study, source, out, jobs or cores())
     note(
-        f"Wrote {out}: {rows:,} rows classified by {study.engines[0].name}"
+        f"Wrote {out}: {counted(rows, 'row')} classified by {study.engines[0].name}"
         + (f", k = {used}." if used else ".")
     )
 

@@ -34,3 +34,4 @@ def route_notes() -> None:
     log = logging.getLogger("knnlab")
     log.handlers, log.propagate = [_Notes()], False
     log.setLevel(logging.INFO)
+    logging.getLogger("bs4").setLevel(logging.ERROR)  # our own error says it better

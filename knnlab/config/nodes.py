@@ -4,6 +4,7 @@ Scalars stay text until a key's own parser reads them, so YAML's guesses (`1:15`
 8, `no` is false) never apply.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from knnlab.errors import InputError, choices, quoted
 from knnlab.files import read_text
 
 MOST_MB, MOST_DEPTH, MOST_VALUES = 1, 20, 50_000
+_YAML_HINT = "A key needs a space after its colon, and a path with backslashes single quotes."
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class Node:
                 raise self.error("with nothing in it is not allowed. Give at least one value.")
             return [replace(item, key=self.key) for item in self.value]
         if commas and isinstance(self.value, str) and self.value.strip(", "):
+            if re.fullmatch(r"[1-9],\d{3}", self.value):
+                raise self.error(
+                    "could be one number or two. Drop the comma, or put a space after it."
+                )
             return [replace(self, value=x.strip()) for x in self.value.split(",") if x.strip()]
         return [self]
 
@@ -132,7 +138,7 @@ def from_yaml(path: Path) -> Node:
         mark = error.context_mark or error.problem_mark
         cause = ", ".join(filter(None, [error.context, error.problem]))
         raise InputError(
-            f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML: {cause}."
+            f"{path}, line {mark.line + 1 if mark else 1}: not valid YAML: {cause}. {_YAML_HINT}"
         ) from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1

@@ -24,6 +24,8 @@ def existing_file(node: Node, folder: Path, bundled: dict[str, Path]) -> Path:
         return bundled[name]
     if bundled and not Path(text).suffix:
         raise node.error(f"is neither a file nor a bundled name. {choices(text, bundled)}")
+    if os.path.isdir(path):  # noqa: PTH112
+        raise node.error("is a folder, not a file.")
     raise node.error(f"is not a file: there is no {path}.")
 
 

@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,16 @@ def _check_packed_size(path: Path, book: zipfile.ZipFile) -> None:
             check_size(path, int(corner[2]), columns)
 
 
+def _unmerged(sheet: Any) -> list[list[Any]]:
+    """The sheet's rows. A cell that is merged downward gives its value to each row."""
+    rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
+    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+        if first >= top and 0 <= column - left < sheet.width:
+            for row in rows[first - top + 1 : last - top + 1]:
+                row[column - left] = rows[first - top][column - left]
+    return rows
+
+
 def read_workbook(source: Source, known: Sequence[str]) -> Table:
     path = source.path
     try:
@@ -57,7 +68,7 @@ def read_workbook(source: Source, known: Sequence[str]) -> Table:
                 f"{choices(source.sheet, book.sheet_names)}"
             )
         sheets = [
-            book.get_sheet_by_name(n, load_merged_cells=False)
+            book.get_sheet_by_name(n, load_merged_cells=path.suffix.lower() != ".ods")
             for n in ([source.sheet] if source.sheet else book.sheet_names)
         ]
     except (calamine.CalamineError, zipfile.BadZipFile, zlib.error) as error:
@@ -67,9 +78,20 @@ def read_workbook(source: Source, known: Sequence[str]) -> Table:
         options = listed(f"--sheet {quoted(sheet.name)}" for sheet in tables)
         raise InputError(f"{path}: several sheets hold tables. Choose one: {options}.")
     check_size(path, tables[0].height, tables[0].width)
-    rows = enumerate(tables[0].to_python(), (tables[0].start or (0, 0))[0] + 1)
+    rows = enumerate(_unmerged(tables[0]), (tables[0].start or (0, 0))[0] + 1)
     records = ((number, list(map(_cell, row))) for number, row in rows)
     return find_table(path, records, source.header, known, unit="row")
+
+
+def _parquet_column(column: Any) -> np.ndarray:
+    import pyarrow as pa
+
+    if column.type == pa.float32():  # by its shortest digits, as in a CSV file
+        column = column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        with suppress(pa.ArrowInvalid):  # whole numbers too long for a float stay text
+            return column.cast(pa.float64()).to_numpy()
+    return np.array(["" if value is None else _cell(value) for value in column.to_pylist()], TEXT)
 
 
 def read_parquet(source: Source) -> Table:
@@ -83,12 +105,13 @@ def read_parquet(source: Source) -> Table:
         file = pq.ParquetFile(pa.BufferReader(read_bytes(path, MOST_MB)))
         check_size(path, file.metadata.num_rows, file.metadata.num_columns)
         data = file.read()
-        columns = [
-            column.cast(pa.float64(), safe=False).to_numpy()
-            if pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
-            else np.array(["" if v is None else _cell(v) for v in column.to_pylist()], TEXT)
-            for column in data.columns
-        ]
+        columns = list(map(_parquet_column, data.columns))
+        written = (data.schema.pandas_metadata or {}).get("columns", [])
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: not a Parquet file that can be read: {error}") from error
-    return Table(path, data.column_names, columns, np.arange(1, data.num_rows + 1), unit="row")
+    categorical = {
+        column["field_name"] for column in written if column["pandas_type"] == "categorical"
+    }
+    kinds = {i: "categorical" for i, name in enumerate(data.column_names) if name in categorical}
+    lines = np.arange(1, data.num_rows + 1)
+    return Table(path, data.column_names, columns, lines, unit="row", declared_kinds=kinds)

@@ -1,11 +1,12 @@
 """What each column holds: numbers, or categories."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from knnlab.datasets.numbers import MISSING, Readings, readings, split_unit
+from knnlab.datasets.numbers import MISSING, MISSING_SIGNS, Readings, readings, split_unit
 from knnlab.datasets.table import TEXT, Table, tidy
 from knnlab.errors import quoted
 
@@ -51,15 +52,21 @@ class Cells:
         return np.array([text.lower() in MISSING for text in self.distinct[0]])
 
     @cached_property
+    def unit(self) -> str:
+        """The unit, percent or currency sign that most of the cells carry."""
+        if self.floats is not None:
+            return ""
+        present = [text for text, gap in zip(self.distinct[0], self.gaps, strict=True) if not gap]
+        units = Counter((split_unit(text) or ("", ""))[1] for text in present[:200])
+        return next((unit for unit, count in units.items() if 2 * count > units.total()), "")
+
+    @cached_property
     def parsed(self) -> list[Readings]:
-        """The readings of the distinct texts. A unit that all of them carry is set aside."""
+        """The readings of the distinct texts, without their unit."""
         texts = self.distinct[0]
-        present = [text for text, gap in zip(texts, self.gaps, strict=True) if not gap]
-        first = split_unit(present[0]) if present else None
-        if first and first[1]:
-            parts = [split_unit(text) or (text, "") for text in texts]
-            if sum(unit == first[1] for _, unit in parts) > len(present) / 2:
-                texts = [number if unit == first[1] else "" for number, unit in parts]
+        if self.unit:
+            parts = (split_unit(text) or ("", "") for text in texts)
+            texts = [number if unit == self.unit else "" for number, unit in parts]
         return [readings(text) for text in texts]
 
     @cached_property
@@ -72,18 +79,31 @@ class Cells:
 
     @cached_property
     def is_numeric(self) -> bool:
-        return not len(self.words) or 2 * len(self.words) <= (~self.gaps[self.distinct[1]]).sum()
+        """Whether most cells are numbers, or all but those of a mere sign such as '-'."""
+        if not len(self.words):
+            return True
+        texts, places = self.distinct
+        numbers = (~self.gaps[places]).sum() - len(self.words)
+        signs = not any(map(str.isalnum, "".join(texts[i] for i in np.unique(places[self.words]))))
+        return numbers >= (1 if signs else len(self.words))
 
     @cached_property
     def marks(self) -> set[str]:
         """The decimal marks that the column shows beyond doubt."""
         if self.raw.dtype != TEXT or not self.is_numeric:
             return set()
-        seen = self.parsed if self.floats is None else [readings(tidy(x)) for x in self.raw[:100]]
-        return {
-            "point" if point is not None else "comma"
+        if self.floats is None:
+            seen = [self.parsed[place] for place in self.distinct[1].tolist()]
+        else:
+            seen = [readings(tidy(text)) for text in self.raw[:100]]
+        shown = Counter(
+            "comma" if point is None else "point"
             for point, comma in seen
             if (point is None) != (comma is None)
+        )
+        # One comma among many rows may be a slip, and must not make 1.250 a thousand elsewhere.
+        return {
+            mark for mark, count in shown.items() if mark == "point" or count > 1 or len(seen) < 4
         }
 
     def row_of(self, place: int) -> int:
@@ -161,18 +181,18 @@ def checked_numbers(cells: Cells, marks: set[str], advice: str) -> Values:
     return values
 
 
-def as_categories(cells: Cells, exact: bool, missing: frozenset[str] = MISSING) -> Values:
+def as_categories(cells: Cells, exact: bool) -> Values:
     """The column's categories, numbered by first appearance.
 
-    Unless `exact`, words that differ only in letter case are one category. Codes such as `Aa`
-    and `AA` may well be two, so they raise an error.
+    Unless `exact`, `NA` is a gap, and words that differ only in letter case are one category.
+    Codes such as `Aa` and `AA` may well be two, so they raise an error.
     """
     texts, places = cells.distinct
     seen: dict[str, int] = {}
     categories: list[str] = []
     codes = []
     for place, text in enumerate(texts):
-        if text.lower() in missing:
+        if text.lower() in (MISSING_SIGNS if exact else MISSING):
             codes.append(np.nan)
             continue
         code = seen.setdefault(text if exact else text.casefold(), len(seen))

@@ -16,14 +16,9 @@ from knnlab.datasets.columns import (
     overview,
 )
 from knnlab.datasets.formats import read_table
+from knnlab.datasets.ids import doubtful_id, evident_id
+from knnlab.datasets.label_choice import choose_label, copies_label, named_like_label
 from knnlab.datasets.labels import read_labels
-from knnlab.datasets.roles import (
-    choose_label,
-    copies_label,
-    doubtful_id,
-    evident_id,
-    named_like_label,
-)
 from knnlab.datasets.source import Source
 from knnlab.datasets.table import Table
 from knnlab.errors import InputError, counted, listed
@@ -34,6 +29,7 @@ class Feature:
     name: str
     column: int  # its place in the file, from 0
     categories: list[str] | None
+    unit: str
 
 
 @dataclass(frozen=True)
@@ -106,7 +102,8 @@ def _feature_values(cells: Cells, marks: set[str], exact: bool) -> Values:
     table, kind = cells.table, cells.table.declared_kinds.get(cells.column)
     if exact or kind == "categorical" or not (cells.is_numeric or kind == "numeric"):
         return as_categories(cells, exact or kind == "categorical")
-    advice = f"If the column holds categories, add {table.option('categorical', cells.column)}."
+    options = (table.option(flag, cells.column) for flag in ("categorical", "drop"))
+    advice = "If the column holds no measurements, add {} or {}.".format(*options)
     return checked_numbers(cells, marks, advice)
 
 
@@ -152,11 +149,15 @@ def from_table(table: Table, source: Source) -> Dataset:
         name=source.name,
         rows=(rows if labelled.all() else rows[labelled]) + 0.0,  # adding 0 turns -0 into 0
         labels=labels.present.astype(np.intp),
-        features=[Feature(table.names[i], i, values.categories) for i, values in features.items()],
+        features=[
+            Feature(table.names[i], i, values.categories, cells[i].unit)
+            for i, values in features.items()
+        ],
         classes=labels.categories or [],
         label_column=label,
         decisions={
             "header": table.header is not None,
+            "decimal": "comma" if marks == {"comma"} else "point",
             "label": table.names[label],
             "label_reason": reason,
             "dropped": {table.names[i]: dropped[i] for i in sorted(dropped)},

@@ -8,10 +8,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from knnlab.datasets.columns import Cells
 from knnlab.datasets.delimited import lines_of, records
 from knnlab.datasets.layout import Record, collect, ragged
-from knnlab.datasets.table import Table
-from knnlab.errors import InputError, quoted
+from knnlab.datasets.numbers import MISSING_SIGNS
+from knnlab.datasets.table import Table, tidy
+from knnlab.errors import InputError, choices, quoted
 
 _NAME = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|"""
 _ATTRIBUTE = re.compile(rf"({_NAME}[^\s{{]+)\s*(\{{.*|\w+).*")
@@ -44,11 +46,19 @@ def _as_csv(lines: Iterator[str]) -> Iterator[str]:
             yield line if "," in line else line.replace("\t", ",")
 
 
+def _check_declared(table: Table, column: int, allowed: list[str]) -> None:
+    cells, known = Cells(table, column), {tidy(value).removesuffix(".0") for value in allowed}
+    for place, text in enumerate(cells.distinct[0]):
+        if text.removesuffix(".0") not in known and text.lower() not in MISSING_SIGNS:
+            problem = f"is not among its @attribute's values. {choices(text, allowed)}"
+            raise table.cell_error(cells.row_of(place), column, problem)
+
+
 def read_declared(path: Path, text: str) -> Table:
     lines = lines_of(text)
     names: list[str] = []
     kinds: dict[int, str] = {}
-    blank_row: list[str] = []  # what a sparse row's unlisted cells hold
+    allowed: dict[int, list[str]] = {}
     listed: dict[str, list[int]] = {}
     for number, line in enumerate(lines, 1):
         keyword, rest = [*line.split(maxsplit=1), "", ""][:2]
@@ -64,8 +74,11 @@ def read_declared(path: Path, text: str) -> Table:
                     f"Types: {', '.join(_KINDS)}, or values in braces."
                 )
             kinds[len(names)] = "categorical" if nominal else _KINDS[match[2].lower()]
+            if nominal:
+                allowed[len(names)] = list(
+                    map(_unquoted, _VALUE.findall(match[2].partition("} ")[0]))
+                )
             names.append(_unquoted(match[1]))
-            blank_row.append(_unquoted([*_VALUE.findall(match[2]), ""][0]) if nominal else "0")
         elif keyword in ("@inputs", "@input", "@outputs", "@output"):
             wanted = [_unquoted(name) for name in _VALUE.findall(rest.strip())]
             if unknown := [name for name in wanted if name not in names]:
@@ -81,7 +94,7 @@ def read_declared(path: Path, text: str) -> Table:
     def mend(line: int, cells: list[str]) -> list[str]:
         if len(cells) != 1 or not cells[0].startswith("{"):
             raise ragged(path, line, cells, len(names))
-        row = list(blank_row)
+        row = [(allowed.get(i) or ["0"])[0] for i in range(len(names))]  # for cells not listed
         for index, value in _SPARSE.findall(cells[0]):
             if int(index) >= len(row):
                 raise InputError(f"{path}, line {line}: there is no attribute number {index}.")
@@ -97,7 +110,7 @@ def read_declared(path: Path, text: str) -> Table:
     if not outputs:  # Weka's class is the attribute so named, or else the last.
         named = [i for i, name in enumerate(names) if name.lower() == "class"]
         label = named[0] if named else len(names) - 1
-    return Table(
+    table = Table(
         path,
         names,
         columns,
@@ -106,3 +119,6 @@ def read_declared(path: Path, text: str) -> Table:
         declared_kinds=kinds,
         declared_unused=sorted(set(range(len(names))) - set(inputs) - {label}),
     )
+    for column, values in allowed.items():
+        _check_declared(table, column, values)
+    return table

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from knnlab.datasets.layout import Record, find_table
-from knnlab.datasets.table import Table
+from knnlab.datasets.table import Table, plain_name
 from knnlab.errors import InputError
 
 _SEPARATORS = ",;\t| "
@@ -16,6 +16,16 @@ _SEPARATORS = ",;\t| "
 def lines_of(text: str) -> Iterator[str]:
     # Unlike a StringIO, this holds one byte for each plain character, not four.
     return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+
+
+def _swallowed_rows(cells: list[str], separator: str) -> bool:
+    """Whether a cell's line breaks and separators are those of rows, as after a stray quote."""
+    for cell in cells:
+        breaks, separators = len(cell.splitlines()) - 1, cell.count(separator)
+        whole_rows = separators == breaks * (len(cells) - 1) and separator != " "
+        if breaks and separators and (whole_rows or cell[-1] in "\r\n" or separators >= breaks > 9):
+            return True
+    return False
 
 
 def records(
@@ -27,25 +37,32 @@ def records(
     try:
         for cells in reader:
             end = offset + reader.line_num
-            if end > line and any(
-                cell.count(reader.dialect.delimiter) > 3 * (end - line) for cell in cells
-            ):
-                raise csv.Error("a cell that swallows whole rows")
+            if end > line and _swallowed_rows(cells, reader.dialect.delimiter):
+                raise csv.Error("a quoted cell runs on over whole rows")
             yield line, cells
             line = end + 1
     except csv.Error as error:
         raise InputError(f"{path}, line {line}: {error}. Is a closing quote missing?") from error
 
 
-def _separator(text: str) -> str:
-    head = [line.strip(" ") for line in text[:100_000].splitlines()[:60] if line.strip(" ,;\t")]
+def _separator(head: list[str]) -> str:
+    """The separator of a file's first lines."""
     if declared := re.fullmatch(r"sep=([,;|\t]),*", head[0] if head else "", re.I):
         return declared[1]
     # Titles come first, so the later lines show the table best. Of wide rows, the start will do.
-    head = head[:-1] if len(text) > 100_000 and len(head) > 1 else head
     sample = re.sub(r" +", " ", re.sub(r'"[^"\n]*"', "x", "\n".join(head[-20:])))
     sample = "\n".join(line[:400] for line in re.sub(r" ?([,;\t|]) ?", r"\1", sample).split("\n"))
     present = [separator for separator in _SEPARATORS if separator in sample]
+    if present == [",", " "] and all(
+        re.fullmatch(r"[^,]+|[-+]?\d+,\d*", word) for word in sample.split()
+    ):
+        return " "  # every comma is a decimal one
+    if any(
+        len({line.count(mark) for line in sample.split("\n")}) == 1
+        for mark in present
+        if mark != " "
+    ):
+        present = [mark for mark in present if mark != " "]  # then spaces are within cells
     if len(present) < 2:
         return present[0] if present else ","
     import clevercsv
@@ -54,9 +71,22 @@ def _separator(text: str) -> str:
     return (dialect.delimiter if dialect else "") or ","
 
 
+def _has_phrases(head: list[str]) -> bool:
+    """Whether wide gaps part the columns, and single spaces only the words of a cell."""
+    body = "\n".join(head[1:][-20:])
+    return all("  " in line for line in head[-20:]) and not re.search(r'\d \S|\S -?\d|"', body)
+
+
 def read_delimited(path: Path, text: str, header: bool | None, known: Sequence[str]) -> Table:
-    separator, lines = _separator(text), lines_of(text)
-    if separator == " ":
+    head = [line.strip(" ") for line in text[:100_000].splitlines()[:60] if line.strip(" ,;\t")]
+    head = head[:-1] if len(text) > 100_000 and len(head) > 1 else head  # it may be cut short
+    one_column = len(known) == 1 and [plain_name(line) for line in head[:1]] == [
+        plain_name(known[0])
+    ]
+    separator, lines = "\t" if one_column else _separator(head), lines_of(text)
+    if separator == " " and _has_phrases(head):
+        separator, lines = "\t", (re.sub(r"\s{2,}", "\t", line.strip()) + "\n" for line in lines)
+    elif separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     rows = records(path, lines, delimiter=separator)
     return find_table(path, rows, header, known, padded=separator == "\t")

@@ -3,8 +3,8 @@
 import numpy as np
 
 from knnlab.datasets.columns import Cells, Values, as_categories, as_numbers
-from knnlab.datasets.numbers import MISSING_SIGNS, MISSING_WORDS
-from knnlab.datasets.roles import is_continuous
+from knnlab.datasets.label_choice import is_continuous
+from knnlab.datasets.numbers import MISSING_WORDS
 from knnlab.errors import InputError, counted
 
 
@@ -38,13 +38,16 @@ def read_labels(cells: Cells, marks: set[str], exact: bool) -> Values:
     """Classes numbered by first appearance, so that their names never matter."""
     table, where = cells.table, f"{cells.table.path}, {cells.table.called(cells.column)}"
     if exact:
-        labels = judged = as_categories(cells, exact, MISSING_SIGNS)
+        labels = judged = as_categories(cells, exact)
     elif len(cells.words):
         _refuse_doubtful_gaps(cells)
         labels = judged = as_categories(cells, exact)
     else:
         judged = as_numbers(cells, marks)
-        labels = _numbered_classes(cells, judged)
+        # 1.1 and 1.10 can be two sections of a book.
+        labels = (
+            _numbered_classes(cells, judged) if judged.is_whole else as_categories(cells, exact)
+        )
     if (
         not exact
         and table.declared_kinds.get(cells.column) != "categorical"

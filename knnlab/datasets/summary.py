@@ -14,6 +14,8 @@ def one_line(summary: dict[str, Any]) -> str:
     parts = [f"{shape}, {summary['classes']:,} classes", f"label: {summary['label']}"]
     if summary["dropped"]:
         parts.append(f"dropped: {listed(_dropped(summary), 5)}")
+    if summary["decimal"] == "comma":
+        parts.append("decimal commas")
     if summary["categorical"]:
         parts.append(counted(len(summary["categorical"]), "categorical feature"))
     if missing := sum(summary["missing_values"].values()):
@@ -31,6 +33,7 @@ def in_full(summary: dict[str, Any]) -> dict[str, str]:
         "Dataset": summary["name"],
         "Rows": f"{summary['rows']:,}",
         "Header": "yes" if summary["header"] else "no; columns are numbered from 1",
+        "Decimal mark": summary["decimal"],
         "Features": f"{summary['features']:,}: {listed(summary['feature_names'])}",
         "Categorical": listed(summary["categorical"]) or "none",
         "Label": f"{summary['label']} ({summary['label_reason']})",

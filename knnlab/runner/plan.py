@@ -85,12 +85,15 @@ def split_sizes(study: Study, dataset: Dataset) -> tuple[int, int]:
     else:
         tested = -(-rows // (protocol.folds or 1))
     if not 0 < tested < rows or rows < (protocol.folds or 0):
-        node = (
-            study.written.get("folds") or study.written.get("test_size") or study.written["dataset"]
+        cause = (
+            "leaves no rows to train on or to test: "
+            f"{dataset.name} has {rows:,} rows in {len(dataset.classes):,} classes."
         )
-        raise node.error(
-            f"leaves no rows to train on or to test: {dataset.name} has {rows:,} rows in "
-            f"{len(dataset.classes):,} classes. Use fewer folds, another test_size or more rows."
+        if node := study.written.get("folds") or study.written.get("test_size"):
+            raise node.error(f"{cause} Choose another value, or use more rows.")
+        raise InputError(
+            f"{study.origin}: keeping a training row of each class {cause} Check the label, "
+            "or use more rows."
         )
     return rows - tested, tested
 
@@ -109,9 +112,13 @@ def fit_ks(study: Study, training_rows: Sequence[tuple[str, int]]) -> Study:
         )
         k = max(set(study.ks) - set(fitting))
         allowed = f"Allowed: k from 1 to {most}." if most else "Use more rows."
-        raise study.written.get("k", study.written["dataset"]).error(
-            f"is too large: {name} has {rows:,} training rows, and {engine.name} needs "
+        cause = (
+            f"{name} has {rows:,} training rows, and {engine.name} needs "
             f"{engine.rows_needed(k):,} for k = {'auto' if k == AUTO else k}. {allowed}"
+        )
+        node = study.written.get("k")
+        raise (
+            node.error(f"is too large: {cause}") if node else InputError(f"{study.origin}: {cause}")
         )
     return study
 
