@@ -1,6 +1,7 @@
 # The 13 accuracies (%) stated in the text of K. Prokop, "Grey wolf optimizer combined with k-nn
 # algorithm for clustering problem", IVUS 2022, CEUR-WS Vol-3611, paper 3. None is knnlab's.
 source: Prokop (2022)
+dataset: iris
 repeats: 5
 k: 1-15
 figures:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from contextlib import nullcontext
 from itertools import chain
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,15 @@ if TYPE_CHECKING:
     from knnlab.reports.findings import Findings
 
 # Checked before any work. Every other file is checked before any is replaced.
-_MAIN_FILES = ("runs.csv", "confusion.csv", "report.md", "report.html", "manifest.json")
+_MAIN_FILES = (
+    "runs.csv",
+    "confusion.csv",
+    "comparisons.csv",
+    "overall.csv",
+    "report.md",
+    "report.html",
+    "manifest.json",
+)
 
 
 def remaining(plan: Plan, out: Path, fresh: bool) -> list[Backlog]:
@@ -59,6 +68,8 @@ def run_plan(
                     if scheduler
                     else local_threads(plan, jobs) as executor
                 ):
+                    if fresh:  # so that, if stopped, it can go on without the old results
+                        store.forget(task for backlog in work for task in backlog.tasks)
                     execute(plan, work, executor, store, progress)
             timings = {
                 "seconds": round(time.perf_counter() - start, 3),
@@ -116,11 +127,14 @@ def run(
     scikit-learn classifiers by name. Files are written, and finished tasks reused, only with
     `out`. Bad input raises `InputError`, and a failed task `KnnlabError`.
     """
-    if jobs is not None and (not isinstance(jobs, int) or jobs < 1):
+    if jobs is not None and (not isinstance(jobs, Integral) or jobs < 1):
         raise InputError(f"jobs: {jobs!r} is not allowed. Allowed: a whole number from 1.")
-    jobs = jobs or cores()
-    study = load_study(config if isinstance(config, Mapping) else str(config), classifiers)
-    findings = run_plan(
-        make_plan(study, jobs), None if out is None else Path(out), jobs, fresh, scheduler
+    named = isinstance(classifiers or {}, Mapping) and all(
+        isinstance(n, str) for n in classifiers or ()
     )
+    if not named:
+        raise InputError("classifiers: give a mapping of names, such as {'svm': SVC()}.")
+    jobs = int(jobs or cores())
+    study = load_study(config if isinstance(config, Mapping) else str(config), classifiers)
+    findings = run_plan(make_plan(study, jobs), Path(out) if out else None, jobs, fresh, scheduler)
     return findings.results.frame("runs")

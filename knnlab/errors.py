@@ -28,6 +28,11 @@ def listed(items: Iterable[object], most: int = 24) -> str:
     return ", ".join(words[:most]) + rest
 
 
+def joined(items: Iterable[object]) -> str:
+    *others, last = [str(item) for item in items] or [""]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

@@ -1,6 +1,7 @@
 """A real scheduler and worker processes, all on loopback."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 import pytest
 from distributed import Client
 from helpers import IRIS, cli, config, results_of, start, wait_for, write
+from sklearn.dummy import DummyClassifier
 
 import knnlab
 
@@ -82,6 +84,29 @@ def test_a_cluster_gives_the_same_bytes_even_when_a_worker_is_killed(cluster):
     cluster.add_workers(1)
     cli("run", path, "--out", "whole", "--scheduler", cluster.address)
     assert results_of("whole") == results_of("local")
+
+
+class Own(DummyClassifier):
+    """Workers cannot import this file."""
+
+
+def test_ctrl_c_frees_the_workers_and_own_code_reaches_them(cluster):
+    def executing():
+        states = cluster.client.run(lambda dask_worker: len(dask_worker.active_keys))
+        return sum(states.values())
+
+    cluster.add_workers(1)
+    path = config(dataset="digits", engines="gwo-knn", iterations=20_000)
+    process = start("run", path, "--scheduler", cluster.address)
+    wait_for(executing)
+    time.sleep(2)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(2) == 130
+    wait_for(lambda: not executing(), 10)
+    keys, own = {"dataset": "iris", "engines": "own"}, {"own": Own()}
+    assert knnlab.run(keys, classifiers=own, scheduler=cluster.address).equals(
+        knnlab.run(keys, classifiers=own)
+    )
 
 
 def test_workers_with_another_version_are_refused(cluster):

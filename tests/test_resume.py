@@ -17,6 +17,9 @@ from helpers import IRIS, ROOT, cli, config, results_of, start, wait_for, write
 from sklearn.dummy import DummyClassifier
 
 import knnlab
+from knnlab import api
+from knnlab.config.load import load_study
+from knnlab.runner.plan import make_plan
 
 SMALL = {
     "dataset": "iris",
@@ -168,6 +171,23 @@ def test_ctrl_c_stops_a_huge_task_within_two_seconds():
     process.send_signal(signal.SIGINT)
     assert process.wait(timeout=2) == 130
     assert "Run the same command to go on" in process.stderr.read()
+
+
+def test_a_stopped_fresh_run_goes_on_without_the_old_results():
+    def stop(done, total, share):
+        raise KeyboardInterrupt
+
+    computed()
+    with pytest.raises(KeyboardInterrupt):
+        api.run_plan(make_plan(load_study(SMALL), 1), Path("out"), 1, True, progress=stop)
+    assert computed() == 3
+
+
+def test_an_edited_result_file_is_copied_before_it_is_replaced():
+    computed()
+    write("out/report.md", "my notes")
+    computed()
+    assert [path.read_text() for path in Path("out").glob("**/*.edited-*")] == ["my notes"]
 
 
 def test_two_runs_into_one_folder_leave_one_whole_study():

@@ -98,6 +98,23 @@ def test_untestable_scores_get_a_plain_statement(rival, repeats, verdict):
     assert "nan" not in Path("out/report.md").read_text().lower()
 
 
+def test_the_overall_verdict_uses_the_iteration_counts_that_both_have():
+    engines = [
+        {"engine": "gwo-knn-reconstructed", "name": name, "iterations": counts}
+        for name, counts in [("a", [25, 200]), ("b", 25)]
+    ]
+    knnlab.run({"dataset": "iris", "engines": engines, "k": 5, "metric": "euclidean"}, out="out")
+    assert pd.read_csv("out/overall.csv")["verdict"].tolist() == ["identical scores"]
+
+
+def test_the_papers_figures_are_for_iris_alone(caplog):
+    keys = {"engines": "classic-knn", "claims": "prokop-2022"}
+    knnlab.run({**keys, "dataset": ["wine", {"path": "iris", "name": "IRIS"}]}, out="out")
+    assert set(pd.read_csv("out/claims.csv")["dataset"]) == {"IRIS"}
+    knnlab.run({**keys, "dataset": "wine"}, out="out")
+    assert "Not run: published figure 1, 2," in caplog.text
+
+
 def test_wilcoxon_equals_counting_sign_patterns():
     gaps = np.array([1.0, 2, -3, 4, 5, 6, 7])
     sums = [

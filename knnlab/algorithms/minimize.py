@@ -74,7 +74,10 @@ def minimize(
             raise InputError(
                 f"{name}: {value!r} is not allowed. Allowed: a whole number from {least}."
             )
-    rng = np.random.default_rng(seed)
+    try:
+        rng = np.random.default_rng(seed)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"seed: {seed!r} is not allowed: {error}.") from error
     pack = rng.uniform(low, high, (wolves, len(low)))
     leaders, history = Leaders(len(low)), np.empty(iterations)
     for j in range(iterations):

@@ -39,7 +39,7 @@ def _fixed_ks(node: Node) -> tuple[int, ...]:
     return ks
 
 
-def _claim(node: Node, column_ks: tuple[int, ...]) -> Claim:
+def _claim(node: Node, column_ks: tuple[int, ...], dataset: str | None) -> Claim:
     given = node.fields(["metric", "iterations", "statistic", "k", *RELATIONS, "dataset", "engine"])
     relations = [relation for relation in RELATIONS if relation in given]
     if len(relations) != 1 or "metric" not in given:
@@ -60,19 +60,20 @@ def _claim(node: Node, column_ks: tuple[int, ...]) -> Claim:
         ks=ks,
         relation=relations[0],
         published=values.number(given[relations[0]], 0, 100),
-        dataset=given["dataset"].text() if "dataset" in given else None,
+        dataset=given["dataset"].text() if "dataset" in given else dataset,
         engine=given["engine"].text() if "engine" in given else None,
     )
 
 
 def load_claims(path: Path) -> Claims:
-    given = from_yaml(path).fields(["source", "repeats", "k", "figures"])
+    given = from_yaml(path).fields(["source", "dataset", "repeats", "k", "figures"])
     for key, meaning in ("repeats", "how many repeats each figure averages"), ("figures", "a list"):
         if key not in given:
             raise InputError(f"{path}: the key '{key}' is missing. Add it: {meaning}.")
     ks = _fixed_ks(given["k"]) if "k" in given else ()
+    dataset = given["dataset"].text() if "dataset" in given else None
     return Claims(
         source=given["source"].text() if "source" in given else path.stem,
         repeats=values.whole(given["repeats"], 1, 1000),
-        figures=tuple(_claim(node, ks) for node in given["figures"].items(commas=False)),
+        figures=tuple(_claim(node, ks, dataset) for node in given["figures"].items(commas=False)),
     )

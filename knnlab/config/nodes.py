@@ -153,6 +153,8 @@ def from_yaml(path: Path) -> Node:
 
 def from_python(value: Any, place: str, depth: int = 0) -> Node:
     """A node from mappings, lists and plain values. A key whose value is None is left out."""
+    if hasattr(value, "columns"):
+        raise InputError(f"{place}: a dataset is a file. Save the table as CSV, and give its path.")
     if hasattr(value, "tolist"):
         value = value.tolist()
     is_list = isinstance(value, list | tuple | range)

@@ -1,47 +1,40 @@
 """A user's scikit-learn classifier as an engine."""
 
-import inspect
-import sys
+import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from knnlab.engines.catalog import Engine
 from knnlab.engines.problem import Answer, Problem
+from knnlab.errors import quoted
 
 
-def fingerprint(classifier: Any) -> str:
-    """A digest of the classifier's parameters and code, with those of the parts nested in it."""
-    import cloudpickle
-    import joblib
-
-    facts: list[Any] = []
-    for part in classifier, *classifier.get_params().values():
-        made_by = part if inspect.isroutine(part) else type(part)
-        for ancestor in getattr(made_by, "__mro__", [made_by]):
-            module = sys.modules.get(getattr(ancestor, "__module__", None) or "builtins")
-            package = sys.modules.get(module.__name__.split(".")[0]) if module else None
-            facts.append(getattr(package, "__version__", None))
-            with suppress(OSError, TypeError):  # built in, or typed at a prompt
-                facts.append(inspect.getsource(module))  # type: ignore[arg-type]
-    # cloudpickle writes out the code of what was typed at a prompt, lambdas included.
-    return joblib.hash([facts, cloudpickle.dumps(classifier)])
+def _seeded(classifier: Any, seed: int) -> Any:
+    model = clone(classifier)
+    for key, value in model.get_params().items():
+        if key.endswith("random_state") and value is None:
+            model.set_params(**{key: seed})
+        elif hasattr(value, "get_n_splits") and getattr(value, "random_state", 0) is None:
+            value.random_state = seed  # a splitter, which has no set_params
+    return model
 
 
 def classify(engine: Engine, problem: Problem, ks: Sequence[int]) -> Answer:
-    from sklearn.base import clone
-
-    model = clone(engine.classifier)
-    unseeded = [
-        key
-        for key, value in model.get_params().items()
-        if key.endswith("random_state") and value is None
-    ]
-    model.set_params(**dict.fromkeys(unseeded, problem.seed % 2**32))
-    predictions = model.fit(problem.train, problem.labels).predict(problem.queries)
-    shares = np.full(len(predictions), np.nan)
+    # The classifier sees the real labels, as its parameters may name them.
+    whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name) for name in problem.classes)
+    classes = np.array([int(name) for name in problem.classes] if whole else problem.classes)
+    model = _seeded(engine.classifier, problem.seed % 2**32).fit(
+        problem.train, classes[problem.labels]
+    )
+    numbers = {label: number for number, label in enumerate(classes.tolist())}
+    predicted = np.reshape(model.predict(problem.queries), len(problem.queries)).tolist()
+    if unknown := [label for label in predicted if label not in numbers]:
+        raise ValueError(f"the classifier predicted {quoted(unknown[0])}, which is no class")
+    shares = np.full(len(predicted), np.nan)
     if hasattr(model, "predict_proba"):
-        shares = model.predict_proba(problem.queries).max(axis=1)
+        shares = np.max(model.predict_proba(problem.queries), axis=1)
+    predictions = [numbers[label] for label in predicted]
     return Answer(np.tile(predictions, (len(ks), 1)), np.tile(shares, (len(ks), 1)))

@@ -17,6 +17,7 @@ class Problem:
     metric: Metric
     iterations: int
     seed: int
+    classes: tuple[str, ...] = ()  # the name of each label number
 
 
 @dataclass(frozen=True)

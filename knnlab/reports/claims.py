@@ -1,5 +1,6 @@
 """Published figures beside ours, and whether each is within an engine's reach."""
 
+import logging
 from collections.abc import Iterable
 from functools import reduce
 from typing import Any
@@ -7,11 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knnlab.errors import listed
 from knnlab.reports.results import Results
 
 ENOUGH_REPEATS = 30
 REACHED, MISSED, TOO_FEW, NOT_RUN = "within reach", "not within reach", "too few repeats", "not run"
 _STUDIES = 20_000
+_COLUMNS = [
+    *("figure", "dataset", "engine", "table", "iterations", "metric", "statistic", "k"),
+    *("relation", "published", "ours", "difference", "reach_low", "reach_high", "verdict"),
+]
 
 
 def _statistic(name: str, cells: Iterable[Any]) -> Any:
@@ -58,13 +64,20 @@ def _judge(results: Results, claim: dict[str, Any], dataset: str, engine: str) -
     return found
 
 
+def _named(name: str | None, names: Iterable[str]) -> list[str]:
+    """All `names`, or the one that a figure gives, in the study's own spelling if it has it."""
+    if name is None:
+        return list(names)
+    return [own for own in names if own.casefold() == name.casefold()] or [name]
+
+
 def check_claims(results: Results) -> pd.DataFrame:
     """A row for each published figure and each engine and dataset that it applies to."""
     rows = []
     for number, claim in enumerate((results.manifest["claims"] or {"figures": []})["figures"], 1):
         iterations = claim["iterations"]
-        for dataset in [claim["dataset"]] if claim["dataset"] else results.datasets:
-            for engine in [claim["engine"]] if claim["engine"] else results.engines:
+        for dataset in _named(claim["dataset"], results.datasets):
+            for engine in _named(claim["engine"], results.engines):
                 known = dataset in results.datasets and engine in results.engines
                 rows.append(
                     {
@@ -87,8 +100,11 @@ def check_claims(results: Results) -> pd.DataFrame:
                         ),
                     }
                 )
-    columns = (
-        "figure dataset engine table iterations metric statistic k relation published ours "
-        "difference reach_low reach_high verdict"
-    )
-    return pd.DataFrame(rows, columns=columns.split()).astype({"table": "Int64", "k": "Int64"})
+    frame = pd.DataFrame(rows, columns=_COLUMNS).astype({"table": "Int64", "k": "Int64"})
+    if lacking := sorted(set(frame["figure"]) - set(frame["figure"][frame["verdict"] != NOT_RUN])):
+        logging.getLogger("knnlab").warning(
+            f"Not run: published figure {listed(lacking)}. "
+            "The study has no cells with that dataset "
+            "name, engine, metric, k and iteration count."
+        )
+    return frame

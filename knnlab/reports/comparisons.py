@@ -74,10 +74,15 @@ def by_cell(results: Results) -> pd.DataFrame:
 
 
 def overall(results: Results) -> pd.DataFrame:
-    """A row for each dataset and engine, on accuracy averaged over all of its cells."""
+    """A row for each dataset and engine, on accuracy averaged over cells.
+
+    If it shares any iteration counts with the baseline, only those count.
+    """
     baseline, parts = results.config["baseline"], []
     for dataset, engine in _rivals(results):
-        gaps = results.overall(dataset, engine) - results.overall(dataset, baseline)
+        shared = [count for count in results.engines[engine] if count in results.engines[baseline]]
+        own, theirs = (results.overall(dataset, name, counts=shared) for name in (engine, baseline))
+        gaps = own - theirs
         tested = _tested(gaps[None], results.test_to_train(dataset))
         parts.append({"dataset": dataset, "engine": engine, "baseline": baseline, **tested})
     return _judged(parts, ["dataset", "engine", "baseline"], results.splits)

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from knnlab.errors import counted, listed
+from knnlab.errors import counted, joined, listed
 from knnlab.reports import claims, comparisons
 from knnlab.reports.across import p_clause
 from knnlab.reports.findings import Findings
@@ -42,10 +42,30 @@ def _against_baseline(findings: Findings, dataset: str) -> str:
     return " ".join(sentences)
 
 
+def _what_is_averaged(results: Results) -> list[str]:
+    counts = {tuple(sorted(counts)) for counts in results.engines.values() if counts != [0]}
+    sizes = {
+        "values of k": len(results.ks),
+        "metrics": len(results.metrics),
+        "iteration counts": max(map(len, counts), default=1),
+    }
+    varied = [name for name, size in sizes.items() if size > 1]
+    text = (
+        f"Accuracies here are averaged over all {joined(varied)}; the tables give each cell."
+        * bool(varied)
+    )
+    if len(counts) > 1 and results.engines[results.config["baseline"]] != [0]:
+        text += (
+            " Gaps are taken at the iteration counts shared with the baseline, if there are any."
+        )
+    return [text.strip()] if text else []
+
+
 def verdicts(findings: Findings) -> list[str]:
     """A paragraph for each dataset, after one on all of them together."""
     across = [findings.across.sentence] if findings.across else []
-    return across + [_against_baseline(findings, dataset) for dataset in findings.results.datasets]
+    datasets = [_against_baseline(findings, dataset) for dataset in findings.results.datasets]
+    return across + datasets + _what_is_averaged(findings.results)
 
 
 def on_claims(findings: Findings, dataset: str) -> str:
@@ -55,6 +75,8 @@ def on_claims(findings: Findings, dataset: str) -> str:
         return "This study covers none of the published figures."
     total = rows["figure"].nunique()
     figures = f"the {counted(total, 'published figure')}"
+    if others := findings.claims["figure"].nunique() - total:
+        figures += f" that this study covers (it lacks the cells for {others} more)"
     if results.config["repeats"] >= claims.ENOUGH_REPEATS:
         reached = (rows["verdict"] == claims.REACHED).groupby(rows["engine"], sort=False).sum()
         best = reached.sort_values(ascending=False, kind="stable")
@@ -69,7 +91,8 @@ def on_claims(findings: Findings, dataset: str) -> str:
     near = (gaps <= _NEAR).groupby(rows["engine"], sort=False).sum()
     closest = gaps.groupby(rows["engine"], sort=False).mean().idxmin()
     sentences = [
-        f"{closest} comes closest, with {near[closest]} of {figures} met or within {_NEAR} points."
+        f"{closest} {'comes closest, with' if len(near) > 1 else 'has'} {near[closest]} of "
+        f"{figures} met or within {_NEAR} points."
     ]
     summary = results.datasets[dataset]
     chance = 100 * max(summary["class_counts"].values()) / summary["rows"]

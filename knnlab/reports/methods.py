@@ -1,7 +1,7 @@
 """A methods section, from the config."""
 
 from knnlab.datasets.summary import one_line
-from knnlab.errors import counted, listed
+from knnlab.errors import counted, joined
 from knnlab.reports.results import Results
 
 _SCALING = {
@@ -16,7 +16,7 @@ def _ks(results: Results) -> str:
     fixed = [k for k in results.ks if k]
     is_range = len(fixed) > 2 and fixed[-1] - fixed[0] == len(fixed) - 1
     parts = (
-        [f"k = {fixed[0]} to {fixed[-1]}" if is_range else f"k = {listed(fixed)}"] if fixed else []
+        [f"k = {fixed[0]} to {fixed[-1]}" if is_range else f"k = {joined(fixed)}"] if fixed else []
     )
     return " and ".join(
         parts + ["k chosen by leave-one-out KNN in each training set"] * (0 in results.ks)
@@ -24,9 +24,9 @@ def _ks(results: Results) -> str:
 
 
 def _engine(results: Results, engine: dict) -> str:
-    facts = [f"{listed(engine['iterations'])} iterations"] if "iterations" in engine else []
+    facts = [f"{joined(engine['iterations'])} iterations"] if "iterations" in engine else []
     if "a_range" in engine:
-        facts.append("a falling from {1:g} to {0:g}".format(*engine["a_range"]))
+        facts.append("the parameter a falling from {1:g} to {0:g}".format(*engine["a_range"]))
     if "inner" in engine:
         inner = engine["inner"]
         how = (
@@ -37,7 +37,7 @@ def _engine(results: Results, engine: dict) -> str:
             else f"{100 * inner:g}% hold-out"
         )
         facts.append(
-            f"{engine['wolves']} candidates each, "
+            f"{engine['wolves']} candidates in each, "
             f"minimising 0.99 × {how} error on the training rows "
             "+ 0.01 × the share of features kept"
         )
@@ -69,7 +69,7 @@ def methods(results: Results) -> list[str]:
             + ", except under Hamming distance" * ("hamming" in results.metrics)
             + "."
         )
-    sentences.append(f"We measured {listed(metrics)} distance with {_ks(results)}.")
+    sentences.append(f"We measured {joined(metrics)} distance with {_ks(results)}.")
     sentences += [_engine(results, engine) for engine in config["engines"]]
     if len(results.engines) > 1:
         sentences.append(

@@ -34,6 +34,7 @@ def page(findings: Findings, pictures: list[Picture]) -> Iterator[Block]:
     results, config = findings.results, findings.results.config
     yield Heading(f"Study: {config['name']}", 1)
     yield Heading("Conclusion")
+    yield from (f"Caution: {name} was changed after the study ran." for name in results.edited)
     yield from conclusions.verdicts(findings)
     yield from (conclusions.on_claims(findings, dataset) for dataset in claimed(findings))
     for dataset in results.datasets:

@@ -3,8 +3,8 @@
 import hashlib
 import io
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -55,6 +55,7 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
 class Results:
     manifest: dict[str, Any]
     frames: dict[str, pd.DataFrame]
+    edited: list[str] = field(default_factory=list)  # files changed since knnlab wrote them
 
     @property
     def config(self) -> dict[str, Any]:
@@ -112,9 +113,11 @@ class Results:
         rows = self.frames["runs"][measure].iloc[start : start + len(self.ks) * self.splits]
         return rows.to_numpy(np.float64, na_value=np.nan).reshape(len(self.ks), self.splits)
 
-    def overall(self, dataset: str, engine: str, measure: str = "accuracy") -> np.ndarray:
-        """A measure for each split, averaged over all of an engine's cells."""
-        columns = product(self.metrics, self.engines[engine])
+    def overall(
+        self, dataset: str, engine: str, measure: str = "accuracy", counts: Sequence[int] = ()
+    ) -> np.ndarray:
+        """A measure for each split, averaged over an engine's cells, or those at `counts`."""
+        columns = product(self.metrics, counts or self.engines[engine])
         return np.mean(
             [self.cells(dataset, engine, *column, measure).mean(axis=0) for column in columns],
             axis=0,
@@ -143,10 +146,7 @@ class Results:
         return ((f"{name}.csv", csv_bytes(frame)) for name, frame in self.frames.items())
 
 
-def _read_frame(path: Path, digest: str, names: dict[str, str]) -> pd.DataFrame:
-    content = path.read_bytes()
-    if hashlib.sha256(content).hexdigest() != digest:
-        logging.getLogger("knnlab").warning(f"{path} has changed since knnlab wrote it.")
+def _read_frame(content: bytes, names: dict[str, str]) -> pd.DataFrame:
     frame = pd.read_csv(
         io.BytesIO(content),
         dtype=dict.fromkeys(_NAMES, "str"),
@@ -189,7 +189,13 @@ def read_results(folder: Path, manifest: dict[str, Any]) -> Results:
         for name in FRAMES:
             if name == "runs" or f"{name}.csv" in manifest["files"]:
                 digest, path = manifest["files"][f"{name}.csv"], folder / f"{name}.csv"
-                results.frames[name] = _read_frame(path, digest, names)
+                content = path.read_bytes()
+                results.frames[name] = _read_frame(content, names)
+                if hashlib.sha256(content).hexdigest() != digest:
+                    results.edited.append(path.name)
+                    logging.getLogger("knnlab").warning(
+                        f"{path} has changed since knnlab wrote it."
+                    )
             if name == "runs":
                 _check_runs(results, path)
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -142,6 +142,7 @@ def verdicts(findings: Findings, dataset: str) -> Table:
 def published(findings: Findings, dataset: str, intervals: bool) -> Table:
     """Each published figure beside each engine's, with the difference or else its reach."""
     rows = findings.claims[findings.claims["dataset"] == dataset]
+    rows = rows[rows["engine"].isin(findings.results.engines)]
     engines, lines = list(dict.fromkeys(rows["engine"])), []
     for _, figure in rows.groupby("figure", sort=False):
         first, cells = figure.iloc[0], dict.fromkeys(engines, "")
@@ -172,11 +173,7 @@ def published(findings: Findings, dataset: str, intervals: bool) -> Table:
             f"Each cell: the central 95% of what a study of {source['repeats']} "
             "repeats would report."
         )
-    signed = [
-        e
-        for e in engines
-        if e in findings.results.engines and findings.results.is_signed(e, "manhattan")
-    ]
+    signed = [e for e in engines if findings.results.is_signed(e, "manhattan")]
     notes = [note] + [f"Manhattan is a signed sum for {listed(signed, 4)}."] * bool(signed)
     return Table(
         heading, ["Table, figure", "Paper", *engines], lines, notes=notes, words=frozenset({0})

@@ -1,20 +1,59 @@
 """The same tasks on an existing Dask cluster. knnlab only connects; it listens on no port."""
 
 import logging
+import pickle
 import time
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, wait
+from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
 from knnlab import __version__
+from knnlab.algorithms.parallel import threads
 from knnlab.errors import InputError, KnnlabError, missing_extra
 from knnlab.runner.execute import Executor
 from knnlab.runner.plan import Plan, Task, engine_code
 
 _CONNECT_SECONDS = 5
 log = logging.getLogger("knnlab")
+
+
+_unpacked = lru_cache(1)(pickle.loads)
+
+
+def run_packed(tasks: bytes, dataset: bytes) -> Any:
+    """A batch on a worker. Dask cannot stop a running task, so this watches for that itself."""
+    from distributed import Reschedule, get_worker
+
+    from knnlab.runner.work import run_batch
+
+    worker = get_worker()
+    state = worker.state.tasks[worker.get_current_task()]
+    with threads(1) as pool:
+        work = pool.start(run_batch, pickle.loads(tasks), _unpacked(dataset))
+        while not wait([work], timeout=0.2).done:
+            if state.state == "cancelled":
+                raise Reschedule  # in case it is wanted again after all
+        return work.result()
+
+
+@contextmanager
+def _own_code_travels(plan: Plan) -> Iterator[None]:
+    """Send the code of the user's own classifiers, as workers may lack it or hold an old copy."""
+    import cloudpickle
+
+    with ExitStack() as stack:
+        for engine in plan.study.engines:
+            if engine.family == "external":
+                from knnlab.engines.fingerprint import fingerprint
+
+                for module in fingerprint(engine.classifier)[1]:
+                    if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                        cloudpickle.register_pickle_by_value(module)
+                        stack.callback(cloudpickle.unregister_pickle_by_value, module)
+        yield
 
 
 def _remote_functions() -> tuple[Any, Any]:
@@ -38,7 +77,7 @@ def _remote_functions() -> tuple[Any, Any]:
         # Workers can join at any time, so each batch checks before it unpacks anything.
         if problem := mismatch():
             return problem
-        from knnlab.runner.work import run_packed
+        from knnlab.runner.cluster import run_packed
 
         return run_packed(tasks, dataset)
 
@@ -70,10 +109,10 @@ class _Cluster:
         if self.client.status != "running":
             raise _lost(self.address)
         if time.monotonic() - self.asked > 2:
-            threads = sum(self.client.nthreads().values())
-            if threads == 0 and self.threads != 0:
+            count = sum(self.client.nthreads().values())
+            if count == 0 and self.threads != 0:
                 log.warning(f"The scheduler at {self.address} has no workers. Waiting for one.")
-            self.threads, self.asked = threads, time.monotonic()
+            self.threads, self.asked = count, time.monotonic()
         return 2 * max(self.threads, 1)  # enough in flight to hide the network's delay
 
     def submit(self, batch: list[Task]) -> Future:
@@ -120,7 +159,7 @@ def dask_cluster(plan: Plan, address: str) -> Iterator[Executor]:
         raise missing_extra("--scheduler", "dask") from error
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its own reports are tracebacks
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _own_code_travels(plan):
         warnings.filterwarnings("ignore", message="Sending large graph")
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

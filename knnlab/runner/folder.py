@@ -146,6 +146,7 @@ class Folder:
             staged[MANIFEST].write_bytes((json.dumps(whole, indent=1) + "\n").encode())
             digests[MANIFEST] = ""
             self.check_free(staged)
+            self._keep_edits(staged.keys() - {MANIFEST})
 
             self._note({**earlier, **digests}, unfinished=not unchanged)
             for name, path in staged.items():
@@ -163,14 +164,26 @@ class Folder:
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
+    def _keep_edits(self, names: Iterable[str]) -> None:
+        """Copy aside each file that is about to be replaced and that the user has changed."""
+        records = self.manifest().get("files", {}), _read_object(self._ledger).get("files", {})
+        for name in names:
+            path = self.path / name
+            if path.is_file() and (digest := _digest(path)) not in (
+                files.get(name) for files in records
+            ):
+                copy = shutil.copy(path, path.with_stem(f"{path.stem}.edited-{digest[:6]}"))
+                log.warning(f"{path} had been edited. That version is now {copy}.")
+
     def _note(self, files: dict[str, str], unfinished: bool) -> None:
         content = json.dumps({"files": files, "unfinished": unfinished}).encode()
         write_whole(self._ledger, content, self._ledger.with_suffix(".part"))
 
     def _remove(self, name: str, digest: str) -> None:
-        path, root = (self.path / name).resolve(), self.path.resolve()
+        root = self.path.resolve()
+        path = root / name
         with suppress(OSError):  # already gone, or its folder still holds something
-            if root in path.parents and _digest(path) == digest:
+            if path.resolve() == path and root in path.parents and _digest(path) == digest:
                 path.unlink()
                 for parent in path.parents[: path.parents.index(root)]:
                     parent.rmdir()

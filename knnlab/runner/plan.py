@@ -34,8 +34,8 @@ class Setting:
     metric: Metric
     iterations: int  # 0 for an engine that has none
     protocol: Protocol
-    digest: str  # of all that its outcomes depend on
-    seconds: tuple[float, float]  # a task's rough cost: fixed, and for each unit of its largest k
+    digest: str = ""  # of all that its outcomes depend on
+    seconds: tuple[float, float] = (0, 0)  # a task's rough cost: fixed, and for each unit of k
 
 
 class Task(NamedTuple):
@@ -146,9 +146,9 @@ def _settings(study: Study, place: int, dataset: Dataset) -> Iterator[Setting]:
     for engine in study.engines:
         facts = [engine_code(), dataset.digest, asdict(study.protocol), engine.options]
         if engine.family == "external":
-            from knnlab.engines.external import fingerprint
+            from knnlab.engines.fingerprint import fingerprint
 
-            facts.append(fingerprint(engine.classifier))
+            facts += [fingerprint(engine.classifier)[0], dataset.classes]
         elif engine.family == "search":
             facts.append(engine.engine)
         for metric, iterations in product(study.metrics, engine.iterations or [0]):

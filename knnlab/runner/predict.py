@@ -19,7 +19,7 @@ from knnlab.datasets.table import Table
 from knnlab.errors import InputError
 from knnlab.escape import spreadsheet
 from knnlab.runner.folder import write_whole
-from knnlab.runner.plan import check_memory, fit_ks
+from knnlab.runner.plan import Setting, Task, check_memory, fit_ks
 
 
 def _check_single(study: Study) -> None:
@@ -79,11 +79,11 @@ def predict(study: Study, new: Source, out: Path, jobs: int) -> tuple[int, int]:
 
     from knnlab.runner.work import answer
 
-    data = dataset.rows.copy(), dataset.labels, queries, dataset.categorical
     iterations = engine.iterations[0] if engine.iterations else 0
+    task = Task(Setting(0, engine, study.metrics[0], iterations, study.protocol), 0, 0, study.ks)
     with threads(jobs) as pool:
         found = pool.start(
-            answer, engine, study.metrics[0], iterations, study.ks, study.protocol, (0, 0), data
+            answer, task, dataset, np.ones(len(dataset.rows), bool), queries
         ).result()
     added = {
         "prediction": [dataset.classes[label] for label in found.predictions[0].tolist()],

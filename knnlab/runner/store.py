@@ -1,4 +1,4 @@
-"""Finished tasks in SQLite. Nothing is ever deleted, so editing a config loses no work."""
+"""Finished tasks in SQLite. Only --fresh deletes any, so editing a config loses no work."""
 
 import json
 import logging
@@ -6,7 +6,7 @@ import sqlite3
 import time
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +56,9 @@ class Store:
         ks = json.dumps(task.ks)
         checksum = _checksum(task.key.encode(), ks.encode(), outcome)
         self._database.execute(_INSERT, (task.key, ks, seconds, outcome, checksum))
+
+    def forget(self, tasks: Iterable[Task]) -> None:
+        self._database.executemany("DELETE FROM outcomes WHERE key = ?", ([t.key] for t in tasks))
 
     def commit_if_due(self) -> None:
         if time.monotonic() - self._committed >= _COMMIT_SECONDS:

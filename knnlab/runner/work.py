@@ -1,22 +1,18 @@
 """Doing tasks. This runs on a thread or a remote worker, and writes nothing."""
 
 import json
-import pickle
 import time
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from knnlab.algorithms.metrics import Metric
 from knnlab.algorithms.scores import score
 from knnlab.config.study import Protocol
 from knnlab.datasets.dataset import Dataset
 from knnlab.datasets.prepare import prepare
 from knnlab.datasets.splits import fold_numbers, hold_out
-from knnlab.engines.catalog import Engine
 from knnlab.engines.problem import Answer, Problem, by_first_row
 from knnlab.engines.solve import solve
 from knnlab.runner.plan import Task
@@ -41,46 +37,33 @@ def tested_rows(labels: np.ndarray, protocol: Protocol, repeat: int, fold: int) 
     return fold_numbers(labels, protocol.folds or 1, protocol.stratify, seed) == fold - 1
 
 
-def answer(
-    engine: Engine,
-    metric: Metric,
-    iterations: int,
-    ks: Sequence[int],
-    protocol: Protocol,
-    split: tuple[int, int],
-    data: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-) -> Answer:
-    """Prepare and solve. `data` is training rows, labels, queries and the categorical mask."""
-    train, labels, queries, categorical = data
-    external = engine.family == "external"
-    one_hot = external or metric.name != "hamming"
-    train, queries, origin = prepare(train, queries, categorical, protocol.scale, one_hot)
-    classes, numbers = by_first_row(labels)
-    seed = derive_seed(
-        "engine", protocol.seed, *split, None if external else metric.name, iterations
+def answer(task: Task, dataset: Dataset, training: np.ndarray, queries: np.ndarray) -> Answer:
+    """Prepare and solve, with the rows in the mask `training` to learn from."""
+    setting = task.setting
+    engine, metric, protocol = setting.engine, setting.metric, setting.protocol
+    metric_name = None if engine.family == "external" else metric.name
+    train = dataset.rows.compress(training, axis=0)
+    train, queries, origin = prepare(
+        train, queries, dataset.categorical, protocol.scale, metric_name != "hamming"
     )
-    found = solve(engine, Problem(train, numbers, queries, origin, metric, iterations, seed), ks)
+    classes, labels = by_first_row(dataset.labels[training])
+    seed = derive_seed(
+        "engine", protocol.seed, task.repeat, task.fold, metric_name, setting.iterations
+    )
+    names = tuple(dataset.classes[number] for number in classes)
+    problem = Problem(train, labels, queries, origin, metric, setting.iterations, seed, names)
+    found = solve(engine, problem, task.ks)
     return Answer(classes[found.predictions], found.shares, found.details)
 
 
 def outcome(task: Task, dataset: Dataset) -> dict[str, Any]:
     """A task's scores and details, each as a list over its values of k."""
-    setting, rows, labels = task.setting, dataset.rows, dataset.labels
-    tested = tested_rows(labels, setting.protocol, task.repeat, task.fold)
-    data = (
-        rows.compress(~tested, axis=0),
-        labels[~tested],
-        rows.compress(tested, axis=0),
-        dataset.categorical,
-    )
-    split = task.repeat, task.fold
-    found = answer(
-        setting.engine, setting.metric, setting.iterations, task.ks, setting.protocol, split, data
-    )
+    tested = tested_rows(dataset.labels, task.setting.protocol, task.repeat, task.fold)
+    found = answer(task, dataset, ~tested, dataset.rows.compress(tested, axis=0))
     return {
         "k": task.ks,
         "total": [int(tested.sum())] * len(task.ks),
-        **score(found.predictions, labels[tested], len(dataset.classes)),
+        **score(found.predictions, dataset.labels[tested], len(dataset.classes)),
         **found.details,
     }
 
@@ -98,11 +81,3 @@ def run_batch(tasks: Sequence[Task], dataset: Dataset) -> list[Finished]:
         else:
             finished.append(Finished(text.encode(), time.perf_counter() - start))
     return finished
-
-
-_unpacked = lru_cache(1)(pickle.loads)
-
-
-def run_packed(tasks: bytes, dataset: bytes) -> list[Finished]:
-    """`run_batch` on a cluster's worker, for what the study's own client sent."""
-    return run_batch(pickle.loads(tasks), _unpacked(dataset))

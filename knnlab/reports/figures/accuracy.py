@@ -1,5 +1,6 @@
 """Accuracy against k, and against iterations."""
 
+from collections.abc import Iterable
 from itertools import product
 from typing import Any
 
@@ -55,22 +56,17 @@ def _share_scale(panels: list[Axes], columns: int) -> None:
             axes.set_ylabel("Accuracy (%)")
 
 
-def _metric_title(results: Results, metric: str) -> str:
-    return metric.title() + "†" * any(
-        results.is_signed(engine, metric) for engine in results.engines
-    )
+def _metric_title(results: Results, metric: str, engines: Iterable[str]) -> str:
+    return metric.title() + "†" * any(results.is_signed(engine, metric) for engine in engines)
 
 
-def _legend(results: Results) -> list:
-    signed = {
-        name
-        for name in results.engines
-        for metric in results.metrics
-        if results.is_signed(name, metric)
-    }
+def _legend(results: Results, tables: list[int]) -> list:
+    drawn = {name for iterations in tables for name in results.engines_at(iterations)}
+    signed = {name for name in drawn for m in results.metrics if results.is_signed(name, m)}
     return [
-        key(name + " (†: signed sum)" * (name in signed), **look(i))
-        for i, name in enumerate(results.engines)
+        key(label(name) + " (†: signed sum)" * (name in signed), **look(series))
+        for series, name in enumerate(results.engines)
+        if name in drawn
     ]
 
 
@@ -88,7 +84,7 @@ def against_k(findings: Findings, dataset: str) -> tuple[Figure, str]:
     joined = sum(map(bool, results.ks)) > 2
     rows = [row for row, k in enumerate(results.ks) if k or not joined]
     claims = findings.claims[findings.claims["dataset"] == dataset].drop_duplicates("figure")
-    legend = _legend(results)
+    legend = _legend(results, results.tables[:_MOST_TABLES])
     legend += [key("published cell", **_CELL)] * bool((claims["statistic"] == "cell").any())
     legend += [key("published lowest or highest", **_LEVEL)] * bool(
         (claims["statistic"] != "cell").any()
@@ -123,13 +119,9 @@ def against_k(findings: Findings, dataset: str) -> tuple[Figure, str]:
         else:
             axes.set_xticks(range(len(rows)), [k_label(k) for k in results.ks])
             axes.set_xlim(-0.5, len(rows) - 0.5)
-        where = f", {iterations} iterations" * bool(iterations)
-        axes.set(
-            title=f"Table {number}: " * (len(tables) > 1)
-            + _metric_title(results, metric)
-            + where.replace("iterations", "iter." if columns > 2 else "iterations"),
-            xlabel="k",
-        )
+        title = _metric_title(results, metric, results.engines_at(iterations))
+        title += f", {iterations} {'iter.' if columns > 2 else 'iterations'}" * bool(iterations)
+        axes.set(title=f"Table {number}: " * (len(tables) > 1) + title, xlabel="k")
     _share_scale(panels, columns)
     caption = (
         f"Mean held-out accuracy on {dataset} for each k. "
@@ -152,7 +144,7 @@ def against_iterations(findings: Findings, dataset: str) -> tuple[Figure, str] |
         title,
         count,
         3,
-        _legend(results),
+        _legend(results, results.tables),
         (2.8, 2.4) if count > 2 else (3.4, 2.4),
         (0.75, 0.55),
         0.8,
@@ -163,7 +155,7 @@ def against_iterations(findings: Findings, dataset: str) -> tuple[Figure, str] |
             x = sorted(results.tables if counts == [0] else counts)
             scores = np.array([results.cells(dataset, engine, metric, i).mean(axis=0) for i in x])
             _draw(axes, np.array(x), scores, ratio, series, len(x) > 1)
-        axes.set_title(_metric_title(results, metric))
+        axes.set_title(_metric_title(results, metric, results.engines))
     _share_scale(panels[: len(results.metrics)], 1)
     caption = f"Mean accuracy on {dataset} over all k. Bands show {_INTERVALS}."
     if len(widths):

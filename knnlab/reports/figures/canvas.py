@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 from matplotlib.lines import Line2D
 
 from knnlab.escape import printable
@@ -17,7 +18,9 @@ from knnlab.escape import printable
 COLOURS = ("#0072B2", "#E69F00", "#CC79A7", "#009E73", "#D55E00", "#56B4E9", "#555555")
 _MARKERS = "os^Dv<>Ph"
 _DASHES = ("-", "--", ":", "-.")
+_OTHER_SCRIPTS = {"Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS"}
 STYLE: Any = {
+    "font.family": ["DejaVu Sans", *sorted(_OTHER_SCRIPTS.intersection(get_font_names()))],
     "font.size": 9,
     "text.parse_math": False,
     "text.usetex": False,
@@ -37,7 +40,8 @@ _CHARACTER = 0.072  # inches
 
 def label(text: str, most: int = 32) -> str:
     text = printable(text)
-    return text if len(text) <= most else text[: most - 1] + "…"
+    # Long names tend to differ at their ends.
+    return text if len(text) <= most else text[: most // 2 - 1] + "…" + text[-(most // 2) :]
 
 
 def room_for(labels: Sequence[str]) -> float:
@@ -53,7 +57,7 @@ def look(series: int) -> dict[str, Any]:
 
 
 def key(name: str, **style: Any) -> tuple[Artist, str]:
-    return Line2D([], [], **style), label(name, 44)
+    return Line2D([], [], **style), label(name, 48)
 
 
 def sheet(

@@ -46,6 +46,7 @@ def _longest(results: Results, curves: pd.DataFrame, title: str) -> tuple[Figure
     for engine, rows in longest.groupby("engine", sort=False):
         axes.plot(rows["iteration"], rows["median"], **look(names.index(engine)), markevery=4)
     axes.set_xlabel("Iteration")
+    axes.locator_params("x", integer=True)
     return figure, axes
 
 
