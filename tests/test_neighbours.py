@@ -36,12 +36,14 @@ def awkward(rng, count, width, kind):
         "two far clusters": grid + 1e9 * rng.integers(2, size=(count, 1)),
         "tiny": rng.normal(size=grid.shape) * 1e-25,
         "huge": rng.normal(size=grid.shape) * 1e28,
+        "one vast row": np.where(np.arange(count)[:, None] % 7 == 6, 1e30, 1e10 * grid),
         "mixed": rng.normal(size=grid.shape) * 10.0 ** rng.integers(-20, 25, size=grid.shape),
     }[kind]
 
 
 @pytest.mark.parametrize(
-    "kind", ["ties", "near ties", "offset", "two far clusters", "tiny", "huge", "mixed"]
+    "kind",
+    ["ties", "near ties", "offset", "two far clusters", "tiny", "huge", "one vast row", "mixed"],
 )
 @given(
     seeds,
@@ -65,6 +67,8 @@ def test_ties_keep_their_order_across_chunks(kind):
     expected = [
         np.argsort(((data - query) ** 2).sum(axis=1), kind="stable")[:70] for query in data[:9]
     ]
+    mismatches = [np.argsort((data != query).sum(axis=1), kind="stable")[:70] for query in data[:9]]
+    assert np.array_equal(brute.search(Metric("hamming"), data, data[:9], 70)[0], mismatches)
     for search in brute.search, neighbours.tree_search:
         assert np.array_equal(search(Metric("euclidean"), data, data[:9], 70)[0], expected)
 

@@ -11,11 +11,23 @@ import numpy as np
 
 from knnlab.algorithms.distances import total_between
 from knnlab.algorithms.jit import inline, kernel
-from knnlab.algorithms.lanes import EVERY_LANE, LANES, above, at_most, first_set, item, load
-from knnlab.algorithms.metrics import ABSOLUTES, Metric
+from knnlab.algorithms.lanes import EVERY_LANE, LANES, first_set, item
+from knnlab.algorithms.metrics import MISMATCHES, Metric
 from knnlab.algorithms.parallel import blocks, each
-from knnlab.algorithms.screen import TEAM, TILE, kth_low, limit_for, narrow, screen
-from knnlab.algorithms.tiles import aligned, round_up
+from knnlab.algorithms.screen import (
+    TEAM,
+    TILE,
+    Screen,
+    between,
+    guess_limit,
+    limit_for,
+    new_screen,
+    rough_fold,
+    set_queries,
+    set_rows,
+    show,
+)
+from knnlab.algorithms.tiles import round_up
 
 _NO_ROW = np.iinfo(np.intp).max
 
@@ -39,29 +51,6 @@ def _weigh(
 
 
 @inline
-def _between(
-    shown: np.ndarray,
-    lows: np.ndarray,
-    member: int,
-    length: int,
-    done: float,
-    limit: float,
-    hits: np.ndarray,
-) -> int:
-    """List the lanes whose value lies in (done, limit], each as its start · 2¹⁶ + its bits."""
-    spread, count = lows.shape[1], 0
-    for low_at in range(0, spread, LANES):
-        if at_most(load(lows, member * spread + low_at), limit):
-            for tile in range(2 * low_at, length, 2 * spread):
-                for at in (tile, tile + LANES):
-                    values = load(shown, member * shown.shape[1] + at)
-                    bits = EVERY_LANE ^ (above(values, limit) | at_most(values, done))
-                    hits[np.uint64(count)] = at << LANES | bits
-                    count += bits != 0
-    return count
-
-
-@inline
 def _insert(
     found: np.ndarray, totals: np.ndarray, start: int, k: int, row: int, total: float
 ) -> None:
@@ -80,6 +69,8 @@ def _insert(
 
 @cache
 def _searcher(fold: int) -> Callable[..., None]:
+    rough = rough_fold(fold)
+
     @kernel
     def search(
         p: float,
@@ -92,13 +83,10 @@ def _searcher(fold: int) -> Callable[..., None]:
         typical: np.ndarray,
         found: np.ndarray,
         totals: np.ndarray,
-        whole: tuple[np.ndarray, ...],
-        wide: tuple[np.ndarray, ...],
-        thin: tuple[np.ndarray, ...],
-        shown: np.ndarray,
-        lows: np.ndarray,
+        screen: Screen,
+        scratch: tuple[np.ndarray, ...],
     ) -> None:
-        (kept, hits), (centre, sizes, asked, part), (teams, tiles) = whole, wide, thin
+        kept, hits, centre, asked, part = scratch
         for weighting in range(len(weightings)):
             weights, width = weightings[weighting], 0
             for column in range(len(weights)):
@@ -106,50 +94,37 @@ def _searcher(fold: int) -> Callable[..., None]:
                 width += weights[column] != 0
             _weigh(typical, 0, 1, weights, kept, width, centre)
             _weigh(queries, 0, len(queries), weights, kept, width, asked)
-            narrow(asked, len(queries), width, centre, TEAM, teams)
-            for query in range(len(queries)):
-                sizes[query] = total_between(ABSOLUTES, p, centre, 0, asked, query, width)
+            set_queries(rough, screen, asked, width, centre)
 
-            for begin in range(0, len(rows), shown.shape[1]):
-                length = min(shown.shape[1], len(rows) - begin)
+            for begin in range(0, len(rows), len(screen.starts)):
+                length, own = min(len(screen.starts), len(rows) - begin), groups[begin:]
                 _weigh(rows, begin, length, weights, kept, width, part)
-                narrow(part, length, width, centre, TILE, tiles)
+                set_rows(rough, screen, part, length, width, centre)
                 for query in range(len(queries)):
-                    member, start = query % TEAM, (weighting * len(queries) + query) * k
-                    if member == 0:
-                        screen(
-                            fold,
-                            tiles,
-                            groups,
-                            begin,
-                            length,
-                            teams,
-                            query_groups,
-                            query,
-                            width,
-                            shown,
-                            lows,
-                        )
-                    # Until k rows are known the limit is a guess. A second pass takes any row
-                    # that the guess wrongly left out.
-                    done = -1.0
+                    if query % TEAM == 0:
+                        show(rough, screen, query, length, width, (own, query_groups))
+                    start, size = (weighting * len(queries) + query) * k, screen.sizes[query]
+                    worst = item(totals, start + k - 1)
                     if begin == 0:
-                        limit = 1.001 * float(kth_low(lows, member, k))
+                        limit = guess_limit(rough, screen, query, k, width)
+                    elif worst == 0:  # a later row cannot win a tie
+                        continue
                     else:
-                        limit = limit_for(fold, p, item(totals, start + k - 1), sizes[query], width)
-                    while limit > done:
-                        for hit in range(_between(shown, lows, member, length, done, limit, hits)):
+                        limit = limit_for(fold, p, worst - (fold == MISMATCHES), size, width)
+                    done = np.nan
+                    while not limit <= done:  # a second pass takes what a guess wrongly left out
+                        for hit in range(between(screen, query, length, done, limit, hits)):
                             at, bits = item(hits, hit) >> LANES, item(hits, hit) & EVERY_LANE
                             while bits:
                                 row = at + first_set(bits)
                                 bits &= bits - 1
-                                if row < length and item(groups, begin + row) != item(
-                                    query_groups, query
-                                ):
+                                if row < length and item(own, row) != item(query_groups, query):
                                     total = total_between(fold, p, part, row, asked, query, width)
                                     _insert(found, totals, start, k, begin + row, total)
+                        if begin > 0:
+                            break
                         done = limit
-                        limit = limit_for(fold, p, item(totals, start + k - 1), sizes[query], width)
+                        limit = limit_for(fold, p, item(totals, start + k - 1), size, width)
 
     return search
 
@@ -212,11 +187,11 @@ class Search:
             self.typical,
             found.ravel(),
             totals.ravel(),
-            (np.empty(width, np.intp), np.empty(chunk // LANES + 1, np.intp)),
-            (np.empty(width), np.empty(count), np.empty(count * width), np.empty(chunk * width)),
-            (np.empty((count + TEAM) * width, np.float32), aligned((chunk * width,), np.float32)),
-            aligned((TEAM, chunk), np.float32),
-            aligned((TEAM, self.spread), np.float32),
+            new_screen(count, chunk, width, self.spread),
+            (
+                *(np.empty(size, np.intp) for size in (width, chunk // LANES + 1)),
+                *(np.zeros(size * width) for size in (1, count, chunk)),
+            ),
         )
         return found, totals
 

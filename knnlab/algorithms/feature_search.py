@@ -4,18 +4,17 @@ Each search scores at most `wolves` candidates in each of `iterations` rounds, t
 at random. It knows nothing of its objective but the error that it returns.
 """
 
-import hashlib
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from knnlab.algorithms.candidates import Candidates
 from knnlab.algorithms.gwo import decay
 from knnlab.algorithms.minimize import Leaders, step
 from knnlab.algorithms.parallel import each, shares
 
 ERROR_WEIGHT = 0.99
-_NUDGES = 200
 
 
 @dataclass(frozen=True)
@@ -51,33 +50,6 @@ def _moved(
     return _draw(1 / (1 + np.exp(-10 * (x - 0.5))), x.shape, rng)  # Emary et al. (2016)
 
 
-def _key(weights: np.ndarray) -> bytes:
-    return hashlib.blake2b(weights.data, digest_size=16).digest()
-
-
-def _nudge(subset: np.ndarray, seen: Container[bytes], a: float, rng: np.random.Generator) -> None:
-    """Move `subset` to a nearby one that is neither empty nor seen.
-
-    A coin decides whether to add or to drop. Mostly one feature changes, but while `a` is large
-    it can be most of the subset's size. The longer this takes, the more flips come on top.
-    """
-    if subset.any() and _key(subset) not in seen:
-        return
-    start = subset.copy()
-    sides = np.flatnonzero(start == 0), np.flatnonzero(start)
-    for attempt in range(_NUDGES):
-        coin, luck = rng.random(2)
-        side = sides[int(coin < 0.5)]
-        most = 0.375 * a * min(len(side), max(1, len(sides[1])))
-        flips = rng.permutation(side)[: int((1 + most) ** luck)]
-        if attempt >= 8:
-            flips = np.concatenate([flips, rng.integers(len(start), size=attempt // 8)])
-        subset[:] = start
-        subset[flips] = 1 - start[flips]
-        if subset.any() and _key(subset) not in seen:
-            return
-
-
 def search(
     error: Callable[[np.ndarray], np.ndarray],
     features: int,
@@ -92,29 +64,22 @@ def search(
     `method` is 'fresh' or 'sigmoid' for binary GWO, 'weights' for continuous GWO, or 'random'.
     """
     rng = np.random.default_rng(seed)
-    errors: dict[bytes, float] = {}
-    leaders, history = Leaders(features), np.empty(iterations)
+    candidates, leaders = Candidates(wolves * iterations), Leaders(features)
+    history, best_error = np.empty(iterations), 1.0
     pack = _scattered(method, (wolves, features), rng)
     for j in range(iterations):
-        a, new = decay(0.0, 2.0, j, iterations), []
-        for wolf in pack:
-            if method in ("fresh", "random") and len(errors) < 2**features - 1:
-                _nudge(wolf, errors, a, rng)
-            if not wolf.any():
-                wolf[rng.integers(features)] = 1
-            if _key(wolf) not in errors:
-                errors[_key(wolf)] = np.nan
-                new.append(wolf)
-        if new:
-            scored = np.array(new)
-            found = np.concatenate(each(error, [scored[part] for part in shares(len(new))]))
-            errors.update(zip(map(_key, new), found.tolist(), strict=True))
-            kept = (scored > 0).mean(axis=1)
-            leaders.consider(scored, ERROR_WEIGHT * found + (1 - ERROR_WEIGHT) * kept)
+        a = decay(0.0, 2.0, j, iterations)
+        new = candidates.admit(pack, method in ("fresh", "random"), a, rng)
+        if len(new):
+            errors = np.concatenate(each(error, [new[part] for part in shares(len(new))]))
+            kept = (new > 0).sum(axis=1) / features
+            fitness = ERROR_WEIGHT * errors + (1 - ERROR_WEIGHT) * kept
+            if j == 0 or fitness.min() < leaders.scores[0]:
+                best_error = float(errors[fitness.argmin()])
+            leaders.consider(new, fitness)
         if method == "random":
             pack = _scattered(method, pack.shape, rng)
         else:
             pack = _moved(method, pack, leaders.positions, a, rng)
         history[j] = leaders.scores[0]
-    best = leaders.positions[0]
-    return Found(best, errors[_key(best)], len(errors), history)
+    return Found(leaders.positions[0], best_error, candidates.count, history)

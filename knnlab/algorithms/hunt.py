@@ -42,6 +42,7 @@ _RENEWED = {
 
 
 class _Rules(NamedTuple):
+    fold: int
     p: float
     iterations: int
     a_min: float
@@ -61,7 +62,7 @@ def _stream(renewed: int, seed: np.uint64, query_stream: np.uint64, hunt: int) -
 
 
 @cache
-def _hunter(fold: int, absolute: bool, alone: bool) -> Callable[..., None]:
+def _hunter(absolute: bool, alone: bool) -> Callable[..., None]:
     @kernel
     def hunt(
         rules: _Rules,
@@ -80,7 +81,7 @@ def _hunter(fold: int, absolute: bool, alone: bool) -> Callable[..., None]:
         voters: np.ndarray,
         widths: np.ndarray,
     ) -> None:
-        tiles, width, p = len(home), len(prey), rules.p
+        tiles, width, fold, p = len(home), len(prey), rules.fold, rules.p
         for query in range(len(queries)):
             for wolf in range(len(absent)):
                 absent[wolf] = 0.0 if wolf < count else np.inf
@@ -173,7 +174,9 @@ class Hunts:
         self.home = aligned((len(wolves), width, LANES), np.float64)
         self.home[...] = rows[np.where(wolves < self.count, wolves, 0)].transpose(0, 2, 1)
         self.seed = seed
+        signed = metric.fold == ABSOLUTES and reading.manhattan == "signed"
         self.rules = _Rules(
+            fold=SIGNED_SUM if signed else metric.fold,
             p=float(metric.p),
             iterations=int(iterations),
             a_min=float(min(a_range)),
@@ -186,9 +189,7 @@ class Hunts:
             remember_leaders=reading.leaders == "so-far",
             row_votes=reading.vote == "nearest-row",
         )
-        signed = metric.fold == ABSOLUTES and reading.manhattan == "signed"
         self.kernel = _hunter(
-            SIGNED_SUM if signed else metric.fold,
             reading.difference == "absolute",
             reading.draw == "wolf",
         )

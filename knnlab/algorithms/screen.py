@@ -1,133 +1,208 @@
-"""The float32 screen of brute-force search: rough totals for every pair, and how far to trust them.
+"""The float32 screen of brute-force search: a rough total for every pair, and how far to trust it.
 
 Rows lie in tiles (features, TILE) and queries in teams (features, TEAM), both centred. A tile
-meets a team entirely in registers.
+meets a team entirely in registers. For squares the screen shows |x|² − 2·x·q, which takes half
+the instructions; that loses digits, but `limit_for` allows for it.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from knnlab.algorithms.distances import accumulate
 from knnlab.algorithms.jit import inline
-from knnlab.algorithms.lanes import LANES, at_most, count_set, if_equal, item, load, repeated, store
-from knnlab.algorithms.metrics import MISMATCHES, POWERS, SQUARES
+from knnlab.algorithms.lanes import (
+    EVERY_LANE,
+    LANES,
+    above,
+    at_most,
+    count_set,
+    if_equal,
+    item,
+    load,
+    repeated,
+    store,
+)
+from knnlab.algorithms.metrics import ABSOLUTES, MISMATCHES, POWERS, SQUARES
+from knnlab.algorithms.tiles import aligned
 
 TILE, TEAM = 2 * LANES, 4
 
 
+class Screen(NamedTuple):
+    """Scratch space for a block of queries and a chunk of rows."""
+
+    teams: np.ndarray
+    sizes: np.ndarray  # of the centred queries
+    tiles: np.ndarray
+    starts: np.ndarray  # what each row's value starts from
+    shown: np.ndarray  # (TEAM, chunk)
+    lows: np.ndarray  # (TEAM, spread): each is the least of a share of the values shown
+
+
+def new_screen(queries: int, chunk: int, width: int, spread: int) -> Screen:
+    shapes = (chunk * width,), (chunk,), (TEAM, chunk), (TEAM, spread)
+    teams = np.zeros((queries + TEAM) * width, np.float32)
+    return Screen(teams, np.empty(queries), *(aligned(shape, np.float32) for shape in shapes))
+
+
+def rough_fold(fold: int) -> int:
+    return SQUARES if fold == POWERS else fold
+
+
 @inline
-def narrow(
-    rows: np.ndarray, count: int, width: int, centre: np.ndarray, size: int, out: np.ndarray
+def _narrow(
+    rough: int,
+    rows: np.ndarray,
+    row: int,
+    width: int,
+    centre: np.ndarray,
+    factor: float,
+    size: int,
+    out: np.ndarray,
+) -> float:
+    """Put a centred row, times `factor`, in its group of `size`. Returns how large it is."""
+    lane, total = row % size, 0.0
+    for f in range(width):
+        value = item(rows, row * width + f) - item(centre, f)
+        out[np.uint64((row - lane) * width + f * size + lane)] = factor * value
+        total = accumulate(SQUARES if rough == SQUARES else ABSOLUTES, 0.0, total, value)
+    return total
+
+
+@inline
+def set_queries(
+    rough: int, screen: Screen, queries: np.ndarray, width: int, centre: np.ndarray
 ) -> None:
-    """Lay flat `rows - centre` into groups (features, size) of float32, padded with infinity."""
-    for first in range(0, count, size):
-        for lane in range(size):
-            for f in range(width):
-                value = np.inf
-                if first + lane < count:
-                    value = item(rows, (first + lane) * width + f) - item(centre, f)
-                out[np.uint64(first * width + f * size + lane)] = value
+    factor = -2.0 if rough == SQUARES else 1.0
+    for query in range(len(screen.sizes)):
+        screen.sizes[query] = _narrow(
+            rough, queries, query, width, centre, factor, TEAM, screen.teams
+        )
+
+
+@inline
+def set_rows(
+    rough: int, screen: Screen, rows: np.ndarray, count: int, width: int, centre: np.ndarray
+) -> None:
+    """Rows past `count` fill up the last tile, and start from infinity."""
+    for row in range(count + -count % TILE):
+        size = _narrow(rough, rows, row, width, centre, 1.0, TILE, screen.tiles)
+        screen.starts[row] = np.inf if row >= count else size if rough == SQUARES else 0.0
 
 
 @inline
 def limit_for(fold: int, p: float, total: float, size: float, width: int) -> float:
-    """The most that the screen can show for a row whose exact total is at most `total`.
+    """The most that the screen can show for a row x whose exact total is at most `total`.
 
-    `size` is the centred query's Manhattan length. Narrowing moves a value by at most 2⁻²⁴ of
-    itself, so by the triangle inequality a distance d grows by at most 2⁻²⁴ (2 size + d). Summing
-    in float32 adds at most (width + 3) 2⁻²⁴ of the sum. The margins here are twice that.
+    Narrowing and summing in float32 err by at most (width + 4) 2⁻²⁴ of the terms' magnitudes. With
+    d the distance, those come to at most (2|q| + d)² ≤ 8 size + 2 total for squares, and else to
+    2 size + total, by the triangle inequality. The margin here is over twice that.
     """
     if size > 1e30:
         return np.inf
-    if fold == MISMATCHES:
+    if fold == MISMATCHES:  # values that are equal stay equal
         return total
-    distance = total
-    if fold == SQUARES:
-        distance = np.sqrt(total)
-    elif fold == POWERS:  # screened by Euclidean distance, which is at most this
-        distance = (total + 1e-300) ** (1 / p) * max(1.0, float(width) ** (0.5 - 1 / p))
-    limit = (distance + 2.4e-7 * size + 1e-18) * (1 + 1.2e-7 * (width + 6))
-    if fold == SQUARES or fold == POWERS:  # noqa: SIM109  (`in` compiles to a loop)
-        limit *= limit
-    return limit if limit < 1e37 else np.inf
+    if fold == POWERS:  # the squared Euclidean distance is at most this
+        total = (total + 1e-300) ** (2 / p) * max(1.0, float(width) ** (1 - 2 / p))
+    limit = total + 1.2e-7 * (width + 6) * (8 * size + 2 * total) + 1e-35
+    if limit > 1e30:
+        return np.inf
+    return limit - size if fold in (SQUARES, POWERS) else limit
 
 
 @inline
-def _start(groups: np.ndarray, at: int, group: float) -> Any:
+def guess_limit(rough: int, screen: Screen, query: int, k: int, width: int) -> float:
+    """A limit that k rows pass, and that nearly always covers the k nearest: from the k-th low."""
+    lows, size = screen.lows, screen.sizes[query]
+    begin = query % TEAM * lows.shape[1]
+    kth = np.float32(np.inf)
+    for i in range(begin, begin + lows.shape[1]):
+        low, rank = item(lows, i), 0
+        for at in range(begin, begin + lows.shape[1], LANES):
+            rank += count_set(at_most(load(lows, at), low))
+        candidate = low if rank >= k else np.float32(np.inf)
+        kth = candidate if candidate < kth else kth
+    offset = size if rough == SQUARES else 0.0
+    total = limit_for(rough, 0.0, max(0.0, float(kth) + offset), size, width) + offset
+    return limit_for(rough, 0.0, total, size, width)
+
+
+@inline
+def _barred(pair: Any, groups: np.ndarray, at: int, group: float) -> Any:
     return (
-        if_equal(load(groups, at), group, np.inf, 0.0),
-        if_equal(load(groups, at + LANES), group, np.inf, 0.0),
+        if_equal(load(groups, at), group, np.inf, pair[0]),
+        if_equal(load(groups, at + LANES), group, np.inf, pair[1]),
     )
 
 
 @inline
-def _step(fold: int, pair: Any, left: Any, right: Any, value: float) -> Any:
-    rough = SQUARES if fold == POWERS else fold
+def _step(rough: int, pair: Any, left: Any, right: Any, value: float) -> Any:
+    if rough == SQUARES:
+        return pair[0] + left * value, pair[1] + right * value
     return accumulate(rough, 0.0, pair[0], left - value), accumulate(
         rough, 0.0, pair[1], right - value
     )
 
 
 @inline
-def _keep(pair: Any, shown: np.ndarray, at: int, lows: np.ndarray, low_at: int) -> None:
-    store(shown, at, pair[0])
-    store(shown, at + LANES, pair[1])
-    store(lows, low_at, min(load(lows, low_at), min(pair[0], pair[1])))
+def _keep(pair: Any, screen: Screen, member: int, at: int, low_at: int) -> None:
+    at, low_at = member * screen.shown.shape[1] + at, member * screen.lows.shape[1] + low_at
+    store(screen.shown, at, pair[0])
+    store(screen.shown, at + LANES, pair[1])
+    # In this order, a NaN from overflow cannot hide its neighbour.
+    store(screen.lows, low_at, min(min(load(screen.lows, low_at), pair[0]), pair[1]))
 
 
 @inline
-def screen(
-    fold: int,
-    tiles: np.ndarray,
-    groups: np.ndarray,
-    begin: int,
-    length: int,
-    teams: np.ndarray,
-    query_groups: np.ndarray,
-    first: int,
-    width: int,
-    shown: np.ndarray,
-    lows: np.ndarray,
-) -> None:
-    """Fill `shown` (TEAM, chunk) for the team at `first`; a row of its own group shows infinity.
+def show(rough: int, screen: Screen, first: int, length: int, width: int, groups: Any) -> None:
+    """Screen the chunk for the team that starts at query `first`.
 
-    Each value also goes to one of its query's `lows` (TEAM, spread), which keeps the least.
+    `groups` holds the chunk's groups and the queries'. A row of a query's group shows infinity.
     """
-    chunk, spread, low_at = shown.shape[1], lows.shape[1], 0
-    for at in range(0, TEAM * spread, LANES):
-        store(lows, at, repeated(np.float32(np.inf)))
+    row_groups, query_groups = groups
+    teams, low_at = screen.teams, 0
+    for at in range(0, screen.lows.size, LANES):
+        store(screen.lows, at, repeated(np.float32(np.inf)))
     for at in range(0, length, TILE):
-        a = b = c = d = (repeated(np.float32(0)), repeated(np.float32(0)))
-        if item(groups, 0) >= 0:
-            a = _start(groups, begin + at, item(query_groups, first))
-            b = _start(groups, begin + at, item(query_groups, first + 1))
-            c = _start(groups, begin + at, item(query_groups, first + 2))
-            d = _start(groups, begin + at, item(query_groups, first + 3))
+        a = b = c = d = (load(screen.starts, at), load(screen.starts, at + LANES))
+        if item(row_groups, 0) >= 0:
+            a = _barred(a, row_groups, at, item(query_groups, first))
+            b = _barred(b, row_groups, at, item(query_groups, first + 1))
+            c = _barred(c, row_groups, at, item(query_groups, first + 2))
+            d = _barred(d, row_groups, at, item(query_groups, first + 3))
         for f in range(width):
-            left = load(tiles, at * width + f * TILE)
-            right = load(tiles, at * width + f * TILE + LANES)
+            left = load(screen.tiles, at * width + f * TILE)
+            right = load(screen.tiles, at * width + f * TILE + LANES)
             values = first * width + f * TEAM
-            a = _step(fold, a, left, right, item(teams, values))
-            b = _step(fold, b, left, right, item(teams, values + 1))
-            c = _step(fold, c, left, right, item(teams, values + 2))
-            d = _step(fold, d, left, right, item(teams, values + 3))
-        _keep(a, shown, at, lows, low_at)
-        _keep(b, shown, chunk + at, lows, spread + low_at)
-        _keep(c, shown, 2 * chunk + at, lows, 2 * spread + low_at)
-        _keep(d, shown, 3 * chunk + at, lows, 3 * spread + low_at)
-        low_at = low_at + LANES if low_at + LANES < spread else 0
+            a = _step(rough, a, left, right, item(teams, values))
+            b = _step(rough, b, left, right, item(teams, values + 1))
+            c = _step(rough, c, left, right, item(teams, values + 2))
+            d = _step(rough, d, left, right, item(teams, values + 3))
+        _keep(a, screen, 0, at, low_at)
+        _keep(b, screen, 1, at, low_at)
+        _keep(c, screen, 2, at, low_at)
+        _keep(d, screen, 3, at, low_at)
+        low_at = low_at + LANES if low_at + LANES < screen.lows.shape[1] else 0
 
 
 @inline
-def kth_low(lows: np.ndarray, member: int, k: int) -> np.float32:
-    """The k-th smallest of a query's lows: at least k rows show no more than this."""
-    begin, end = member * lows.shape[1], (member + 1) * lows.shape[1]
-    kth = np.float32(np.inf)
-    for i in range(begin, end):
-        low, rank = item(lows, i), 0
-        for at in range(begin, end, LANES):
-            rank += count_set(at_most(load(lows, at), low))
-        candidate = low if rank >= k else np.float32(np.inf)
-        kth = candidate if candidate < kth else kth
-    return kth
+def between(
+    screen: Screen, query: int, length: int, done: float, limit: float, hits: np.ndarray
+) -> int:
+    """List the lanes that show a value in (done, limit], each as its start · 2¹⁶ + its bits.
+
+    `done` is NaN while nothing is. A NaN shown counts only in that first pass.
+    """
+    member, spread, count = query % TEAM, screen.lows.shape[1], 0
+    for low_at in range(0, spread, LANES):
+        if at_most(load(screen.lows, member * spread + low_at), limit):
+            for tile in range(2 * low_at, length, 2 * spread):
+                for at in (tile, tile + LANES):
+                    values = load(screen.shown, member * screen.shown.shape[1] + at)
+                    bits = EVERY_LANE ^ above(values, limit)
+                    if done == done:
+                        bits &= above(values, done)
+                    hits[np.uint64(count)] = at << LANES | bits
+                    count += bits != 0
+    return count

@@ -208,7 +208,7 @@ def report(
 
 def main() -> None:
     # Importing the libraries makes a million objects and no garbage, so collect far less often.
-    gc.set_threshold(200_000, 20, 20)
+    gc.set_threshold(50_000, 2, 2)
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

@@ -11,6 +11,7 @@ from knnlab.engines.catalog import EXTERNAL, KINDS, MOST_ITERATIONS, Engine, Kin
 from knnlab.engines.plugins import installed_classifiers, usable_classifier
 from knnlab.errors import InputError
 
+MOST_CANDIDATES = 10_000_000
 OPTIONS: dict[str, Callable[[Node], Any]] = {
     "iterations": partial(values.several, parse=partial(values.whole, low=1, high=MOST_ITERATIONS)),
     "weights": partial(values.choice, allowed=["uniform", "distance"]),
@@ -52,6 +53,12 @@ def parse_engine(node: Node, shared: Mapping[str, Any], classifiers: Mapping[str
         raise given["draw_r2"].error("cannot go with 'draw: wolf'. Allowed there: same.")
     name = given["name"].text() if "name" in given else engine
     iterations = options.pop("iterations", ())
+    if (budget := options.get("wolves", 0) * max(iterations, default=0)) > MOST_CANDIDATES:
+        raise InputError(
+            f"{node.place}: {name} would score {budget:,} candidates in each search, "
+            "and the limit is "
+            f"{MOST_CANDIDATES:,}. Use fewer wolves or iterations."
+        )
     return Engine(name, engine, kind.family, iterations, options, classifier)
 
 
