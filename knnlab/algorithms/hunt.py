@@ -48,6 +48,7 @@ class _Rules(NamedTuple):
     a_min: float
     a_max: float
     centred: bool
+    absolute: bool
     r1_renewed: int
     r2_renewed: int
     reset_each_hunt: bool
@@ -62,7 +63,7 @@ def _stream(renewed: int, seed: np.uint64, query_stream: np.uint64, hunt: int) -
 
 
 @cache
-def _hunter(absolute: bool, alone: bool) -> Callable[..., None]:
+def _hunter(alone: bool) -> Callable[..., None]:
     @kernel
     def hunt(
         rules: _Rules,
@@ -82,6 +83,7 @@ def _hunter(absolute: bool, alone: bool) -> Callable[..., None]:
         widths: np.ndarray,
     ) -> None:
         tiles, width, fold, p = len(home), len(prey), rules.fold, rules.p
+        absolute = rules.absolute
         for query in range(len(queries)):
             for wolf in range(len(absent)):
                 absent[wolf] = 0.0 if wolf < count else np.inf
@@ -182,6 +184,7 @@ class Hunts:
             a_min=float(min(a_range)),
             a_max=float(max(a_range)),
             centred=reading.coefficient == "centred",
+            absolute=reading.difference == "absolute",
             r1_renewed=_RENEWED[reading.draw],
             r2_renewed=_RENEWED[reading.draw if reading.draw_r2 == "same" else reading.draw_r2],
             reset_each_hunt=reading.reset == "hunt",
@@ -190,7 +193,6 @@ class Hunts:
             row_votes=reading.vote == "nearest-row",
         )
         self.kernel = _hunter(
-            reading.difference == "absolute",
             reading.draw == "wolf",
         )
 

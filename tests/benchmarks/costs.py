@@ -1,5 +1,6 @@
 """Time and memory against fixed limits."""
 
+import json
 import random
 import shutil
 import time
@@ -64,15 +65,15 @@ def cores():
         ("the paper's study at 300 repeats", study),
         ("`feature-selection`", "feature-selection"),
     ):
-        one, two = (
-            command(KNNLAB, "run", path, "--fresh", "--jobs", jobs).seconds for jobs in (1, 2)
-        )
-        limit(
-            f"Two cores against one, whole command, {what}",
-            f"{one / two:.2f}x ({two:.0f} s)",
-            "1.8x",
-            one > 1.8 * two,
-        )
+        wholes, tasks = [], []
+        for jobs in 1, 2:
+            wholes.append(
+                command(KNNLAB, "run", path, "--fresh", "--jobs", jobs, "--out", "cores").seconds
+            )
+            tasks.append(json.loads(Path("cores/manifest.json").read_text())["timings"]["seconds"])
+        for part, (one, two) in ("its tasks", tasks), ("the whole command", wholes):
+            figure = f"{one / two:.2f}x ({two:.0f} s)"
+            limit(f"Two cores against one, {what}, {part}", figure, "1.8x", one > 1.8 * two)
 
 
 def large():
