@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from knnlab.datasets.numbers import MISSING, MISSING_SIGNS, Readings, readings, split_unit
-from knnlab.datasets.table import TEXT, Table, tidy
+from knnlab.datasets.table import TEXT, Table, as_text, tidy
 from knnlab.errors import quoted
 
 LARGEST_VALUE = 1e30
@@ -37,13 +37,11 @@ class Cells:
     @cached_property
     def distinct(self) -> tuple[list[str], np.ndarray]:
         """The different texts in order of first appearance, and each row's place among them."""
-        seen: dict[object, int] = {}
-        cells = self.raw.tolist()
-        if self.raw.dtype != TEXT:
-            cells = ["" if value != value else repr(value).removesuffix(".0") for value in cells]
+        seen: dict[str, int] = {}
+        cells = as_text(self.raw)
         places = np.array([seen.setdefault(cell, len(seen)) for cell in cells])
         texts: dict[str, int] = {}
-        merged = np.array([texts.setdefault(tidy(str(cell)), len(texts)) for cell in seen])
+        merged = np.array([texts.setdefault(tidy(cell), len(texts)) for cell in seen])
         return list(texts), merged[places]
 
     @cached_property

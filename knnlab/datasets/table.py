@@ -26,6 +26,13 @@ def plain_name(name: str) -> str:
     return tidy(name.replace("_", " ").replace("-", " ")).casefold()
 
 
+def as_text(column: np.ndarray) -> list[str]:
+    """A column's cells as text. Stored numbers read as they would in a CSV file."""
+    if column.dtype == TEXT:
+        return column.tolist()
+    return ["" if value != value else repr(value).removesuffix(".0") for value in column.tolist()]
+
+
 def check_size(path: Path, rows: int, columns: int) -> None:
     for count, most, what in (
         (columns, MOST_COLUMNS, "columns"),

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from knnlab.datasets.dataset import Dataset
-from knnlab.runner.plan import Plan, Setting
+from knnlab.runner.plan import Plan, Setting, Task
 from knnlab.runner.store import Store
 
 _SCORES = ("correct", "total", "balanced_accuracy", "macro_f1")
@@ -29,7 +29,7 @@ class _Column:
         stored, row_of = store.under(setting.digest), {k: row for row, k in enumerate(self.ks)}
         for split, (repeat, fold) in enumerate(splits):
             wanted = dict(row_of)
-            for record in reversed(stored.pop(f"{setting.digest}/{repeat}/{fold}")):
+            for record in reversed(stored.pop(Task(setting, repeat, fold, self.ks).key)):
                 outcome = json.loads(record.outcome)
                 pairs = [(i, wanted.pop(k)) for i, k in enumerate(outcome["k"]) if k in wanted]
                 if pairs:
@@ -89,7 +89,7 @@ def _runs(plan: Plan, column: _Column, dataset: Dataset, weighted: bool) -> dict
 def collect(plan: Plan, store: Store) -> dict[str, pd.DataFrame]:
     """Frames named runs, confusion, curves and features. In them 0 stands for `k: auto`, and for
     the iterations of an engine that has none."""
-    runs = []
+    runs, searches = [], len(plan.splits())
     records: dict[str, list[tuple]] = {"confusion": [], "curves": [], "features": []}
     for setting in plan.settings:
         dataset, column = plan.datasets[setting.dataset], _Column(plan, setting, store)
@@ -121,7 +121,7 @@ def collect(plan: Plan, store: Store) -> dict[str, pd.DataFrame]:
                 )
                 means = np.mean(column.lists["feature_weights"][row].tolist(), axis=0).round(4)
                 records["features"] += [
-                    (*cell, feature.name, kept[i], len(plan.splits()), means[i])
+                    (*cell, feature.name, kept[i], searches, means[i])
                     for i, feature in enumerate(dataset.features)
                 ]
     cell_names = ["dataset", "engine", "metric", "iterations", "k"]

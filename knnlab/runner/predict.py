@@ -15,7 +15,7 @@ from knnlab.datasets.formats import read_table
 from knnlab.datasets.new_rows import new_rows
 from knnlab.datasets.source import Source
 from knnlab.datasets.summary import one_line
-from knnlab.datasets.table import Table
+from knnlab.datasets.table import Table, as_text
 from knnlab.errors import InputError
 from knnlab.escape import spreadsheet
 from knnlab.runner.folder import write_whole
@@ -48,12 +48,7 @@ def _check_target(out: Path, inputs: list[Path]) -> None:
 
 def _as_csv(table: Table, added: dict[str, list[str]]) -> bytes:
     names = [f"{name} (given)" if name in added else name for name in table.names]
-    columns = [
-        ["" if value != value else repr(value).removesuffix(".0") for value in column.tolist()]
-        if column.dtype == np.float64
-        else column.tolist()
-        for column in table.columns
-    ]
+    columns = map(as_text, table.columns)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(spreadsheet, [*names, *added]))
