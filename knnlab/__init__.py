@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from knnlab.errors import InputError, KnnlabError
 
 if TYPE_CHECKING:
-    from knnlab.algorithms.minimize import minimize
+    from knnlab.algorithms.optimisers.minimize import minimize
     from knnlab.api import run
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "KnnlabError", "minimize", "run"]
 
 # Imported on first use, so that the command line starts without NumPy.
-_HOMES = {"minimize": "knnlab.algorithms.minimize", "run": "knnlab.api"}
+_HOMES = {"minimize": "knnlab.algorithms.optimisers.minimize", "run": "knnlab.api"}
 
 
 def __getattr__(name: str) -> Any:

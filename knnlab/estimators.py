@@ -9,18 +9,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from knnlab.algorithms.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
+from knnlab.algorithms.gwo_knn.reading import READINGS
+from knnlab.algorithms.neighbours.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
+from knnlab.algorithms.neighbours.votes import vote
 from knnlab.algorithms.parallel import cores, threads
-from knnlab.algorithms.reading import READINGS
-from knnlab.algorithms.votes import vote
-from knnlab.config import values
 from knnlab.config.engines import parse_engine
-from knnlab.config.nodes import from_python
-from knnlab.datasets.columns import LARGEST_VALUE
+from knnlab.datasets.infer.columns import LARGEST_VALUE
 from knnlab.engines import hybrid, search
 from knnlab.engines.catalog import MOST_ITERATIONS, Engine
 from knnlab.engines.problem import Problem, by_first_row
 from knnlab.errors import InputError, missing_extra
+from knnlab.parsing import values
+from knnlab.parsing.nodes import from_python
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin

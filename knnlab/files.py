@@ -59,6 +59,6 @@ def code_hash(*parts: str) -> str:
     digest = hashlib.sha256()
     for part in parts:
         place = _PACKAGE / part
-        for path in sorted(place.glob("*.py")) if place.is_dir() else [place]:
+        for path in sorted(place.rglob("*.py")) if place.is_dir() else [place]:
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]

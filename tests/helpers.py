@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from knnlab.config.nodes import from_python
 from knnlab.config.sources import parse_source
 from knnlab.datasets.dataset import load_dataset
+from knnlab.parsing.nodes import from_python
 
 ROOT = Path(__file__).parent.parent
 KNNLAB = [sys.executable, "-m", "knnlab"]

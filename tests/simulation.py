@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import stats
 
-from knnlab.algorithms.hunt import Hunts
-from knnlab.algorithms.metrics import Metric
-from knnlab.algorithms.neighbours import nearest
-from knnlab.algorithms.reading import Reading
-from knnlab.algorithms.votes import vote
+from knnlab.algorithms.gwo_knn.hunt import Hunts
+from knnlab.algorithms.gwo_knn.reading import Reading
+from knnlab.algorithms.neighbours.metrics import Metric
+from knnlab.algorithms.neighbours.ranking import nearest
+from knnlab.algorithms.neighbours.votes import vote
 from knnlab.datasets.splits import hold_out
 from knnlab.reports.statistics import corrected_t
 

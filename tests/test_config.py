@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knnlab import InputError
-from knnlab.algorithms.reading import SWITCHES
+from knnlab.algorithms.gwo_knn.reading import SWITCHES
 from knnlab.config.load import KEYS, load_study
 from knnlab.runner.plan import make_plan
 

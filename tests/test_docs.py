@@ -13,8 +13,8 @@ import typer.main
 from helpers import IRIS, ROOT, cli, write
 
 import knnlab
-from knnlab.algorithms.metrics import METRICS
-from knnlab.algorithms.reading import SWITCHES
+from knnlab.algorithms.gwo_knn.reading import SWITCHES
+from knnlab.algorithms.neighbours.metrics import METRICS
 from knnlab.cli.app import app
 from knnlab.config.engines import OPTIONS
 from knnlab.config.load import KEYS

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import knnlab
-from knnlab.algorithms.hunt import Hunts
-from knnlab.algorithms.metrics import Metric
-from knnlab.algorithms.reading import READINGS, SWITCHES, Reading
+from knnlab.algorithms.gwo_knn.hunt import Hunts
+from knnlab.algorithms.gwo_knn.reading import READINGS, SWITCHES, Reading
+from knnlab.algorithms.neighbours.metrics import Metric
 
 ROWS = blobs(40, 3)[0]
 TRAIN, QUERIES = ROWS[3:], ROWS[:3]

@@ -7,11 +7,13 @@ from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix, f1_score
 from sklearn.neighbors import NearestNeighbors
 
-from knnlab.algorithms import brute, neighbours, parallel
-from knnlab.algorithms.distances import embed
-from knnlab.algorithms.metrics import METRICS, Metric
-from knnlab.algorithms.scores import score
-from knnlab.algorithms.votes import inverse_weights, vote
+from knnlab.algorithms import parallel
+from knnlab.algorithms.neighbours import brute
+from knnlab.algorithms.neighbours import ranking as neighbours
+from knnlab.algorithms.neighbours.distances import embed
+from knnlab.algorithms.neighbours.metrics import METRICS, Metric
+from knnlab.algorithms.neighbours.votes import inverse_weights, vote
+from knnlab.scores import score
 
 SMOOTH = [name for name in METRICS if name != "hamming"]
 seeds = st.integers(0, 2**32)

@@ -6,7 +6,7 @@ import pytest
 from helpers import IRIS, blobs, cli, table_file, write
 from sklearn.neighbors import KNeighborsClassifier
 
-from knnlab.algorithms.metrics import METRICS
+from knnlab.algorithms.neighbours.metrics import METRICS
 from knnlab.cli.options import dataset_node, study_from
 from knnlab.config.sources import parse_source
 from knnlab.engines.catalog import KINDS

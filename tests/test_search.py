@@ -9,9 +9,9 @@ from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_pred
 from sklearn.neighbors import KNeighborsClassifier
 
 import knnlab
-from knnlab.algorithms.feature_search import search
-from knnlab.algorithms.metrics import Metric
-from knnlab.algorithms.minimize import Leaders
+from knnlab.algorithms.neighbours.metrics import Metric
+from knnlab.algorithms.optimisers.minimize import Leaders
+from knnlab.algorithms.selection.feature_search import search
 from knnlab.config.load import load_study
 from knnlab.datasets.splits import fold_numbers, hold_out
 from knnlab.engines.problem import Problem

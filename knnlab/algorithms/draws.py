@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.algorithms.jit import inline
+from knnlab.algorithms.compiled.jit import inline
 
 _GAMMA, _MIX_1, _MIX_2 = np.array(
     [0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB], np.uint64

@@ -6,7 +6,7 @@ hybrid's kernel all run these lines.
 
 from typing import Any
 
-from knnlab.algorithms.jit import inline
+from knnlab.algorithms.compiled.jit import inline
 
 
 @inline

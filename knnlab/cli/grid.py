@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from knnlab.algorithms.metrics import METRICS
+from knnlab.algorithms.neighbours.metrics import METRICS
 from knnlab.cli.terminal import say, width
 from knnlab.escape import printable
 from knnlab.reports.document import Table

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from knnlab.algorithms.metrics import METRICS
+from knnlab.algorithms.neighbours.metrics import METRICS
 from knnlab.engines.catalog import KINDS
 
 if TYPE_CHECKING:
-    from knnlab.config.nodes import Node
     from knnlab.config.study import Study
+    from knnlab.parsing.nodes import Node
 
 
 Dataset = Annotated[
@@ -58,8 +58,8 @@ Seed = Annotated[Text, Option(metavar="N", help="Default: 0.")]
 
 def dataset_node(path: str, place: str, options: dict[str, Any]) -> "Node":
     """The `dataset` key, from a path and the options on how to read it."""
-    from knnlab.config.nodes import Node, from_options
     from knnlab.config.sources import SOURCE_KEYS
+    from knnlab.parsing.nodes import Node, from_options
 
     given = from_options({key: options.get(key) for key in SOURCE_KEYS})
     return Node({**given, "path": Node(path, place)}, place)
@@ -70,7 +70,7 @@ def study_from(
 ) -> "Study":
     """A study from a command's parameters. Those named like config keys are taken."""
     from knnlab.config.load import KEYS, parse_study
-    from knnlab.config.nodes import Node, from_options
+    from knnlab.parsing.nodes import Node, from_options
 
     chosen = {key: options.get(key) for key in (*KEYS, "engine") if key != "dataset"}
     # An option given once is one value, so that errors can quote it.

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from knnlab.algorithms.metrics import METRICS
-from knnlab.config import values
-from knnlab.config.nodes import Node, from_yaml
+from knnlab.algorithms.neighbours.metrics import METRICS
 from knnlab.engines.catalog import AUTO, MOST_ITERATIONS
 from knnlab.errors import InputError
+from knnlab.parsing import values
+from knnlab.parsing.nodes import Node, from_yaml
 
 STATISTICS = ("cell", "lowest", "highest")
 RELATIONS = ("value", "at_least", "at_most")

@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from knnlab.algorithms.reading import SWITCHES
-from knnlab.config import values
-from knnlab.config.nodes import Node
+from knnlab.algorithms.gwo_knn.reading import SWITCHES
 from knnlab.engines.catalog import EXTERNAL, KINDS, MOST_ITERATIONS, Engine, Kind
 from knnlab.engines.plugins import installed_classifiers, usable_classifier
 from knnlab.errors import InputError
+from knnlab.parsing import values
+from knnlab.parsing.nodes import Node
 
 MOST_CANDIDATES = 10_000_000
 OPTIONS: dict[str, Callable[[Node], Any]] = {

@@ -6,15 +6,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from knnlab.algorithms.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
-from knnlab.config import values
+from knnlab.algorithms.neighbours.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
 from knnlab.config.claims import Claims, load_claims
 from knnlab.config.engines import OPTIONS, SHARED_OPTIONS, parse_engines
-from knnlab.config.nodes import Node, from_python, from_yaml
 from knnlab.config.sources import SOURCE_KEYS, existing_file, parse_sources
 from knnlab.config.study import Protocol, Study
 from knnlab.errors import InputError
 from knnlab.files import bundled_claims, bundled_configs
+from knnlab.parsing import values
+from knnlab.parsing.nodes import Node, from_python, from_yaml
 
 MOST_ROWS, MOST_TASKS = 10_000_000, 1_000_000
 DEFAULTS = {

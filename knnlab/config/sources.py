@@ -4,11 +4,11 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from knnlab.config import values
-from knnlab.config.nodes import Node
 from knnlab.datasets.source import Column, Source
 from knnlab.errors import InputError, choices
 from knnlab.files import bundled_datasets
+from knnlab.parsing import values
+from knnlab.parsing.nodes import Node
 
 SOURCE_KEYS = ("path", "name", "label", "drop", "keep", "categorical", "header", "decimal", "sheet")
 

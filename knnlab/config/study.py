@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from knnlab.algorithms.metrics import Metric
+from knnlab.algorithms.neighbours.metrics import Metric
 from knnlab.config.claims import Claims
-from knnlab.config.nodes import Node
 from knnlab.datasets.source import Source
 from knnlab.engines.catalog import AUTO, Engine
 from knnlab.escape import file_name
+from knnlab.parsing.nodes import Node
 
 
 @dataclass(frozen=True)

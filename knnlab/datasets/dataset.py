@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.datasets.columns import (
+from knnlab.datasets.infer.columns import (
     Cells,
     Values,
     as_categories,
@@ -15,10 +15,10 @@ from knnlab.datasets.columns import (
     decimal_marks,
     overview,
 )
-from knnlab.datasets.formats import read_table
-from knnlab.datasets.ids import doubtful_id, evident_id
-from knnlab.datasets.label_choice import choose_label, copies_label, named_like_label
-from knnlab.datasets.labels import read_labels
+from knnlab.datasets.infer.ids import doubtful_id, evident_id
+from knnlab.datasets.infer.label_choice import choose_label, copies_label, named_like_label
+from knnlab.datasets.infer.labels import read_labels
+from knnlab.datasets.read.formats import read_table
 from knnlab.datasets.source import Source
 from knnlab.datasets.table import Table
 from knnlab.errors import InputError, counted, listed

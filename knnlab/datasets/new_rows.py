@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from knnlab.datasets.columns import Cells, checked_numbers, decimal_marks
 from knnlab.datasets.dataset import Dataset, Feature
+from knnlab.datasets.infer.columns import Cells, checked_numbers, decimal_marks
 from knnlab.datasets.numbers import is_number
 from knnlab.datasets.table import Table, plain_name
 from knnlab.errors import InputError, counted, listed, quoted

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from knnlab.algorithms.reading import READINGS, SWITCHES, Reading
+from knnlab.algorithms.gwo_knn.reading import READINGS, SWITCHES, Reading
 
 AUTO = 0  # the k that stands for `k: auto`
 MOST_ITERATIONS = 1_000_000

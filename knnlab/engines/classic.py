@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from knnlab.algorithms.distances import embed, to_distances
-from knnlab.algorithms.metrics import Metric
-from knnlab.algorithms.neighbours import nearest, nearest_others
-from knnlab.algorithms.votes import inverse_weights, vote
+from knnlab.algorithms.neighbours.distances import embed, to_distances
+from knnlab.algorithms.neighbours.metrics import Metric
+from knnlab.algorithms.neighbours.ranking import nearest, nearest_others
+from knnlab.algorithms.neighbours.votes import inverse_weights, vote
 from knnlab.engines.catalog import Engine
 from knnlab.engines.problem import Answer, Problem
 

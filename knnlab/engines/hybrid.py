@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from knnlab.algorithms.distances import embed, totals_to
-from knnlab.algorithms.hunt import Hunts
-from knnlab.algorithms.votes import vote
+from knnlab.algorithms.gwo_knn.hunt import Hunts
+from knnlab.algorithms.neighbours.distances import embed, totals_to
+from knnlab.algorithms.neighbours.votes import vote
 from knnlab.engines.catalog import Engine
 from knnlab.engines.classic import vote_weights
 from knnlab.engines.problem import Answer, Problem, curve

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.algorithms.metrics import Metric
+from knnlab.algorithms.neighbours.metrics import Metric
 
 
 @dataclass(frozen=True)

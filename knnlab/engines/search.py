@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from knnlab.algorithms.feature_search import Found, search
-from knnlab.algorithms.neighbours import weighted, weighted_search
+from knnlab.algorithms.neighbours.ranking import weighted, weighted_search
+from knnlab.algorithms.neighbours.votes import vote
 from knnlab.algorithms.parallel import blocks
-from knnlab.algorithms.votes import vote
+from knnlab.algorithms.selection.feature_search import Found, search
 from knnlab.datasets.splits import fold_numbers, hold_out
 from knnlab.engines import classic
 from knnlab.engines.catalog import Engine

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import psutil
 
-from knnlab.algorithms.metrics import Metric
+from knnlab.algorithms.neighbours.metrics import Metric
 from knnlab.config.study import Protocol, Study
 from knnlab.datasets.dataset import Dataset, load_dataset
 from knnlab.datasets.splits import test_count
@@ -21,7 +21,12 @@ from knnlab.files import code_hash
 def engine_code() -> str:
     """A digest of all code between a dataset's arrays and a task's outcome."""
     return code_hash(
-        "algorithms", "engines", "datasets/splits.py", "datasets/prepare.py", "runner/work.py"
+        "algorithms",
+        "engines",
+        "datasets/splits.py",
+        "datasets/prepare.py",
+        "runner/work.py",
+        "scores.py",
     )
 
 

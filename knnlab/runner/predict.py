@@ -11,8 +11,8 @@ import numpy as np
 from knnlab.algorithms.parallel import threads
 from knnlab.config.study import Study
 from knnlab.datasets.dataset import from_table
-from knnlab.datasets.formats import read_table
 from knnlab.datasets.new_rows import new_rows
+from knnlab.datasets.read.formats import read_table
 from knnlab.datasets.source import Source
 from knnlab.datasets.summary import one_line
 from knnlab.datasets.table import Table, as_text

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knnlab.algorithms.scores import score
 from knnlab.config.study import Protocol
 from knnlab.datasets.dataset import Dataset
 from knnlab.datasets.prepare import prepare
@@ -16,6 +15,7 @@ from knnlab.datasets.splits import fold_numbers, hold_out
 from knnlab.engines.problem import Answer, Problem, by_first_row
 from knnlab.engines.solve import solve
 from knnlab.runner.plan import Task
+from knnlab.scores import score
 
 
 class Finished(NamedTuple):

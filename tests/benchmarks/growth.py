@@ -6,7 +6,7 @@ import pandas as pd
 from harness import KNNLAB, command, heading, row
 from helpers import blobs, config, write
 
-from knnlab.algorithms.metrics import METRICS
+from knnlab.algorithms.neighbours.metrics import METRICS
 from knnlab.engines.catalog import KINDS
 
 PYTHON = """

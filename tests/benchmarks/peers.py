@@ -18,11 +18,11 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.preprocessing import minmax_scale
 
 from knnlab import api
-from knnlab.algorithms.hunt import Hunts
-from knnlab.algorithms.metrics import Metric
-from knnlab.algorithms.neighbours import nearest
+from knnlab.algorithms.gwo_knn.hunt import Hunts
+from knnlab.algorithms.gwo_knn.reading import READINGS
+from knnlab.algorithms.neighbours.metrics import Metric
+from knnlab.algorithms.neighbours.ranking import nearest
 from knnlab.algorithms.parallel import threads
-from knnlab.algorithms.reading import READINGS
 from knnlab.config.load import load_study
 from knnlab.datasets.splits import fold_numbers, hold_out
 from knnlab.engines.problem import Problem

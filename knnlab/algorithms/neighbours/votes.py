@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from knnlab.algorithms.jit import kernel
+from knnlab.algorithms.compiled.jit import kernel
 
 
 @kernel

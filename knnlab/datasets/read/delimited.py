@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from knnlab.datasets.layout import Record, find_table
+from knnlab.datasets.read.layout import Record, find_table
 from knnlab.datasets.table import Table, plain_name
 from knnlab.errors import InputError
 

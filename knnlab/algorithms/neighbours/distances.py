@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.algorithms.jit import inline, kernel
-from knnlab.algorithms.lanes import if_equal, item
-from knnlab.algorithms.metrics import (
+from knnlab.algorithms.compiled.jit import inline, kernel
+from knnlab.algorithms.compiled.lanes import if_equal, item
+from knnlab.algorithms.neighbours.metrics import (
     ABSOLUTES,
     LARGEST,
     MISMATCHES,

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from knnlab.datasets.binary import read_parquet, read_workbook
-from knnlab.datasets.declared import is_declared, read_declared
-from knnlab.datasets.delimited import read_delimited
+from knnlab.datasets.read.binary import read_parquet, read_workbook
+from knnlab.datasets.read.declared import is_declared, read_declared
+from knnlab.datasets.read.delimited import read_delimited
 from knnlab.datasets.source import Source
 from knnlab.datasets.table import MOST_MB, Table
 from knnlab.files import read_text

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from knnlab.datasets.columns import Cells, Values, as_categories, as_numbers
-from knnlab.datasets.label_choice import is_continuous
+from knnlab.datasets.infer.columns import Cells, Values, as_categories, as_numbers
+from knnlab.datasets.infer.label_choice import is_continuous
 from knnlab.datasets.numbers import MISSING_WORDS
 from knnlab.errors import InputError, counted
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnlab.datasets.columns import Values
+from knnlab.datasets.infer.columns import Values
 from knnlab.datasets.table import Table, plain_name
 from knnlab.errors import InputError, counted, listed
 

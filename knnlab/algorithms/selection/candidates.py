@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from knnlab.algorithms.compiled.jit import inline, kernel
 from knnlab.algorithms.draws import branch, uniform
-from knnlab.algorithms.jit import inline, kernel
 
 _TRIES = 200
 

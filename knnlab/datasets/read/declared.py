@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from knnlab.datasets.columns import Cells
-from knnlab.datasets.delimited import lines_of, records
-from knnlab.datasets.layout import Record, collect, ragged
+from knnlab.datasets.infer.columns import Cells
 from knnlab.datasets.numbers import MISSING_SIGNS
+from knnlab.datasets.read.delimited import lines_of, records
+from knnlab.datasets.read.layout import Record, collect, ragged
 from knnlab.datasets.table import Table, tidy
 from knnlab.errors import InputError, choices, quoted
 

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from knnlab.algorithms.distances import accumulate
-from knnlab.algorithms.jit import inline
-from knnlab.algorithms.lanes import (
+from knnlab.algorithms.compiled.jit import inline
+from knnlab.algorithms.compiled.lanes import (
     EVERY_LANE,
     LANES,
     above,
@@ -23,8 +22,9 @@ from knnlab.algorithms.lanes import (
     repeated,
     store,
 )
-from knnlab.algorithms.metrics import ABSOLUTES, MISMATCHES, POWERS, SQUARES
-from knnlab.algorithms.tiles import aligned
+from knnlab.algorithms.compiled.tiles import aligned
+from knnlab.algorithms.neighbours.distances import accumulate
+from knnlab.algorithms.neighbours.metrics import ABSOLUTES, MISMATCHES, POWERS, SQUARES
 
 TILE, TEAM = 2 * LANES, 4
 

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from knnlab.algorithms import brute
-from knnlab.algorithms.distances import embed, totals_to
-from knnlab.algorithms.metrics import ABSOLUTES, LARGEST, POWERS, SQUARES, Metric
+from knnlab.algorithms.neighbours import brute
+from knnlab.algorithms.neighbours.distances import embed, totals_to
+from knnlab.algorithms.neighbours.metrics import ABSOLUTES, LARGEST, POWERS, SQUARES, Metric
 from knnlab.algorithms.parallel import blocks, each
 
 Ranking = tuple[np.ndarray, np.ndarray]

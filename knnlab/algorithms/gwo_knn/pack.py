@@ -9,11 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.algorithms.distances import accumulate
-from knnlab.algorithms.draws import uniform
-from knnlab.algorithms.gwo import coefficients, follow, mean_of_three
-from knnlab.algorithms.jit import inline
-from knnlab.algorithms.lanes import (
+from knnlab.algorithms.compiled.jit import inline
+from knnlab.algorithms.compiled.lanes import (
     EVERY_LANE,
     LANES,
     at_most,
@@ -25,6 +22,9 @@ from knnlab.algorithms.lanes import (
     load,
     store,
 )
+from knnlab.algorithms.draws import uniform
+from knnlab.algorithms.gwo import coefficients, follow, mean_of_three
+from knnlab.algorithms.neighbours.distances import accumulate
 
 VACANT = -1
 

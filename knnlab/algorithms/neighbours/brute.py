@@ -9,12 +9,12 @@ from functools import cache
 
 import numpy as np
 
-from knnlab.algorithms.distances import total_between
-from knnlab.algorithms.jit import inline, kernel
-from knnlab.algorithms.lanes import EVERY_LANE, LANES, first_set, item
-from knnlab.algorithms.metrics import MISMATCHES, Metric
-from knnlab.algorithms.parallel import blocks, each
-from knnlab.algorithms.screen import (
+from knnlab.algorithms.compiled.jit import inline, kernel
+from knnlab.algorithms.compiled.lanes import EVERY_LANE, LANES, first_set, item
+from knnlab.algorithms.compiled.tiles import round_up
+from knnlab.algorithms.neighbours.distances import total_between
+from knnlab.algorithms.neighbours.metrics import MISMATCHES, Metric
+from knnlab.algorithms.neighbours.screen import (
     TEAM,
     TILE,
     Screen,
@@ -27,7 +27,7 @@ from knnlab.algorithms.screen import (
     set_rows,
     show,
 )
-from knnlab.algorithms.tiles import round_up
+from knnlab.algorithms.parallel import blocks, each
 
 _NO_ROW = np.iinfo(np.intp).max
 

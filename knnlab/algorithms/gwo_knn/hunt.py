@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knnlab.algorithms.distances import accumulate
+from knnlab.algorithms.compiled.jit import inline, kernel
+from knnlab.algorithms.compiled.lanes import LANES, item, load, store
+from knnlab.algorithms.compiled.tiles import aligned, round_up
 from knnlab.algorithms.draws import branch, query_streams, uniform
 from knnlab.algorithms.gwo import coefficients, decay
-from knnlab.algorithms.jit import inline, kernel
-from knnlab.algorithms.lanes import LANES, item, load, store
-from knnlab.algorithms.metrics import ABSOLUTES, SIGNED_SUM, Metric
-from knnlab.algorithms.pack import (
+from knnlab.algorithms.gwo_knn.pack import (
     best_after,
     best_now,
     copy_leaders,
@@ -25,9 +24,10 @@ from knnlab.algorithms.pack import (
     step_alone,
     step_together,
 )
+from knnlab.algorithms.gwo_knn.reading import Reading
+from knnlab.algorithms.neighbours.distances import accumulate
+from knnlab.algorithms.neighbours.metrics import ABSOLUTES, SIGNED_SUM, Metric
 from knnlab.algorithms.parallel import blocks, each
-from knnlab.algorithms.reading import Reading
-from knnlab.algorithms.tiles import aligned, round_up
 
 # What a draw is renewed for. 'schedule' gives every hunt the same series of draws.
 _QUERY, _HUNT, _ITERATION = 1, 2, 4

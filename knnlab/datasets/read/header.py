@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from knnlab.datasets.label_choice import LABEL_NAMES
+from knnlab.datasets.infer.label_choice import LABEL_NAMES
 from knnlab.datasets.numbers import is_missing, is_number, readings
 from knnlab.datasets.table import plain_name
 

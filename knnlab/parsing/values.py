@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
-from knnlab.config.nodes import Node
 from knnlab.engines.catalog import AUTO
 from knnlab.errors import choices
+from knnlab.parsing.nodes import Node
 
 T = TypeVar("T")
 MOST_K = 10_000

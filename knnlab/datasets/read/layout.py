@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from knnlab.datasets.header import count_titles, filled, is_header, is_word, reach_of
+from knnlab.datasets.read.header import count_titles, filled, is_header, is_word, reach_of
 from knnlab.datasets.table import TEXT, Table, check_size
 from knnlab.errors import InputError, counted, listed, quoted
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.algorithms.candidates import Candidates
 from knnlab.algorithms.gwo import decay
-from knnlab.algorithms.minimize import Leaders, step
+from knnlab.algorithms.optimisers.minimize import Leaders, step
 from knnlab.algorithms.parallel import each, shares
+from knnlab.algorithms.selection.candidates import Candidates
 
 ERROR_WEIGHT = 0.99
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from knnlab.datasets.columns import Values
+from knnlab.datasets.infer.columns import Values
 from knnlab.datasets.table import Table, plain_name
 
 _NUMBER = r"(id|no\.?|nr\.?|num|number|code number)"

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.datasets.layout import find_table
+from knnlab.datasets.read.layout import find_table
 from knnlab.datasets.source import Source
 from knnlab.datasets.table import MOST_MB, TEXT, Table, check_size
 from knnlab.errors import InputError, choices, listed, missing_extra, quoted

@@ -1,0 +1,1 @@
+"""The paper's Algorithm 3, plain and compiled, and its readings."""

@@ -1,0 +1,1 @@
+"""Exact KNN: distances, ranking and votes."""

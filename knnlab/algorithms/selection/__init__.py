@@ -1,0 +1,1 @@
+"""Feature search: the fitness, budget and record that every optimiser is handed."""
