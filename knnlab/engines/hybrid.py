@@ -19,12 +19,12 @@ def ballots(
     metric, options = problem.metric, engine.options
     rows, queries = embed(metric, problem.train), embed(metric, problem.queries)
     hunts = Hunts(
-        rows, metric, engine.reading, problem.iterations, options["a_range"], problem.seed
+        problem.train, metric, engine.reading, problem.iterations, options["a_range"], problem.seed
     )
-    voters, weights = hunts.voters(queries, k), None
+    voters, weights = hunts.voters(problem.queries, k), None
     if options["weights"] == "distance":
         weights = vote_weights("distance", metric, totals_to(metric, rows, queries, voters))
-    return voters, weights, hunts.widths(queries[0])
+    return voters, weights, hunts.widths(problem.queries[0])
 
 
 def classify(engine: Engine, problem: Problem, ks: Sequence[int]) -> Answer:

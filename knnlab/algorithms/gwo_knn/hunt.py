@@ -1,6 +1,6 @@
 """GWO-KNN (the paper's Algorithm 3): one implementation for every reading."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -25,8 +25,9 @@ from knnlab.algorithms.gwo_knn.pack import (
     step_together,
 )
 from knnlab.algorithms.gwo_knn.reading import Reading
-from knnlab.algorithms.neighbours.distances import accumulate
+from knnlab.algorithms.neighbours.distances import accumulate, embed, totals_to
 from knnlab.algorithms.neighbours.metrics import ABSOLUTES, SIGNED_SUM, Metric
+from knnlab.algorithms.neighbours.votes import Target, Votes, count_votes, vote_weights
 from knnlab.algorithms.parallel import blocks, each
 
 # What a draw is renewed for. 'schedule' gives every hunt the same series of draws.
@@ -159,7 +160,7 @@ def _hunter(alone: bool) -> Callable[..., None]:
 
 
 class Hunts:
-    """The hunts of one pack, whose wolves start at the embedded training `rows`."""
+    """The hunts of one pack, whose wolves start at the training `rows`."""
 
     def __init__(
         self,
@@ -170,6 +171,8 @@ class Hunts:
         a_range: tuple[float, float],
         seed: int,
     ) -> None:
+        self.metric, self.rows = metric, embed(metric, rows)
+        rows = self.rows
         self.count, width = rows.shape
         # Padding repeats the first wolf, so that it collapses with the pack.
         wolves = np.arange(round_up(self.count, LANES)).reshape(-1, LANES)
@@ -196,8 +199,17 @@ class Hunts:
             reading.draw == "wolf",
         )
 
+    def predict(
+        self, queries: np.ndarray, ks: Sequence[int], target: Target, weights: str = "uniform"
+    ) -> Votes:
+        """Hunt once for the largest of the rising `ks`, then vote for each."""
+        voters = self.voters(queries, ks[-1])
+        totals = totals_to(self.metric, self.rows, embed(self.metric, queries), voters)
+        return count_votes(voters, target, ks, vote_weights(weights, self.metric, totals))
+
     def voters(self, queries: np.ndarray, k: int) -> np.ndarray:
         """The row (queries, k) that votes after each of the first k hunts."""
+        queries = embed(self.metric, queries)
         voters = np.empty((len(queries), k), np.intp)
         each(
             lambda block: self._run(queries[block], voters[block], np.empty(0)),
@@ -208,7 +220,7 @@ class Hunts:
     def widths(self, query: np.ndarray) -> np.ndarray:
         """The pack's relative width after each iteration of one query's first hunt."""
         widths = np.zeros(self.rules.iterations)
-        self._run(query[None], np.empty((1, 1), np.intp), widths)
+        self._run(embed(self.metric, query[None]), np.empty((1, 1), np.intp), widths)
         return np.nan_to_num(widths)
 
     def _run(self, queries: np.ndarray, voters: np.ndarray, widths: np.ndarray) -> None:
