@@ -1,17 +1,23 @@
 """What several test files need."""
 
+import io
+import logging
 import os
 import subprocess
 import sys
 import time
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import yaml
 
+from knnlab.cli.app import app
 from knnlab.config.sources import parse_source
 from knnlab.datasets.dataset import load_dataset
+from knnlab.errors import KnnlabError
 from knnlab.parsing.nodes import from_python
 
 ROOT = Path(__file__).parent.parent
@@ -19,8 +25,33 @@ KNNLAB = [sys.executable, "-m", "knnlab"]
 IRIS = (ROOT / "data/iris.csv").read_text()
 
 
-def cli(*arguments, status=0, **options):
-    """Run the real command, and check its exit status and that it shows no traceback."""
+def cli(*arguments, status=0, cwd=".", env=None):
+    """Run a command in this process, and check its exit status. `env` adds variables."""
+    log, out, err = logging.getLogger("knnlab"), io.StringIO(), io.StringIO()
+    with (
+        chdir(cwd),
+        patch.dict(os.environ, env or {}),
+        patch.multiple(log, handlers=[], propagate=True, level=log.level),
+        redirect_stdout(out),
+        redirect_stderr(err),
+    ):
+        ended = exit_status([str(argument) for argument in arguments])
+    assert ended == status, err.getvalue()
+    return subprocess.CompletedProcess(arguments, ended, out.getvalue(), err.getvalue())
+
+
+def exit_status(arguments):
+    try:
+        app(arguments, prog_name="knnlab")
+    except (KnnlabError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return getattr(error, "status", 2)
+    except SystemExit as ended:
+        return ended.code or 0
+
+
+def cli_process(*arguments, status=0, **options):
+    """Run a command as a process of its own, which takes seconds. It must show no traceback."""
     done = subprocess.run(
         [*KNNLAB, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
     )

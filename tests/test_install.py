@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, cli, write
+from helpers import ROOT, cli_process, write
 
 
 def install(source):
@@ -32,7 +32,7 @@ def test_a_wheel_runs_the_paper_where_no_cache_can_be_written():
     write("site/knnlab/algorithms/__pycache__", "")
     options["env"] |= dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(write("home", "").resolve()))
     options["env"].pop("NUMBA_CACHE_DIR", None)
-    assert "Compiling" in cli("run", "paper", **options).stderr
+    assert "Compiling" in cli_process("run", "paper", **options).stderr
     assert (
         Path("empty/results/paper/runs.csv").read_bytes()
         == (ROOT / "results/paper/runs.csv").read_bytes()
@@ -42,6 +42,6 @@ def test_a_wheel_runs_the_paper_where_no_cache_can_be_written():
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git checkout")
 def test_an_install_from_git_sweeps_and_compiles_only_once():
     options = install(f"git+{ROOT.as_uri()}")
-    first, second = cli("sweep-k", **options), cli("sweep-k", **options)
+    first, second = cli_process("sweep-k", **options), cli_process("sweep-k", **options)
     assert "Best k" in first.stdout
     assert ("Compiling" in first.stderr, "Compiling" in second.stderr) == (True, False)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import IRIS, ROOT, cli, config, results_of, start, wait_for, write
+from helpers import IRIS, ROOT, cli, cli_process, config, results_of, start, wait_for, write
 from sklearn.dummy import DummyClassifier
 
 import knnlab
@@ -112,11 +112,11 @@ def test_changed_data_is_computed_again():
 def test_an_edited_engine_is_computed_again():
     shutil.copytree(ROOT / "knnlab", "knnlab")  # the working folder comes first on the path
     path = config(**{**SMALL, "dataset": str(ROOT / "data/iris.csv")})
-    cli("run", path, "--out", "out")
-    assert "3 already done" in cli("run", path, "--out", "out", "--dry-run").stdout
+    cli_process("run", path, "--out", "out")
+    assert "3 already done" in cli_process("run", path, "--out", "out", "--dry-run").stdout
     with Path("knnlab/engines/classic.py").open("a") as file:
         file.write("LARGEST_AUTO_K = 9\n")
-    assert "0 already done" in cli("run", path, "--out", "out", "--dry-run").stdout
+    assert "0 already done" in cli_process("run", path, "--out", "out", "--dry-run").stdout
 
 
 def test_a_dry_run_writes_nothing():
@@ -251,7 +251,7 @@ def test_a_full_disk_keeps_what_is_sound(limit, words):
         results_of("out"),
         config(**{**SMALL, "repeats": 100 if limit < 50_000 else 6, "engines": "gwo-knn"}),
     )
-    done = cli(
+    done = cli_process(
         "run",
         path,
         "--out",
