@@ -81,12 +81,14 @@ def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     return results
 
 
-def shares(count: int) -> list[slice]:
+def per_thread(count: int) -> list[slice]:
     """Cut `count` items into one piece for each thread that is free to take one."""
     pool = _current.get()
-    return _pieces(
-        count, min(count, max(1, pool.count // max(1, len(pool.started)))) if pool else 1
-    )
+    free = pool.count // max(1, len(pool.started)) if pool else 1
+    return _pieces(count, min(count, max(1, free)))
+
+
+shares = per_thread
 
 
 def _pieces(count: int, pieces: int) -> list[slice]:
