@@ -46,8 +46,7 @@ def read_text(path: Path, limit_mb: int) -> str:
     if flaw := re.search("[\0\ufffd]" if decoded.contains_replacement_characters else "\0", text):
         line = text.count("\n", 0, flaw.start()) + 1
         raise InputError(
-            f"{path}, line {line}: a byte that is no character, "
-            "so not a text file that knnlab can read. "
+            f"{path}, line {line}: a byte that is no character, so this is not a text file. "
             "Unpack it, or save it as UTF-8 text."
         )
     return text

@@ -13,6 +13,7 @@ from sklearn import datasets
 
 from knnlab import InputError
 from knnlab.datasets import table
+from knnlab.datasets.read import formats
 
 HEADER, *LINES = IRIS.splitlines()
 FRAME = pd.read_csv(io.StringIO(IRIS))
@@ -331,3 +332,14 @@ def test_inspect():
             "2: sepal_length, petal_width",
         ]
     )
+
+
+def test_a_new_format_is_one_function_and_one_row(monkeypatch):
+    def read_json(source, known):
+        columns = json.loads(source.path.read_text())
+        cells = [np.array(column, table.TEXT) for column in columns.values()]
+        return table.RawTable(source.path, list(columns), cells, np.arange(1, len(cells[0]) + 1))
+
+    write("d.json", json.dumps(FRAME.astype(str).to_dict("list")))
+    monkeypatch.setitem(formats.FORMATS, read_json, (".json",))
+    assert read("d.json").digest == read("iris").digest

@@ -5,7 +5,7 @@ import numpy as np
 from knnlab.datasets.dataset import Dataset, Feature
 from knnlab.datasets.infer.columns import Cells, checked_numbers, decimal_marks
 from knnlab.datasets.numbers import is_number
-from knnlab.datasets.table import Table, plain_name
+from knnlab.datasets.table import RawTable, plain_name
 from knnlab.errors import InputError, counted, listed, quoted
 
 
@@ -36,14 +36,13 @@ def _values(cells: Cells, feature: Feature, marks: set[str]) -> np.ndarray:
             problem = f"is a number, but the training data has: {listed(feature.categories)}."
             raise table.cell_error(unseen[0], cells.column, problem)
         table.notes.append(
-            f"{table.called(cells.column)} has a category that training lacks in "
-            f"{counted(len(unseen), 'row')}, "
-            f"such as {quoted(cells.raw[unseen[0]])}"
+            f"{table.called(cells.column)} has a category that training lacks "
+            f"in {counted(len(unseen), 'row')}, such as {quoted(cells.raw[unseen[0]])}"
         )
     return codes
 
 
-def _by_name(table: Table, dataset: Dataset) -> list[int]:
+def _by_name(table: RawTable, dataset: Dataset) -> list[int]:
     exact = {name: i for i, name in enumerate(table.names)}
     plain: dict[str, list[int]] = {}
     for name, i in exact.items():
@@ -52,21 +51,17 @@ def _by_name(table: Table, dataset: Dataset) -> list[int]:
         [exact[feature.name]] if feature.name in exact else plain.get(plain_name(feature.name), [])
         for feature in dataset.features
     ]
-    lacking = [
-        quoted(f.name)
-        for f, matches in zip(dataset.features, found, strict=True)
-        if len(matches) != 1
-    ]
+    lacking = [quoted(f.name) for f, i in zip(dataset.features, found, strict=True) if len(i) != 1]
     if lacking:
+        wanted = f"{counted(len(lacking), 'feature')} {listed(lacking)}"
         raise InputError(
-            f"{table.path}: the training data's {counted(len(lacking), 'feature')} "
-            f"{listed(lacking)} "
-            f"cannot be found. Its columns are: {listed(table.names)}."
+            f"{table.path}: the training data's {wanted} cannot be found. "
+            f"Its columns are: {listed(table.names)}."
         )
     return [matches[0] for matches in found]
 
 
-def _by_place(table: Table, dataset: Dataset, training_columns: int) -> list[int]:
+def _by_place(table: RawTable, dataset: Dataset, training_columns: int) -> list[int]:
     count, places = len(table.columns), [feature.column for feature in dataset.features]
     if count == len(places):
         return list(range(count))
@@ -83,15 +78,14 @@ def _by_place(table: Table, dataset: Dataset, training_columns: int) -> list[int
     if count == training_columns - 1 and not (table.header is None and count == len(places) + 1):
         return [place - (place > dataset.label_column) for place in places]
     raise InputError(
-        f"{table.path}: without a header in both files, columns are matched by place. This has "
-        f"{counted(count, 'column')}; give the {len(places)} features alone, "
-        f"or all {training_columns} "
-        "columns of the training file."
+        f"{table.path}: without a header in both files, columns are matched by place. "
+        f"This has {counted(count, 'column')}; give the {len(places)} features alone, "
+        f"or all {training_columns} columns of the training file."
     )
 
 
 def new_rows(
-    table: Table, dataset: Dataset, training_columns: int, decimal: str | None
+    table: RawTable, dataset: Dataset, training_columns: int, decimal: str | None
 ) -> np.ndarray:
     """Like `dataset.rows`. A category that the training data lacks is -1."""
     named = table.header and dataset.decisions["header"]

@@ -28,15 +28,11 @@ class Source:
     def resolved(self) -> dict[str, Any]:
         # Results get published, so they do not give away the folders of an absolute path.
         path = self.path.name if Path(self.written).is_absolute() else self.written
-        given = {
-            "path": path,
-            "name": self.name,
-            "label": self.label and self.label.text,
-            "drop": [column.text for column in self.drop],
-            "keep": [column.text for column in self.keep],
-            "categorical": [column.text for column in self.categorical],
-            "header": self.header,
-            "decimal": self.decimal,
-            "sheet": self.sheet,
-        }
-        return {key: value for key, value in given.items() if value not in (None, [])}
+        given = {key: _as_typed(value) for key, value in vars(self).items() if key != "written"}
+        return {key: x for key, x in (given | {"path": path}).items() if x not in (None, [])}
+
+
+def _as_typed(value: object) -> object:
+    if isinstance(value, Column):
+        return value.text
+    return [column.text for column in value] if isinstance(value, tuple) else value

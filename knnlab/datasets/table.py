@@ -12,6 +12,9 @@ from knnlab.errors import InputError, choices, quoted
 
 MOST_MB, MOST_COLUMNS, MOST_CELLS = 500, 50_000, 100_000_000
 TEXT = np.dtypes.StringDType()
+LABEL_NAMES = frozenset(
+    {"class", "classes", "class label", "label", "target", "y", "outcome", "species", "diagnosis"}
+)
 
 
 def tidy(text: str) -> str:
@@ -24,6 +27,14 @@ def tidy(text: str) -> str:
 def plain_name(name: str) -> str:
     """A column's name without what people vary: case, and spaces against underscores."""
     return tidy(name.replace("_", " ").replace("-", " ")).casefold()
+
+
+def cell_text(value: object) -> str:
+    text = "" if value is None else str(value)
+    # With a zero added, 1.234 cannot be taken for a thousand with a separator.
+    if isinstance(value, float) and "e" not in text:
+        return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
+    return text
 
 
 def as_text(column: np.ndarray) -> list[str]:
@@ -46,7 +57,7 @@ def check_size(path: Path, rows: int, columns: int) -> None:
 
 
 @dataclass
-class Table:
+class RawTable:
     path: Path
     header: list[str] | None
     columns: list[np.ndarray]  # of TEXT, or of floats where the format stores numbers
@@ -112,3 +123,6 @@ class Table:
             for column in columns
             for part in ([column.text] if self.matches(column.text) else column.text.split(","))
         }
+
+
+Table = RawTable

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from knnlab.datasets.numbers import MISSING, MISSING_SIGNS, Readings, readings, split_unit
-from knnlab.datasets.table import TEXT, Table, as_text, tidy
+from knnlab.datasets.table import TEXT, RawTable, as_text, tidy
 from knnlab.errors import quoted
 
 LARGEST_VALUE = 1e30
@@ -16,7 +16,7 @@ LARGEST_VALUE = 1e30
 class Cells:
     """One column's cells, examined as far as is needed."""
 
-    def __init__(self, table: Table, column: int) -> None:
+    def __init__(self, table: RawTable, column: int) -> None:
         self.table, self.column, self.raw = table, column, table.columns[column]
 
     @cached_property
@@ -189,6 +189,8 @@ def as_categories(cells: Cells, exact: bool) -> Values:
     seen: dict[str, int] = {}
     categories: list[str] = []
     codes = []
+    keep_apart = cells.table.option("categorical", cells.column)
+    note = f"letter case ignored in {cells.table.called(cells.column)}"
     for place, text in enumerate(texts):
         if text.lower() in (MISSING_SIGNS if exact else MISSING):
             codes.append(np.nan)
@@ -201,12 +203,9 @@ def as_categories(cells: Cells, exact: bool) -> Values:
                 cells.row_of(place),
                 cells.column,
                 f"differs from {quoted(categories[code])} only in letter case. "
-                "Spell them alike, or "
-                f"keep them apart with {cells.table.option('categorical', cells.column)}.",
+                f"Spell them alike, or keep them apart with {keep_apart}.",
             )
-        elif (
-            note := f"letter case ignored in {cells.table.called(cells.column)}"
-        ) not in cells.table.notes:
+        elif note not in cells.table.notes:
             cells.table.notes.append(note)
         codes.append(code)
     return Values(np.array(codes, np.float64)[places], categories)
@@ -217,8 +216,6 @@ def overview(cells: Cells, marks: set[str]) -> Values:
     if not cells.is_numeric:
         texts, places = cells.distinct
         seen: dict[str, int] = {}
-        codes = np.array(
-            [seen.setdefault(text.casefold(), len(seen)) for text in texts], np.float64
-        )
+        codes = [seen.setdefault(text.casefold(), len(seen)) for text in texts]
         return Values(np.where(cells.gaps, np.nan, codes)[places], list(seen))
     return as_numbers(cells, {"comma"} if marks == {"comma"} else {"point"})

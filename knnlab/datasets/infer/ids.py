@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from knnlab.datasets.infer.columns import Values
-from knnlab.datasets.table import Table, plain_name
+from knnlab.datasets.table import RawTable, plain_name
 
 _NUMBER = r"(id|no\.?|nr\.?|num|number|code number)"
 _THING = r"(row|serial|sample|case|record|obs|subject|patient|participant)"
@@ -18,11 +18,11 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d")
 _FEW_ROWS = 10  # with fewer, a column's values prove nothing
 
 
-def _named_id(table: Table, column: int) -> bool:
+def _named_id(table: RawTable, column: int) -> bool:
     return bool(_ID.fullmatch(plain_name(table.names[column])))
 
 
-def evident_id(table: Table, column: int, values: Values) -> str | None:
+def evident_id(table: RawTable, column: int, values: Values) -> str | None:
     """Why this column is plainly no feature, if so."""
     rows, distinct = len(values.present), len(values.levels)
     if rows == 0:
@@ -44,11 +44,8 @@ def evident_id(table: Table, column: int, values: Values) -> str | None:
         return None
     if values.categories is not None:
         return "different text in every row" if distinct == rows and rows >= 2 * _FEW_ROWS else None
-    if (
-        distinct == rows
-        and values.levels[0] in (0, 1)
-        and values.levels[-1] - values.levels[0] == rows - 1
-    ):
+    lowest, highest = values.levels[[0, -1]]
+    if distinct == rows == highest - lowest + 1 and lowest in (0, 1):
         return "row numbers"
     if column == 0 and name == "column 1" and distinct >= 0.9 * rows:
         unnamed_in_header = table.header is not None
@@ -56,7 +53,7 @@ def evident_id(table: Table, column: int, values: Values) -> str | None:
     return None
 
 
-def doubtful_id(table: Table, column: int, values: Values) -> str | None:
+def doubtful_id(table: RawTable, column: int, values: Values) -> str | None:
     """Why this column may be no feature, if so."""
     rows, distinct = len(values.present), len(values.levels)
     if not values.is_whole:

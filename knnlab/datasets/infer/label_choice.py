@@ -3,12 +3,9 @@
 import numpy as np
 
 from knnlab.datasets.infer.columns import Values
-from knnlab.datasets.table import Table, plain_name
+from knnlab.datasets.table import LABEL_NAMES, RawTable, plain_name
 from knnlab.errors import InputError, counted, listed
 
-LABEL_NAMES = frozenset(
-    {"class", "classes", "class label", "label", "target", "y", "outcome", "species", "diagnosis"}
-)
 _LIKELY_LABELS = frozenset({"quality", "type", "category", "variety", "group", "grade", "result"})
 _RARELY_LABELS = frozenset({"sex", "gender"})
 
@@ -30,11 +27,7 @@ def named_like_label(name: str, label: str) -> bool:
 def is_continuous(values: Values) -> bool:
     rows, distinct = len(values.present), len(values.levels)
     if values.is_whole:
-        return (
-            distinct > max(20, rows / 5)
-            if values.categories is None
-            else distinct > max(20, rows / 2)
-        )
+        return distinct > max(20, rows / (5 if values.categories is None else 2))
     return distinct > min(10, rows / 2)
 
 
@@ -45,7 +38,7 @@ def _could_be_label(values: Values) -> bool:
     return values.is_whole and 1 < distinct <= max(3, 1.5 * len(values.data) ** 0.5)
 
 
-def _clear_label(table: Table, columns: dict[int, Values], candidates: list[int]) -> int | None:
+def _clear_label(table: RawTable, columns: dict[int, Values], candidates: list[int]) -> int | None:
     first, last = min(columns), max(columns)
     hinted = [i for i in candidates if plain_name(table.names[i]) in _LIKELY_LABELS]
     usual = [i for i in candidates if plain_name(table.names[i]) not in _RARELY_LABELS]
@@ -82,7 +75,7 @@ def _clear_label(table: Table, columns: dict[int, Values], candidates: list[int]
     return None
 
 
-def choose_label(table: Table, columns: dict[int, Values]) -> tuple[int, str]:
+def choose_label(table: RawTable, columns: dict[int, Values]) -> tuple[int, str]:
     """The label among `columns`, and the reason."""
     if table.declared_label in columns:
         return table.declared_label, "declared by the file"

@@ -7,10 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from knnlab.datasets.read.layout import Record, find_table
-from knnlab.datasets.table import Table, plain_name
+from knnlab.datasets.table import RawTable, plain_name
 from knnlab.errors import InputError
-
-_SEPARATORS = ",;\t| "
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -50,24 +48,16 @@ def _separator(head: list[str]) -> str:
     if declared := re.fullmatch(r"sep=([,;|\t]),*", head[0] if head else "", re.I):
         return declared[1]
     # Titles come first, so the later lines show the table best. Of wide rows, the start will do.
-    sample = re.sub(r" +", " ", re.sub(r'"[^"\n]*"', "x", "\n".join(head[-20:])))
-    sample = "\n".join(line[:400] for line in re.sub(r" ?([,;\t|]) ?", r"\1", sample).split("\n"))
-    present = [separator for separator in _SEPARATORS if separator in sample]
-    if present == [",", " "] and all(
-        re.fullmatch(r"[^,]+|[-+]?\d+,\d*", word) for word in sample.split()
-    ):
-        return " "  # every comma is a decimal one
-    if any(
-        len({line.count(mark) for line in sample.split("\n")}) == 1
-        for mark in present
-        if mark != " "
-    ):
-        present = [mark for mark in present if mark != " "]  # then spaces are within cells
-    if len(present) < 2:
-        return present[0] if present else ","
+    lines = [re.sub(r'"[^"]*"', "x", line)[:400] for line in head[-20:]]
+    common = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) >= len(lines)]
+    words = " ".join(lines).split()
+    if common == [","] and all(re.fullmatch(r"[^,]+|[-+]?\d+,\d+", word) for word in words):
+        common = [] if len(words) > len(lines) else common  # every comma is a decimal one
+    if len(common) < 2:
+        return common[0] if common else " "
     import clevercsv
 
-    dialect = clevercsv.Sniffer().sniff(re.sub(r"""["'\\]""", "", sample), delimiters=present)
+    dialect = clevercsv.Sniffer().sniff("\n".join(lines), delimiters=common)
     return (dialect.delimiter if dialect else "") or ","
 
 
@@ -77,12 +67,10 @@ def _has_phrases(head: list[str]) -> bool:
     return all("  " in line for line in head[-20:]) and not re.search(r'\d \S|\S -?\d|"', body)
 
 
-def read_delimited(path: Path, text: str, header: bool | None, known: Sequence[str]) -> Table:
+def read_delimited(path: Path, text: str, header: bool | None, known: Sequence[str]) -> RawTable:
     head = [line.strip(" ") for line in text[:100_000].splitlines()[:60] if line.strip(" ,;\t")]
     head = head[:-1] if len(text) > 100_000 and len(head) > 1 else head  # it may be cut short
-    one_column = len(known) == 1 and [plain_name(line) for line in head[:1]] == [
-        plain_name(known[0])
-    ]
+    one_column = len(known) == 1 and bool(head) and plain_name(head[0]) == plain_name(known[0])
     separator, lines = "\t" if one_column else _separator(head), lines_of(text)
     if separator == " " and _has_phrases(head):
         separator, lines = "\t", (re.sub(r"\s{2,}", "\t", line.strip()) + "\n" for line in lines)

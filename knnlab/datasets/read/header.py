@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from knnlab.datasets.infer.label_choice import LABEL_NAMES
 from knnlab.datasets.numbers import is_missing, is_number, readings
-from knnlab.datasets.table import plain_name
+from knnlab.datasets.table import LABEL_NAMES, plain_name
 
 Row = list[str]
 _PROBED = 40  # columns

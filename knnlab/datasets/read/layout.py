@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.datasets.read.header import count_titles, filled, is_header, is_word, reach_of
-from knnlab.datasets.table import TEXT, Table, check_size
+from knnlab.datasets.table import TEXT, RawTable, check_size
 from knnlab.errors import InputError, counted, listed, quoted
 
 Record = tuple[int, list[str]]  # a line number and the cells on it
@@ -101,7 +101,7 @@ def find_table(
     known: Sequence[str] = (),
     unit: str = "line",
     padded: bool = False,
-) -> Table:
+) -> RawTable:
     """The table in `records`.
 
     `known` are the features of rows to classify, of which none may be lost for being sparse. In a
@@ -144,6 +144,5 @@ def find_table(
         if (names[i].strip() if names else known) or any(map(str.strip, cells))
     ]
     notes = [f"skipped as titles or notes: {unit} {listed(skipped, 5)}"] if skipped else []
-    return Table(
-        path, names and [names[i] for i in used], [columns[i] for i in used], lines, notes, unit
-    )
+    names = names and [names[i] for i in used]
+    return RawTable(path, names, [columns[i] for i in used], lines, notes, unit)

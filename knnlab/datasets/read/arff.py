@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from knnlab.datasets.infer.columns import Cells
 from knnlab.datasets.numbers import MISSING_SIGNS
 from knnlab.datasets.read.delimited import lines_of, records
-from knnlab.datasets.read.layout import Record, collect, ragged
-from knnlab.datasets.table import Table, tidy
+from knnlab.datasets.read.header import filled
+from knnlab.datasets.read.layout import collect, ragged
+from knnlab.datasets.table import RawTable, tidy
 from knnlab.errors import InputError, choices, quoted
 
 _NAME = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|"""
@@ -22,7 +22,7 @@ _SPARSE = re.compile(rf"(\d+)\s+({_NAME}[^,}}]+)")
 _KINDS = {"numeric": "numeric", "real": "numeric", "integer": "numeric", "string": "", "date": ""}
 
 
-def is_declared(text: str) -> bool:
+def is_arff(text: str) -> bool:
     return bool(re.search(r"(^|[\r\n])[ \t]*@(relation|attribute)\s", text[:200_000], re.I))
 
 
@@ -46,15 +46,16 @@ def _as_csv(lines: Iterator[str]) -> Iterator[str]:
             yield line if "," in line else line.replace("\t", ",")
 
 
-def _check_declared(table: Table, column: int, allowed: list[str]) -> None:
-    cells, known = Cells(table, column), {tidy(value).removesuffix(".0") for value in allowed}
-    for place, text in enumerate(cells.distinct[0]):
-        if text.removesuffix(".0") not in known and text.lower() not in MISSING_SIGNS:
-            problem = f"is not among its @attribute's values. {choices(text, allowed)}"
-            raise table.cell_error(cells.row_of(place), column, problem)
+def _check_declared(table: RawTable, column: int, allowed: list[str]) -> None:
+    known = {tidy(value).removesuffix(".0") for value in allowed}
+    cells = table.columns[column].tolist()
+    for cell in dict.fromkeys(cells):
+        if tidy(cell).removesuffix(".0") not in known and tidy(cell).lower() not in MISSING_SIGNS:
+            problem = f"is not among its @attribute's values. {choices(cell, allowed)}"
+            raise table.cell_error(cells.index(cell), column, problem)
 
 
-def read_declared(path: Path, text: str) -> Table:
+def read_arff(path: Path, text: str) -> RawTable:
     lines = lines_of(text)
     names: list[str] = []
     kinds: dict[int, str] = {}
@@ -75,9 +76,8 @@ def read_declared(path: Path, text: str) -> Table:
                 )
             kinds[len(names)] = "categorical" if nominal else _KINDS[match[2].lower()]
             if nominal:
-                allowed[len(names)] = list(
-                    map(_unquoted, _VALUE.findall(match[2].partition("} ")[0]))
-                )
+                values = _VALUE.findall(match[2].partition("} ")[0])
+                allowed[len(names)] = list(map(_unquoted, values))
             names.append(_unquoted(match[1]))
         elif keyword in ("@inputs", "@input", "@outputs", "@output"):
             wanted = [_unquoted(name) for name in _VALUE.findall(rest.strip())]
@@ -101,16 +101,14 @@ def read_declared(path: Path, text: str) -> Table:
             row[int(index)] = _unquoted(value)
         return row
 
-    rows: Iterator[Record] = records(path, _as_csv(lines), number)
-    columns, numbers = collect(
-        path, (r for r in rows if any(map(str.strip, r[1]))), len(names), mend
-    )
+    rows = (row for row in records(path, _as_csv(lines), number) if filled(row[1]))
+    columns, numbers = collect(path, rows, len(names), mend)
     outputs, inputs = listed.get("@output", []), listed.get("@input", range(len(names)))
     label = outputs[0] if len(outputs) == 1 else None
     if not outputs:  # Weka's class is the attribute so named, or else the last.
         named = [i for i, name in enumerate(names) if name.lower() == "class"]
         label = named[0] if named else len(names) - 1
-    table = Table(
+    table = RawTable(
         path,
         names,
         columns,

@@ -1,4 +1,4 @@
-"""Spreadsheets and Parquet, each through its optional library."""
+"""Spreadsheets, through calamine."""
 
 import fnmatch
 import io
@@ -6,26 +6,15 @@ import re
 import zipfile
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from knnlab.datasets.read.layout import find_table
 from knnlab.datasets.source import Source
-from knnlab.datasets.table import MOST_MB, TEXT, Table, check_size
+from knnlab.datasets.table import MOST_MB, RawTable, cell_text, check_size
 from knnlab.errors import InputError, choices, listed, missing_extra, quoted
 from knnlab.files import read_bytes
-
-
-def _cell(value: Any) -> str:
-    text = str(value)
-    # With a zero added, 1.234 cannot be taken for a thousand with a separator.
-    if isinstance(value, float) and "e" not in text:
-        return text[:-2] if text.endswith(".0") else text + "0" * (text[-4:-3] == ".")
-    return text
 
 
 def _check_packed_size(path: Path, book: zipfile.ZipFile) -> None:
@@ -50,7 +39,7 @@ def _unmerged(sheet: Any) -> list[list[Any]]:
     return rows
 
 
-def read_workbook(source: Source, known: Sequence[str]) -> Table:
+def read_workbook(source: Source, known: Sequence[str]) -> RawTable:
     path = source.path
     try:
         import python_calamine as calamine
@@ -79,39 +68,5 @@ def read_workbook(source: Source, known: Sequence[str]) -> Table:
         raise InputError(f"{path}: several sheets hold tables. Choose one: {options}.")
     check_size(path, tables[0].height, tables[0].width)
     rows = enumerate(_unmerged(tables[0]), (tables[0].start or (0, 0))[0] + 1)
-    records = ((number, list(map(_cell, row))) for number, row in rows)
+    records = ((number, list(map(cell_text, row))) for number, row in rows)
     return find_table(path, records, source.header, known, unit="row")
-
-
-def _parquet_column(column: Any) -> np.ndarray:
-    import pyarrow as pa
-
-    if column.type == pa.float32():  # by its shortest digits, as in a CSV file
-        column = column.cast(pa.string()).cast(pa.float64())
-    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
-        with suppress(pa.ArrowInvalid):  # whole numbers too long for a float stay text
-            return column.cast(pa.float64()).to_numpy()
-    return np.array(["" if value is None else _cell(value) for value in column.to_pylist()], TEXT)
-
-
-def read_parquet(source: Source) -> Table:
-    path = source.path
-    try:
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-    except ImportError as error:
-        raise missing_extra(f"{path}: a Parquet file", "parquet") from error
-    try:
-        file = pq.ParquetFile(pa.BufferReader(read_bytes(path, MOST_MB)))
-        check_size(path, file.metadata.num_rows, file.metadata.num_columns)
-        data = file.read()
-        columns = list(map(_parquet_column, data.columns))
-        written = (data.schema.pandas_metadata or {}).get("columns", [])
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{path}: not a Parquet file that can be read: {error}") from error
-    categorical = {
-        column["field_name"] for column in written if column["pandas_type"] == "categorical"
-    }
-    kinds = {i: "categorical" for i, name in enumerate(data.column_names) if name in categorical}
-    lines = np.arange(1, data.num_rows + 1)
-    return Table(path, data.column_names, columns, lines, unit="row", declared_kinds=kinds)
