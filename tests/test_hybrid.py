@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import knnlab
+from knnlab.algorithms.gwo_knn.algorithm3 import Algorithm3
 from knnlab.algorithms.gwo_knn.hunt import Hunts
 from knnlab.algorithms.gwo_knn.reading import READINGS, SWITCHES, Reading
 from knnlab.algorithms.neighbours.metrics import Metric
@@ -17,13 +18,34 @@ TRAIN, QUERIES = ROWS[3:], ROWS[:3]
 PAPER = {"dataset": "iris", "stratify": False, "scale": "none"}
 
 
-def both(reading, metric, k, iterations, seed=7, a_range=(0.0, 2.0), **options):
-    hunts = Hunts(TRAIN, Metric(metric), reading, iterations, a_range, seed)
-    slow = [
-        plain.hunts(reading, metric, 3, TRAIN.tolist(), q, k, iterations, a_range, seed, **options)
-        for q in QUERIES.tolist()
-    ]
-    return hunts, slow
+class Regrouped(Algorithm3):
+    """The same move for one shared A and C, in the order that docs/method.md fixes."""
+
+    def move(self, X, leaders, A, C):
+        mean = (leaders[0] + leaders[1] + leaders[2]) / 3
+        if self.reading.difference == "signed":
+            return A * X + (mean - A * C * mean)
+        gaps = abs(C * leaders - X)
+        return mean - A / 3 * (gaps[0] + gaps[1] + gaps[2])
+
+
+def readable(form, reading, metric, wolves, query, iterations, a_range, seed):
+    if metric == "manhattan" and reading.manhattan == "signed":
+        metric = "signed"
+
+    def distance(pack, point):
+        return [plain.total(metric, 3, wolf, point.tolist()) for wolf in pack.tolist()]
+
+    return form(reading, iterations, distance, plain.draws(reading, seed, query, wolves), *a_range)
+
+
+def agree(form, reading, metric, k, iterations, a_range=(0, 2), seed=7, rows=TRAIN, count=3):
+    hunts = Hunts(rows, Metric(metric), reading, iterations, a_range, seed)
+    for query, voters in zip(QUERIES, hunts.voters(QUERIES[:count], k), strict=False):
+        slow = readable(form, reading, metric, len(rows), query, iterations, a_range, seed)
+        with np.errstate(all="ignore"):
+            assert voters.tolist() == list(slow.voters(rows, query, k))
+    return hunts
 
 
 def test_the_draws_are_splitmix64():
@@ -37,11 +59,11 @@ def test_the_draws_are_splitmix64():
 )
 def test_every_switch_agrees_with_the_equations(name, switch, value):
     reading = replace(READINGS[name], **{switch: value})
-    hunts, slow = both(
-        reading, "manhattan" if switch == "manhattan" else "euclidean", 2, 3, a_range=(0.5, 2.0)
-    )
-    assert hunts.voters(QUERIES, 2).tolist() == [voters for voters, _ in slow]
-    pack = np.array(slow[0][1])
+    metric = "manhattan" if switch == "manhattan" else "euclidean"
+    hunts = agree(Algorithm3, reading, metric, 2, 3, (0.5, 2))
+    slow = readable(Algorithm3, reading, metric, len(TRAIN), QUERIES[0], 3, (0.5, 2), 7)
+    *_, (X, _) = slow.hunt(np.vstack([TRAIN, QUERIES[0]]), list(range(len(TRAIN))), 0)
+    pack = X[:-1]
     assert hunts.widths(QUERIES[0])[-1] == pytest.approx(
         (np.ptp(pack, axis=0) / np.abs(pack).max(axis=0)).max(), rel=1e-6
     )
@@ -49,8 +71,7 @@ def test_every_switch_agrees_with_the_equations(name, switch, value):
 
 @pytest.mark.parametrize("metric", ["chebyshev", "minkowski", "hamming"])
 def test_other_metrics_agree_with_the_equations(metric):
-    hunts, slow = both(Reading(), metric, 4, 5)
-    assert hunts.voters(QUERIES, 4).tolist() == [voters for voters, _ in slow]
+    agree(Algorithm3, Reading(), metric, 4, 5)
 
 
 shared = st.builds(
@@ -59,32 +80,15 @@ shared = st.builds(
 )
 
 
-@given(shared, st.sampled_from([(2, 70), (17, 9)]), st.integers(0, 2**62))
+@given(shared, st.sampled_from([(2, 70), (17, 9), (18, 40)]), st.integers(0, 2**62))
 def test_any_mix_of_switches_agrees_to_the_bit_through_collapse(reading, size, seed):
     """The plain version takes none of the kernel's short cuts."""
-    k, iterations = size
-    hunts = Hunts(TRAIN[:20], Metric("euclidean"), reading, iterations, (0.0, 2.0), seed)
-    slow, _ = plain.hunts(
-        reading,
-        "euclidean",
-        3,
-        TRAIN[:20].tolist(),
-        QUERIES[0].tolist(),
-        k,
-        iterations,
-        (0.0, 2.0),
-        seed,
-        plain.regrouped_move,
-    )
-    assert hunts.voters(QUERIES[:1], k)[0].tolist() == slow
+    agree(Regrouped, reading, "euclidean", *size, seed=seed, rows=TRAIN[:20], count=1)
 
 
 @pytest.mark.parametrize("name", READINGS)
 def test_a_pack_that_overflows_still_votes_as_the_equations_do(name):
-    hunts, slow = both(
-        READINGS[name], "euclidean", 1, 200, a_range=(99.0, 100.0), move=plain.regrouped_move
-    )
-    assert hunts.voters(QUERIES, 1).tolist() == [voters for voters, _ in slow]
+    agree(Regrouped, READINGS[name], "euclidean", 1, 200, (99, 100))
 
 
 def test_regrouping_the_equations_does_not_move_the_collapse():
@@ -93,12 +97,14 @@ def test_regrouping_the_equations_does_not_move_the_collapse():
     queries = rows[rng.integers(150, size=count)] + rng.normal(0, 0.1, (count, 4))
     nearest = ((rows - queries[:, None]) ** 2).sum(axis=2).argmin(axis=1)
     pack = np.concatenate([np.broadcast_to(rows, (count, 150, 4)), queries[:, None]], axis=1)
+    reading = READINGS["gwo-knn-reconstructed"]
+    move = Algorithm3(reading, 75, None, None).move
     for j in range(76):
         order = ((pack[:, :-1] - pack[:, -1:]) ** 2).sum(axis=2).argsort(axis=1, kind="stable")
         leaders = [pack[np.arange(count), order[:, rank], None] for rank in range(3)]
         r1, r2 = rng.random((2, count, 1, 1))
-        pack = plain.literal_move(pack, leaders, [(2 * (2 - 2 * j / 75) * r1, 2 * r2)] * 3, False)
-    hunts = Hunts(rows, Metric("euclidean"), READINGS["gwo-knn-reconstructed"], 75, (0, 2), 1)
+        pack = move(pack, np.array(leaders), 2 * (2 - 2 * j / 75) * r1, 2 * r2)
+    hunts = Hunts(rows, Metric("euclidean"), reading, 75, (0, 2), 1)
     literal, ours = (
         (order[:, 0] == nearest).mean(),
         (hunts.voters(queries, 1)[:, 0] == nearest).mean(),
@@ -124,6 +130,7 @@ def test_the_readings_behave_as_documented(seed):
             "engines": engines,
             "iterations": [100, 25, 50, 1000],
             "repeats": 20,
+            "k": [1, 2, 5],
             "seed": seed,
         }
     )

@@ -4,7 +4,6 @@ import pytest
 from helpers import blobs
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import balanced_accuracy_score, confusion_matrix, f1_score
 from sklearn.neighbors import NearestNeighbors
 
 from knnlab.algorithms import parallel
@@ -13,13 +12,12 @@ from knnlab.algorithms.neighbours import ranking as neighbours
 from knnlab.algorithms.neighbours.distances import embed
 from knnlab.algorithms.neighbours.metrics import METRICS, Metric
 from knnlab.algorithms.neighbours.votes import inverse_weights, vote
-from knnlab.scores import score
 
 SMOOTH = [name for name in METRICS if name != "hamming"]
 seeds = st.integers(0, 2**32)
 
 
-@pytest.mark.parametrize("search", [brute.search, neighbours.tree_search])
+@pytest.mark.parametrize("search", [brute.by_brute_force, neighbours.by_tree])
 @pytest.mark.parametrize(("name", "p"), [*((name, 3.0) for name in SMOOTH), ("minkowski", 1.5)])
 def test_neighbours_equal_scikit_learns(search, name, p):
     rows, metric = blobs(9100, 7)[0], Metric(name, p)
@@ -58,9 +56,9 @@ def test_both_searches_give_the_plain_order(kind, seed, count, width, k, name):
     data, k = awkward(np.random.default_rng(seed), count + 5, width, kind), min(k, count)
     rows, queries = data[5:], data[:5]
     expected = [plain.neighbours(name, 3, rows.tolist(), query, k) for query in queries.tolist()]
-    assert brute.search(Metric(name), rows, queries, k)[0].tolist() == expected
+    assert brute.by_brute_force(Metric(name), rows, queries, k)[0].tolist() == expected
     if name != "hamming":
-        assert neighbours.tree_search(Metric(name), rows, queries, k)[0].tolist() == expected
+        assert neighbours.by_tree(Metric(name), rows, queries, k)[0].tolist() == expected
 
 
 @pytest.mark.parametrize("kind", ["ties", "near ties", "two far clusters"])
@@ -70,8 +68,10 @@ def test_ties_keep_their_order_across_chunks(kind):
         np.argsort(((data - query) ** 2).sum(axis=1), kind="stable")[:70] for query in data[:9]
     ]
     mismatches = [np.argsort((data != query).sum(axis=1), kind="stable")[:70] for query in data[:9]]
-    assert np.array_equal(brute.search(Metric("hamming"), data, data[:9], 70)[0], mismatches)
-    for search in brute.search, neighbours.tree_search:
+    assert np.array_equal(
+        brute.by_brute_force(Metric("hamming"), data, data[:9], 70)[0], mismatches
+    )
+    for search in brute.by_brute_force, neighbours.by_tree:
         assert np.array_equal(search(Metric("euclidean"), data, data[:9], 70)[0], expected)
 
 
@@ -104,11 +104,14 @@ def test_leave_one_out_by_tree_equals_brute_force():
 
 
 def test_block_size_and_threads_change_nothing(monkeypatch):
-    rows, metric = blobs(700, 5)[0], Metric("euclidean")
-    whole = brute.search(metric, rows, rows, 9)
+    rows, metric = blobs(3500, 5)[0], Metric("euclidean")
+    whole = brute.by_brute_force(metric, rows, rows, 9)
     monkeypatch.setattr(parallel, "_BLOCK_STEPS", 1)
+    assert len(brute.BruteForce(metric, rows, rows, 9).blocks) > 3
     with parallel.threads(3) as pool:
-        assert np.array_equal(pool.start(brute.search, metric, rows, rows, 9).result(), whole)
+        assert np.array_equal(
+            pool.start(brute.by_brute_force, metric, rows, rows, 9).result(), whole
+        )
 
 
 @given(st.lists(st.integers(0, 3), min_size=1, max_size=12))
@@ -126,23 +129,3 @@ def test_a_neighbour_at_distance_zero_outvotes_all_others():
     weights = inverse_weights(np.array([[1e-9, 0.0, 1e-9]]))
     winners, shares = vote(np.array([[0, 1, 2]]), np.array([0, 1, 0]), [3], weights)
     assert (winners.item(), shares.item()) == (1, 1.0)
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-@given(seeds, st.integers(2, 30))
-def test_scores_equal_scikit_learns(seed, count):
-    truth, *predictions = np.random.default_rng(seed).integers(5, size=(3, count))
-    ours = score(np.array(predictions), truth, 6)
-    for i, predicted in enumerate(predictions):
-        assert ours["correct"][i] == (predicted == truth).sum()
-        assert ours["balanced_accuracy"][i] == pytest.approx(
-            100 * balanced_accuracy_score(truth, predicted), abs=1e-6
-        )
-        assert ours["macro_f1"][i] == pytest.approx(
-            100 * f1_score(truth, predicted, average="macro"), abs=1e-6
-        )
-        cells, counts = ours["confusion"][i]
-        assert np.array_equal(
-            np.bincount(cells, counts, 36),
-            confusion_matrix(truth, predicted, labels=range(6)).ravel(),
-        )

@@ -1,31 +1,27 @@
-"""GWO-KNN (the paper's Algorithm 3): one implementation for every reading."""
+"""GWO-KNN compiled, for every reading. algorithm3.py is the same method, written to be read."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from knnlab.algorithms.compiled.jit import inline, kernel
-from knnlab.algorithms.compiled.lanes import LANES, item, load, store
+from knnlab.algorithms.compiled.lanes import LANES, load, store
 from knnlab.algorithms.compiled.tiles import aligned, round_up
 from knnlab.algorithms.draws import branch, query_streams, uniform
 from knnlab.algorithms.gwo import coefficients, decay
+from knnlab.algorithms.gwo_knn.leaders import best_after, best_now, best_so_far, copy_leaders
 from knnlab.algorithms.gwo_knn.pack import (
-    best_after,
-    best_now,
-    copy_leaders,
+    Pack,
+    Rules,
     has_collapsed,
     measure,
-    own_draws,
-    plan_step,
-    promote,
+    move_alone,
+    move_together,
     relative_width,
-    step_alone,
-    step_together,
 )
 from knnlab.algorithms.gwo_knn.reading import Reading
-from knnlab.algorithms.neighbours.distances import accumulate, embed, totals_to
+from knnlab.algorithms.neighbours.distances import embed, totals_to
 from knnlab.algorithms.neighbours.metrics import ABSOLUTES, SIGNED_SUM, Metric
 from knnlab.algorithms.neighbours.votes import Target, Votes, count_votes, vote_weights
 from knnlab.algorithms.parallel import blocks, each
@@ -42,20 +38,10 @@ _RENEWED = {
 }
 
 
-class _Rules(NamedTuple):
-    fold: int
-    p: float
-    iterations: int
-    a_min: float
-    a_max: float
-    centred: bool
-    absolute: bool
-    r1_renewed: int
-    r2_renewed: int
-    reset_each_hunt: bool
-    prey_moves: bool
-    remember_leaders: bool
-    row_votes: bool
+class _Start(NamedTuple):
+    positions: np.ndarray
+    wolves: int
+    seed: np.uint64
 
 
 @inline
@@ -63,100 +49,85 @@ def _stream(renewed: int, seed: np.uint64, query_stream: np.uint64, hunt: int) -
     return branch(query_stream if renewed & _QUERY else seed, hunt if renewed & _HUNT else 0)
 
 
-@cache
-def _hunter(alone: bool) -> Callable[..., None]:
-    @kernel
-    def hunt(
-        rules: _Rules,
-        seed: np.uint64,
-        home: np.ndarray,
-        count: int,
-        queries: np.ndarray,
-        streams: np.ndarray,
-        pack: np.ndarray,
-        absent: np.ndarray,
-        totals: np.ndarray,
-        prey: np.ndarray,
-        leaders: np.ndarray,
-        plan: np.ndarray,
-        drawn: np.ndarray,
-        voters: np.ndarray,
-        widths: np.ndarray,
-    ) -> None:
-        tiles, width, fold, p = len(home), len(prey), rules.fold, rules.p
-        absolute = rules.absolute
-        for query in range(len(queries)):
-            for wolf in range(len(absent)):
-                absent[wolf] = 0.0 if wolf < count else np.inf
-            live, collapsed = tiles, False
-            for h in range(voters.shape[1]):
-                if h == 0 or rules.reset_each_hunt:
-                    live, collapsed = tiles, False
-                    for at in range(0, home.size, LANES):
-                        store(pack, at, load(home, at))
-                    for f in range(width):
-                        prey[f] = queries[query, f]
-                r1_stream = _stream(rules.r1_renewed, seed, streams[query], h)
-                r2_stream = _stream(rules.r2_renewed, seed, streams[query], h)
-                measure(fold, p, pack, prey, absent, totals)
-                best = best_now(totals, live, np.inf, absent)
-                copy_leaders(pack, best, leaders)
+@inline
+def _hunt(
+    rules: Rules,
+    own_draws: bool | None,
+    pack: Pack,
+    wolves: int,
+    k: int,
+    streams: Any,
+    collapsed: bool,
+    widths: np.ndarray,
+) -> tuple[int, bool]:
+    """One hunt, from where the pack stands. Returns α's number, and whether the pack has collapsed.
 
-                for j in range(rules.iterations):
-                    # Wolves that share their draws and a point never part. From then on three
-                    # stand for all, and if only their order matters the vote is already known.
-                    if not (alone or collapsed) and j % 8 == 7 and has_collapsed(pack):
-                        gone = voters.shape[1] if rules.row_votes else 0
-                        live, collapsed = min(tiles, (gone + 1) // LANES + 1), True
-                    if collapsed and not (rules.remember_leaders or rules.row_votes):
-                        break
+    Wolves that share their draws and a point never part. From then on the first k + 2 stand for
+    all, and if only their order matters the vote is already known.
+    """
+    positions, absent, totals, prey, leaders, _ = pack
+    few = min(len(positions), (k + 1) // LANES + 1)
+    live = few if collapsed else len(positions)
+    measure(rules, pack, positions, prey)
+    best = best_now(totals, live, np.inf, absent)
+    copy_leaders(positions, best, leaders)
+    for j in range(rules.iterations):
+        a = decay(rules.a_min, rules.a_max, j, rules.iterations)
+        if own_draws is not None:
+            move_alone(rules, pack, wolves, a, branch(streams[0], j))
+        else:
+            if not collapsed and j % 8 == 7 and has_collapsed(positions):
+                live, collapsed = few, True
+            if collapsed and not (rules.remember_leaders or rules.row_votes):
+                break
+            r1 = uniform(streams[0], 2 * j if rules.r1_renewed & _ITERATION else 0)
+            r2 = uniform(streams[1], 2 * j + 1 if rules.r2_renewed & _ITERATION else 1)
+            A, C = coefficients(a, r1, r2, rules.centred)
+            move_together(rules, pack, live, A, C)
+        if rules.remember_leaders:
+            best = best_so_far(positions, totals, live, best, leaders)
+        else:
+            best = best_after(totals, live, best, absent)
+            copy_leaders(positions, best, leaders)
+        if len(widths) and not collapsed:
+            widths[j] = relative_width(positions, wolves)
+    return best[0][1], collapsed
 
-                    a = decay(rules.a_min, rules.a_max, j, rules.iterations)
-                    if alone:
-                        stream = branch(r1_stream, j)
-                    else:
-                        r1 = uniform(r1_stream, 2 * j if rules.r1_renewed & _ITERATION else 0)
-                        r2 = uniform(r2_stream, 2 * j + 1 if rules.r2_renewed & _ITERATION else 1)
-                        A, C = coefficients(a, r1, r2, rules.centred)
-                        plan_step(leaders, A, C, absolute, plan)
-                    for f in range(width if rules.prey_moves else 0):
-                        if alone:
-                            own_draws(stream, tiles * width + f, drawn)
-                            prey[f] = step_alone(
-                                prey[f], leaders, f, drawn, a, rules.centred, absolute
-                            )
-                        else:
-                            prey[f] = step_together(prey[f], plan, f, A, absolute)
-                    for tile in range(live):
-                        total = load(absent, tile * LANES)
-                        for f in range(width):
-                            cell = tile * width + f
-                            x = load(pack, cell * LANES)
-                            if alone:
-                                r = own_draws(stream, cell, drawn)
-                                x = step_alone(x, leaders, f, r, a, rules.centred, absolute)
-                            else:
-                                x = step_together(x, plan, f, A, absolute)
-                            store(pack, cell * LANES, x)
-                            total = accumulate(fold, p, total, x - item(prey, f))
-                        store(totals, tile * LANES, total)
 
-                    if rules.remember_leaders:
-                        best = promote(pack, totals, live, best, leaders)
-                    else:
-                        best = best_after(totals, live, best, absent)
-                        copy_leaders(pack, best, leaders)
-                    if len(widths) and not collapsed:
-                        widths[j] = relative_width(pack, absent)
-
-                voter = best[0][1]
-                if rules.row_votes:
-                    measure(fold, p, home, leaders, absent, totals)  # α is the first row
-                    voter = best_now(totals, tiles, np.inf, absent)[0][1]
-                    absent[voter] = np.inf
-                voters[query, h] = voter
-
-    return hunt
+@kernel
+def _hunt_all(
+    rules: Rules,
+    own_draws: bool | None,  # None, unlike False, spares numba compiling `move_alone`
+    start: _Start,
+    pack: Pack,
+    queries: np.ndarray,
+    query_streams: np.ndarray,
+    voters: np.ndarray,
+    widths: np.ndarray,
+) -> None:
+    k = voters.shape[1]
+    for query in range(len(queries)):
+        for wolf in range(len(pack.absent)):
+            pack.absent[wolf] = 0.0 if wolf < start.wolves else np.inf
+        for h in range(k):
+            if h == 0 or rules.reset_each_hunt:
+                collapsed = False
+                for at in range(0, start.positions.size, LANES):
+                    store(pack.positions, at, load(start.positions, at))
+                for f in range(len(pack.prey)):
+                    pack.prey[f] = queries[query, f]
+            streams = (
+                _stream(rules.r1_renewed, start.seed, query_streams[query], h),
+                _stream(rules.r2_renewed, start.seed, query_streams[query], h),
+            )
+            voter, collapsed = _hunt(
+                rules, own_draws, pack, start.wolves, k, streams, collapsed, widths
+            )
+            if rules.row_votes:
+                measure(rules, pack, start.positions, pack.leaders[0])
+                voter = best_now(pack.totals, len(pack.positions), np.inf, pack.absent)[0][1]
+                pack.absent[voter] = np.inf
+            voters[query, h] = voter
 
 
 class Hunts:
@@ -179,9 +150,9 @@ class Hunts:
         self.home = aligned((len(wolves), width, LANES), np.float64)
         self.home[...] = rows[np.where(wolves < self.count, wolves, 0)].transpose(0, 2, 1)
         self.seed = seed
-        signed = metric.fold == ABSOLUTES and reading.manhattan == "signed"
-        self.rules = _Rules(
-            fold=SIGNED_SUM if signed else metric.fold,
+        signed = metric.formula == ABSOLUTES and reading.manhattan == "signed"
+        self.rules = Rules(
+            formula=SIGNED_SUM if signed else metric.formula,
             p=float(metric.p),
             iterations=int(iterations),
             a_min=float(min(a_range)),
@@ -195,9 +166,7 @@ class Hunts:
             remember_leaders=reading.leaders == "so-far",
             row_votes=reading.vote == "nearest-row",
         )
-        self.kernel = _hunter(
-            reading.draw == "wolf",
-        )
+        self.own_draws = True if reading.draw == "wolf" else None
 
     def predict(
         self, queries: np.ndarray, ks: Sequence[int], target: Target, weights: str = "uniform"
@@ -225,24 +194,9 @@ class Hunts:
 
     def _run(self, queries: np.ndarray, voters: np.ndarray, widths: np.ndarray) -> None:
         tiles, width, _ = self.home.shape
-        per_wolf = (tiles * LANES,)
-        scratch = (
-            self.home.shape,
-            per_wolf,
-            per_wolf,
-            (width,),
-            (3, width),
-            (width, 4),
-            (6 * LANES,),
-        )
-        self.kernel(
-            self.rules,
-            np.uint64(self.seed),
-            self.home,
-            self.count,
-            queries,
-            query_streams(self.seed, queries),
-            *(aligned(shape, np.float64) for shape in scratch),
-            voters,
-            widths,
-        )
+        wolves = (tiles * LANES,)
+        shapes = self.home.shape, wolves, wolves, (width,), (3, width), (width, 4)
+        pack = Pack(*(aligned(shape, np.float64) for shape in shapes))
+        start = _Start(self.home, self.count, np.uint64(self.seed))
+        streams = query_streams(self.seed, queries)
+        _hunt_all(self.rules, self.own_draws, start, pack, queries, streams, voters, widths)

@@ -15,17 +15,17 @@ from knnlab.algorithms.compiled.tiles import round_up
 from knnlab.algorithms.neighbours.distances import total_between
 from knnlab.algorithms.neighbours.metrics import MISMATCHES, Metric
 from knnlab.algorithms.neighbours.screen import (
-    TEAM,
+    BATCH,
     TILE,
     Screen,
     between,
+    estimate,
     guess_limit,
     limit_for,
     new_screen,
-    rough_fold,
+    rough_formula,
     set_queries,
     set_rows,
-    show,
 )
 from knnlab.algorithms.parallel import blocks, each
 
@@ -68,11 +68,11 @@ def _insert(
 
 
 @cache
-def _searcher(fold: int) -> Callable[..., None]:
-    rough = rough_fold(fold)
+def _ranker(formula: int) -> Callable[..., None]:
+    rough = rough_formula(formula)
 
     @kernel
-    def search(
+    def rank(
         p: float,
         k: int,
         weightings: np.ndarray,
@@ -101,8 +101,8 @@ def _searcher(fold: int) -> Callable[..., None]:
                 _weigh(rows, begin, length, weights, kept, width, part)
                 set_rows(rough, screen, part, length, width, centre)
                 for query in range(len(queries)):
-                    if query % TEAM == 0:
-                        show(rough, screen, query, length, width, (own, query_groups))
+                    if query % BATCH == 0:
+                        estimate(rough, screen, query, length, width, (own, query_groups))
                     start, size = (weighting * len(queries) + query) * k, screen.sizes[query]
                     worst = item(totals, start + k - 1)
                     if begin == 0:
@@ -110,7 +110,7 @@ def _searcher(fold: int) -> Callable[..., None]:
                     elif worst == 0:  # a later row cannot win a tie
                         continue
                     else:
-                        limit = limit_for(fold, p, worst - (fold == MISMATCHES), size, width)
+                        limit = limit_for(formula, p, worst - (formula == MISMATCHES), size, width)
                     done = np.nan
                     while not limit <= done:  # a second pass takes what a guess wrongly left out
                         for hit in range(between(screen, query, length, done, limit, hits)):
@@ -119,14 +119,16 @@ def _searcher(fold: int) -> Callable[..., None]:
                                 row = at + first_set(bits)
                                 bits &= bits - 1
                                 if row < length and item(own, row) != item(query_groups, query):
-                                    total = total_between(fold, p, part, row, asked, query, width)
+                                    total = total_between(
+                                        formula, p, part, row, asked, query, width
+                                    )
                                     _insert(found, totals, start, k, begin + row, total)
                         if begin > 0:
                             break
                         done = limit
-                        limit = limit_for(fold, p, item(totals, start + k - 1), size, width)
+                        limit = limit_for(formula, p, item(totals, start + k - 1), size, width)
 
-    return search
+    return rank
 
 
 def _padded(groups: np.ndarray | None, count: int, fill: int) -> np.ndarray:
@@ -136,7 +138,7 @@ def _padded(groups: np.ndarray | None, count: int, fill: int) -> np.ndarray:
     return padded
 
 
-class Search:
+class BruteForce:
     """The k nearest `rows` to each of `queries`, under any weighting of the columns.
 
     With `groups`, the queries are the rows themselves, and none finds a row of its own group.
@@ -176,7 +178,7 @@ class Search:
         count, width = queries.shape
         shape = len(weightings), count, self.k
         found, totals = np.full(shape, _NO_ROW), np.full(shape, np.inf)
-        _searcher(self.metric.fold)(
+        _ranker(self.metric.formula)(
             self.metric.p,
             self.k,
             weightings,
@@ -196,9 +198,9 @@ class Search:
         return found, totals
 
 
-def search(
+def by_brute_force(
     metric: Metric, rows: np.ndarray, queries: np.ndarray, k: int, groups: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Indices and totals, both (queries, k), with every column counting fully."""
-    found, totals = Search(metric, rows, queries, k, groups)(np.ones((1, rows.shape[1])))
+    found, totals = BruteForce(metric, rows, queries, k, groups)(np.ones((1, rows.shape[1])))
     return found[0], totals[0]

@@ -21,16 +21,16 @@ from knnlab.algorithms.neighbours.metrics import (
 
 
 @inline
-def accumulate(fold: int, p: float, total: Any, difference: Any) -> Any:
-    if fold == SQUARES:  # eq. 1
+def accumulate(formula: int, p: float, total: Any, difference: Any) -> Any:
+    if formula == SQUARES:  # eq. 1
         return total + difference * difference
-    if fold == ABSOLUTES:  # eq. 2
+    if formula == ABSOLUTES:  # eq. 2
         return total + abs(difference)
-    if fold == LARGEST:
+    if formula == LARGEST:
         return max(total, abs(difference))
-    if fold == MISMATCHES:
+    if formula == MISMATCHES:
         return total + if_equal(difference, 0.0, 0.0, 1.0)
-    if fold == POWERS:
+    if formula == POWERS:
         size = abs(difference)
         if p != int(p):
             return total + size**p
@@ -43,23 +43,28 @@ def accumulate(fold: int, p: float, total: Any, difference: Any) -> Any:
 
 @inline
 def total_between(
-    fold: int, p: float, rows: np.ndarray, row: int, queries: np.ndarray, query: int, width: int
+    formula: int, p: float, rows: np.ndarray, row: int, queries: np.ndarray, query: int, width: int
 ) -> float:
     total = 0.0
     for f in range(width):
         difference = item(rows, row * width + f) - item(queries, query * width + f)
-        total = accumulate(fold, p, total, difference)
+        total = accumulate(formula, p, total, difference)
     return total
 
 
 @kernel
 def _fill_totals(
-    fold: int, p: float, rows: np.ndarray, queries: np.ndarray, chosen: np.ndarray, out: np.ndarray
+    formula: int,
+    p: float,
+    rows: np.ndarray,
+    queries: np.ndarray,
+    chosen: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     for query in range(chosen.shape[0]):
         for place in range(chosen.shape[1]):
             out[query, place] = total_between(
-                fold, p, rows, chosen[query, place], queries, query, rows.shape[1]
+                formula, p, rows, chosen[query, place], queries, query, rows.shape[1]
             )
 
 
@@ -68,7 +73,7 @@ def totals_to(
 ) -> np.ndarray:
     """The totals from each embedded query to its `chosen` (queries, k) embedded rows."""
     totals = np.empty(chosen.shape)
-    _fill_totals(metric.fold, metric.p, rows, queries, np.ascontiguousarray(chosen), totals)
+    _fill_totals(metric.formula, metric.p, rows, queries, np.ascontiguousarray(chosen), totals)
     return totals
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-# How a kernel folds the differences between two rows into one number.
+# How a kernel combines the differences between two rows into one number.
 SQUARES, ABSOLUTES, LARGEST, POWERS, MISMATCHES, SIGNED_SUM = range(6)
 
 METRICS = {
@@ -22,5 +22,5 @@ class Metric:
     p: float = DEFAULT_P  # Minkowski's exponent
 
     @property
-    def fold(self) -> int:
+    def formula(self) -> int:
         return METRICS[self.name]

@@ -18,24 +18,26 @@ Ranking = tuple[np.ndarray, np.ndarray]
 
 def tree_wins(metric: Metric, rows: int, width: int, queries: int) -> bool:
     """Measured on Gaussian data: each feature multiplies the rows that a tree needs to win."""
-    growth = 2.1 if metric.fold in (SQUARES, LARGEST) else 2.5
+    growth = 2.1 if metric.formula in (SQUARES, LARGEST) else 2.5
     enough = max(10_000, 1250 * growth ** min(width, 40))
     return metric.name != "hamming" and queries >= 500 and rows >= enough
 
 
 def nearest(metric: Metric, rows: np.ndarray, queries: np.ndarray, k: int) -> Ranking:
     use_tree = tree_wins(metric, len(rows), rows.shape[1], len(queries))
-    return (tree_search if use_tree else brute.search)(metric, rows, queries, k)
+    return (by_tree if use_tree else brute.by_brute_force)(metric, rows, queries, k)
 
 
 def nearest_others(
-    metric: Metric, rows: np.ndarray, k: int, folds: np.ndarray | None = None
+    metric: Metric, rows: np.ndarray, k: int, groups: np.ndarray | None = None
 ) -> Ranking:
-    """Each row's nearest rows outside its own fold. Without `folds`, only itself is left out."""
+    """Each row's nearest rows outside its own group. Without `groups`, only itself is left out."""
     count, width = rows.shape
-    if folds is not None or not tree_wins(metric, count, width, count):
-        return brute.search(metric, rows, rows, k, np.arange(count) if folds is None else folds)
-    found, totals = tree_search(metric, rows, rows, k + 1)
+    if groups is not None or not tree_wins(metric, count, width, count):
+        return brute.by_brute_force(
+            metric, rows, rows, k, np.arange(count) if groups is None else groups
+        )
+    found, totals = by_tree(metric, rows, rows, k + 1)
     others = np.argsort(found == np.arange(count)[:, None], axis=1, kind="stable")[:, :k]
     return np.take_along_axis(found, others, 1), np.take_along_axis(totals, others, 1)
 
@@ -47,7 +49,7 @@ def weighted(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def weighted_search(
-    metric: Metric, rows: np.ndarray, queries: np.ndarray | None, k: int, folds: np.ndarray | None
+    metric: Metric, rows: np.ndarray, queries: np.ndarray | None, k: int, groups: np.ndarray | None
 ) -> Callable[[np.ndarray], Ranking]:
     """A function from weightings (count, columns) to rankings (count, queries, k).
 
@@ -55,15 +57,15 @@ def weighted_search(
     """
     asked = rows if queries is None else queries
     if metric.name != "cosine" and not tree_wins(metric, len(rows), 2, len(asked)):
-        own = np.arange(len(rows)) if folds is None else folds
-        return brute.Search(
+        own = np.arange(len(rows)) if groups is None else groups
+        return brute.BruteForce(
             metric, embed(metric, rows), embed(metric, asked), k, own if queries is None else None
         )
 
     def one(weights: np.ndarray) -> Ranking:
         known = embed(metric, weighted(rows, weights))
         if queries is None:
-            return nearest_others(metric, known, k, folds)
+            return nearest_others(metric, known, k, groups)
         return nearest(metric, known, embed(metric, weighted(queries, weights)), k)
 
     def one_by_one(weightings: np.ndarray) -> Ranking:
@@ -73,7 +75,7 @@ def weighted_search(
     return one_by_one
 
 
-def tree_search(metric: Metric, rows: np.ndarray, queries: np.ndarray, k: int) -> Ranking:
+def by_tree(metric: Metric, rows: np.ndarray, queries: np.ndarray, k: int) -> Ranking:
     """The tree proposes rows, and our own totals rank them.
 
     A query is settled once the last row proposed is clearly farther than its k-th. Queries with
@@ -81,7 +83,7 @@ def tree_search(metric: Metric, rows: np.ndarray, queries: np.ndarray, k: int) -
     """
     from scipy.spatial import KDTree
 
-    p = {SQUARES: 2, ABSOLUTES: 1, LARGEST: np.inf, POWERS: metric.p}[metric.fold]
+    p = {SQUARES: 2, ABSOLUTES: 1, LARGEST: np.inf, POWERS: metric.p}[metric.formula]
     tree = KDTree(rows, leafsize=24, balanced_tree=False, compact_nodes=False)
     found, totals = np.empty((len(queries), k), np.intp), np.empty((len(queries), k))
 
@@ -107,5 +109,7 @@ def tree_search(metric: Metric, rows: np.ndarray, queries: np.ndarray, k: int) -
     if len(tied):
         # Tie-heavy data repeats its rows, so search for each distinct query once.
         distinct, inverse = np.unique(queries[tied], axis=0, return_inverse=True)
-        found[tied], totals[tied] = (x[inverse] for x in brute.search(metric, rows, distinct, k))
+        found[tied], totals[tied] = (
+            x[inverse] for x in brute.by_brute_force(metric, rows, distinct, k)
+        )
     return found, totals

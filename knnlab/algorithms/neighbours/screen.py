@@ -1,7 +1,7 @@
 """The float32 screen of brute-force search: a rough total for every pair, and how far to trust it.
 
-Rows lie in tiles (features, TILE) and queries in teams (features, TEAM), both centred. A tile
-meets a team entirely in registers. For squares the screen shows |x|² − 2·x·q, which takes half
+Rows lie in tiles (features, TILE) and queries in batches (features, BATCH), both centred. A tile
+meets a batch entirely in registers. For squares the screen shows |x|² − 2·x·q, which takes half
 the instructions; that loses digits, but `limit_for` allows for it.
 """
 
@@ -26,28 +26,28 @@ from knnlab.algorithms.compiled.tiles import aligned
 from knnlab.algorithms.neighbours.distances import accumulate
 from knnlab.algorithms.neighbours.metrics import ABSOLUTES, MISMATCHES, POWERS, SQUARES
 
-TILE, TEAM = 2 * LANES, 4
+TILE, BATCH = 2 * LANES, 4
 
 
 class Screen(NamedTuple):
     """Scratch space for a block of queries and a chunk of rows."""
 
-    teams: np.ndarray
+    batches: np.ndarray
     sizes: np.ndarray  # of the centred queries
     tiles: np.ndarray
     starts: np.ndarray  # what each row's value starts from
-    shown: np.ndarray  # (TEAM, chunk)
-    lows: np.ndarray  # (TEAM, spread): each is the least of a share of the values shown
+    estimates: np.ndarray  # (BATCH, chunk)
+    minima: np.ndarray  # (BATCH, spread): each is the least of a part of the estimates
 
 
 def new_screen(queries: int, chunk: int, width: int, spread: int) -> Screen:
-    shapes = (chunk * width,), (chunk,), (TEAM, chunk), (TEAM, spread)
-    teams = np.zeros((queries + TEAM) * width, np.float32)
-    return Screen(teams, np.empty(queries), *(aligned(shape, np.float32) for shape in shapes))
+    shapes = (chunk * width,), (chunk,), (BATCH, chunk), (BATCH, spread)
+    batches = np.zeros((queries + BATCH) * width, np.float32)
+    return Screen(batches, np.empty(queries), *(aligned(shape, np.float32) for shape in shapes))
 
 
-def rough_fold(fold: int) -> int:
-    return SQUARES if fold == POWERS else fold
+def rough_formula(formula: int) -> int:
+    return SQUARES if formula == POWERS else formula
 
 
 @inline
@@ -77,7 +77,7 @@ def set_queries(
     factor = -2.0 if rough == SQUARES else 1.0
     for query in range(len(screen.sizes)):
         screen.sizes[query] = _narrow(
-            rough, queries, query, width, centre, factor, TEAM, screen.teams
+            rough, queries, query, width, centre, factor, BATCH, screen.batches
         )
 
 
@@ -92,7 +92,7 @@ def set_rows(
 
 
 @inline
-def limit_for(fold: int, p: float, total: float, size: float, width: int) -> float:
+def limit_for(formula: int, p: float, total: float, size: float, width: int) -> float:
     """The most that the screen can show for a row x whose exact total is at most `total`.
 
     Narrowing and summing in float32 err by at most (width + 4) 2⁻²⁴ of the terms' magnitudes. With
@@ -101,26 +101,26 @@ def limit_for(fold: int, p: float, total: float, size: float, width: int) -> flo
     """
     if size > 1e30:
         return np.inf
-    if fold == MISMATCHES:  # values that are equal stay equal
+    if formula == MISMATCHES:  # values that are equal stay equal
         return total
-    if fold == POWERS:  # the squared Euclidean distance is at most this
+    if formula == POWERS:  # the squared Euclidean distance is at most this
         total = (total + 1e-300) ** (2 / p) * max(1.0, float(width) ** (1 - 2 / p))
     limit = total + 1.2e-7 * (width + 6) * (8 * size + 2 * total) + 1e-35
     if limit > 1e30:
         return np.inf
-    return limit - size if fold in (SQUARES, POWERS) else limit
+    return limit - size if formula in (SQUARES, POWERS) else limit
 
 
 @inline
 def guess_limit(rough: int, screen: Screen, query: int, k: int, width: int) -> float:
-    """A limit that k rows pass, and that nearly always covers the k nearest: from the k-th low."""
-    lows, size = screen.lows, screen.sizes[query]
-    begin = query % TEAM * lows.shape[1]
+    """A limit from the k-th minimum. k rows pass it, and nearly always the k nearest do."""
+    minima, size = screen.minima, screen.sizes[query]
+    begin = query % BATCH * minima.shape[1]
     kth = np.float32(np.inf)
-    for i in range(begin, begin + lows.shape[1]):
-        low, rank = item(lows, i), 0
-        for at in range(begin, begin + lows.shape[1], LANES):
-            rank += count_set(at_most(load(lows, at), low))
+    for i in range(begin, begin + minima.shape[1]):
+        low, rank = item(minima, i), 0
+        for at in range(begin, begin + minima.shape[1], LANES):
+            rank += count_set(at_most(load(minima, at), low))
         candidate = low if rank >= k else np.float32(np.inf)
         kth = candidate if candidate < kth else kth
     offset = size if rough == SQUARES else 0.0
@@ -146,24 +146,24 @@ def _step(rough: int, pair: Any, left: Any, right: Any, value: float) -> Any:
 
 
 @inline
-def _keep(pair: Any, screen: Screen, member: int, at: int, low_at: int) -> None:
-    at, low_at = member * screen.shown.shape[1] + at, member * screen.lows.shape[1] + low_at
-    store(screen.shown, at, pair[0])
-    store(screen.shown, at + LANES, pair[1])
+def _keep(pair: Any, screen: Screen, member: int, at: int, min_at: int) -> None:
+    at, min_at = member * screen.estimates.shape[1] + at, member * screen.minima.shape[1] + min_at
+    store(screen.estimates, at, pair[0])
+    store(screen.estimates, at + LANES, pair[1])
     # In this order, a NaN from overflow cannot hide its neighbour.
-    store(screen.lows, low_at, min(min(load(screen.lows, low_at), pair[0]), pair[1]))
+    store(screen.minima, min_at, min(min(load(screen.minima, min_at), pair[0]), pair[1]))
 
 
 @inline
-def show(rough: int, screen: Screen, first: int, length: int, width: int, groups: Any) -> None:
-    """Screen the chunk for the team that starts at query `first`.
+def estimate(rough: int, screen: Screen, first: int, length: int, width: int, groups: Any) -> None:
+    """Screen the chunk for the batch that starts at query `first`.
 
     `groups` holds the chunk's groups and the queries'. A row of a query's group shows infinity.
     """
     row_groups, query_groups = groups
-    teams, low_at = screen.teams, 0
-    for at in range(0, screen.lows.size, LANES):
-        store(screen.lows, at, repeated(np.float32(np.inf)))
+    batches, min_at = screen.batches, 0
+    for at in range(0, screen.minima.size, LANES):
+        store(screen.minima, at, repeated(np.float32(np.inf)))
     for at in range(0, length, TILE):
         a = b = c = d = (load(screen.starts, at), load(screen.starts, at + LANES))
         if item(row_groups, 0) >= 0:
@@ -174,16 +174,16 @@ def show(rough: int, screen: Screen, first: int, length: int, width: int, groups
         for f in range(width):
             left = load(screen.tiles, at * width + f * TILE)
             right = load(screen.tiles, at * width + f * TILE + LANES)
-            values = first * width + f * TEAM
-            a = _step(rough, a, left, right, item(teams, values))
-            b = _step(rough, b, left, right, item(teams, values + 1))
-            c = _step(rough, c, left, right, item(teams, values + 2))
-            d = _step(rough, d, left, right, item(teams, values + 3))
-        _keep(a, screen, 0, at, low_at)
-        _keep(b, screen, 1, at, low_at)
-        _keep(c, screen, 2, at, low_at)
-        _keep(d, screen, 3, at, low_at)
-        low_at = low_at + LANES if low_at + LANES < screen.lows.shape[1] else 0
+            values = first * width + f * BATCH
+            a = _step(rough, a, left, right, item(batches, values))
+            b = _step(rough, b, left, right, item(batches, values + 1))
+            c = _step(rough, c, left, right, item(batches, values + 2))
+            d = _step(rough, d, left, right, item(batches, values + 3))
+        _keep(a, screen, 0, at, min_at)
+        _keep(b, screen, 1, at, min_at)
+        _keep(c, screen, 2, at, min_at)
+        _keep(d, screen, 3, at, min_at)
+        min_at = min_at + LANES if min_at + LANES < screen.minima.shape[1] else 0
 
 
 @inline
@@ -194,12 +194,12 @@ def between(
 
     `done` is NaN while nothing is. A NaN shown counts only in that first pass.
     """
-    member, spread, count = query % TEAM, screen.lows.shape[1], 0
-    for low_at in range(0, spread, LANES):
-        if at_most(load(screen.lows, member * spread + low_at), limit):
-            for tile in range(2 * low_at, length, 2 * spread):
+    member, spread, count = query % BATCH, screen.minima.shape[1], 0
+    for min_at in range(0, spread, LANES):
+        if at_most(load(screen.minima, member * spread + min_at), limit):
+            for tile in range(2 * min_at, length, 2 * spread):
                 for at in (tile, tile + LANES):
-                    values = load(screen.shown, member * screen.shown.shape[1] + at)
+                    values = load(screen.estimates, member * screen.estimates.shape[1] + at)
                     bits = EVERY_LANE ^ above(values, limit)
                     if done == done:
                         bits &= above(values, done)
