@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from knnlab.algorithms.parallel import cores
 from knnlab.config.load import load_study
+from knnlab.engines.plugins import classifier_engine
 from knnlab.errors import InputError
 from knnlab.runner.execute import Backlog, Progress, backlogs, execute, local_threads
 from knnlab.runner.folder import Folder
 from knnlab.runner.manifest import make_manifest
+from knnlab.runner.migrations import migrate
 from knnlab.runner.plan import Plan, make_plan
 from knnlab.runner.store import open_store
 
@@ -103,7 +105,7 @@ def rebuild(out: Path, **changes: bool | None) -> "Findings":
     from knnlab.reports.results import read_results
 
     with folder.locked():
-        results = read_results(out, folder.finished_manifest())
+        results = read_results(out, migrate(folder.finished_manifest()))
         results.config.update({key: value for key, value in changes.items() if value is not None})
         findings = Findings(results)
         folder.publish(
@@ -129,12 +131,11 @@ def run(
     """
     if jobs is not None and (not isinstance(jobs, Integral) or jobs < 1):
         raise InputError(f"jobs: {jobs!r} is not allowed. Allowed: a whole number from 1.")
-    named = isinstance(classifiers or {}, Mapping) and all(
-        isinstance(n, str) for n in classifiers or ()
-    )
-    if not named:
+    classifiers = classifiers or {}
+    if not isinstance(classifiers, Mapping) or not all(isinstance(n, str) for n in classifiers):
         raise InputError("classifiers: give a mapping of names, such as {'svm': SVC()}.")
+    own = {name: classifier_engine(name, given) for name, given in classifiers.items()}
     jobs = int(jobs or cores())
-    study = load_study(config if isinstance(config, Mapping) else str(config), classifiers)
+    study = load_study(config if isinstance(config, Mapping) else str(config), own)
     findings = run_plan(make_plan(study, jobs), Path(out) if out else None, jobs, fresh, scheduler)
-    return findings.results.frame("runs")
+    return findings.results.frames["runs"]

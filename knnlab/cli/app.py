@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it runs, so that help and errors come quickly."""
 
-import gc
 import json
 import os
 import sys
@@ -182,10 +181,8 @@ def predict(
     from knnlab.runner.predict import predict as classify
 
     rows, used = classify(study, source, out, jobs or cores())
-    note(
-        f"Wrote {out}: {counted(rows, 'row')} classified by {study.engines[0].name}"
-        + (f", k = {used}." if used else ".")
-    )
+    with_k = f", k = {used}" if isinstance(used, int) else ""
+    note(f"Wrote {out}: {counted(rows, 'row')} classified by {study.engines[0].name}{with_k}.")
 
 
 @app.command()
@@ -206,29 +203,30 @@ def report(
     note(f"Rebuilt {folder}. Start with report.html.")
 
 
-def main() -> None:
-    # Importing the libraries makes a million objects and no garbage, so collect far less often.
-    gc.set_threshold(50_000, 2, 2)
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+def exit_status(arguments: list[str]) -> int:
+    """Run a command, and turn what goes wrong into a message."""
     try:
-        app(prog_name="knnlab")
+        app(arguments, prog_name="knnlab")
     except KnnlabError as error:
-        first, *rest = str(error).split("\n")
-        for line in f"Error: {first}", *rest:
+        for line in f"Error: {error}".split("\n"):
             note(line)
-        status = error.status
+        return error.status
     except MemoryError:
         note("Error: out of memory. Lower --jobs or k, or use fewer rows.")
-        status = 1
+        return 1
     except OSError as error:
         note(f"Error: {error}")
-        status = 2
+        return 2
     except SystemExit as ended:
-        status = ended.code if isinstance(ended.code, int) else 0
-    if status:
-        # Compiled code cannot be interrupted, and a normal exit would wait for it.
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(status)
-    gc.freeze()  # or exiting would sweep them all
+        return ended.code if isinstance(ended.code, int) else 0
+    return 0
+
+
+def main() -> None:
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    status = exit_status(sys.argv[1:])
+    # A normal exit would wait for compiled code, which cannot be interrupted.
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)

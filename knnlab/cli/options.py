@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from knnlab.algorithms.neighbours.metrics import METRICS
-from knnlab.engines.catalog import KINDS
+from knnlab.engines.catalog import ENGINES
 
 if TYPE_CHECKING:
     from knnlab.config.study import Study
@@ -47,7 +47,7 @@ K = Annotated[Texts, Option("--k", "-k", metavar="K", help="5, 1-15, 1,3,5 or au
 Metric = Annotated[Texts, Option(metavar="NAMES", help=", ".join(METRICS) + ".")]
 P = Annotated[Text, Option("--p", metavar="P", help="Minkowski's exponent. Default: 3.")]
 Engine = Annotated[
-    Texts, Option(metavar="NAMES", help=", ".join(KINDS) + ". Default: classic-knn.")
+    Texts, Option(metavar="NAMES", help=", ".join(ENGINES) + ". Default: classic-knn.")
 ]
 Weights = Annotated[Text, Option(metavar="KIND", help="uniform (the default) or distance.")]
 Iterations = Annotated[Texts, Option(metavar="N", help="For the GWO engines.")]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from knnlab.algorithms.neighbours.metrics import METRICS
-from knnlab.engines.catalog import AUTO, MOST_ITERATIONS
+from knnlab.engines.base import MOST_ITERATIONS
 from knnlab.errors import InputError
 from knnlab.parsing import values
 from knnlab.parsing.nodes import Node, from_yaml
@@ -34,9 +34,9 @@ class Claims:
 
 def _fixed_ks(node: Node) -> tuple[int, ...]:
     ks = values.ks(node)
-    if AUTO in ks:
+    if values.AUTO in ks:
         raise node.error("is not allowed in a claim. Allowed: numbers and ranges.")
-    return ks
+    return tuple(map(int, ks))
 
 
 def _claim(node: Node, column_ks: tuple[int, ...], dataset: str | None) -> Claim:

@@ -11,6 +11,9 @@ from knnlab.config.claims import Claims, load_claims
 from knnlab.config.engines import OPTIONS, SHARED_OPTIONS, parse_engines
 from knnlab.config.sources import SOURCE_KEYS, existing_file, parse_sources
 from knnlab.config.study import Protocol, Study
+from knnlab.datasets.splits import CrossValidation, HoldOut, Splitting
+from knnlab.engines.base import Engine
+from knnlab.engines.classic import Classic
 from knnlab.errors import InputError
 from knnlab.files import bundled_claims, bundled_configs
 from knnlab.parsing import values
@@ -34,17 +37,17 @@ KEYS = ("name", "dataset", *DEFAULTS, *SHARED_OPTIONS, "folds", "baseline", "cla
 
 
 def load_study(
-    config: str | Path | Mapping[str, Any], classifiers: Mapping[str, Any] | None = None
+    config: str | Path | Mapping[str, Any], own: Mapping[str, Engine] | None = None
 ) -> Study:
-    """A study from a file, the name of a bundled config, or a mapping."""
+    """A study from a file, a bundled name or a mapping. `own` are the caller's own engines."""
     if isinstance(config, Mapping):
-        return parse_study(from_python(config, "config"), "study", "config", Path(), classifiers)
+        return parse_study(from_python(config, "config"), "study", "config", Path(), own)
     path = existing_file(Node(str(config), "CONFIG"), Path(), bundled_configs())
-    return parse_study(from_yaml(path), path.stem, str(path), path.parent, classifiers)
+    return parse_study(from_yaml(path), path.stem, str(path), path.parent, own)
 
 
 def parse_study(
-    root: Node, name: str, origin: str, folder: Path, classifiers: Mapping[str, Any] | None = None
+    root: Node, name: str, origin: str, folder: Path, own: Mapping[str, Engine] | None = None
 ) -> Study:
     _refuse_misplaced(root)
     written = root.fields(KEYS)
@@ -52,16 +55,14 @@ def parse_study(
         raise InputError(
             f"{origin}: the key 'dataset' is missing. Add one, such as 'dataset: iris'."
         )
-    if "folds" in written and "test_size" in written:
-        raise written["folds"].error("cannot go with test_size. Keep one of the two.")
     given = {**from_python(DEFAULTS, origin).fields(KEYS), **written}
     shared = {key: OPTIONS[key](given[key]) for key in SHARED_OPTIONS if key in given}
-    engines = parse_engines(given["engines"], shared, classifiers or {})
+    engines = parse_engines(given["engines"], shared, own or {})
     names = [engine.name for engine in engines]
-    classic = [engine.name for engine in engines if engine.family == "classic"]
+    classic = [engine.name for engine in engines if isinstance(engine, Classic)]
     p = values.number(given["p"], 1, LARGEST_P)
     metrics = values.several(given["metric"], partial(values.choice, allowed=METRICS))
-    folds = values.whole(given["folds"], 2, 100_000) if "folds" in given else None
+    baseline = _baseline(given["baseline"], names) if "baseline" in given else (classic or names)[0]
     study = Study(
         name=given["name"].text() if "name" in given else name,
         sources=parse_sources(given["dataset"], folder),
@@ -71,17 +72,13 @@ def parse_study(
         iterations=tuple(
             dict.fromkeys(chain(shared.get("iterations", ()), *(e.iterations for e in engines)))
         ),
-        repeats=values.whole(given["repeats"], 1, 100_000),
         protocol=Protocol(
-            test_size=None if folds else values.share(given["test_size"]),
-            folds=folds,
-            stratify=values.flag(given["stratify"]),
+            splitting=_splitting(given, written),
+            repeats=values.whole(given["repeats"], 1, 100_000),
             scale=values.choice(given["scale"], ["none", "minmax", "standard"]),
             seed=values.whole(given["seed"], 0, 2**53 - 1),
         ),
-        baseline=_baseline(given["baseline"], names)
-        if "baseline" in given
-        else (classic or names)[0],
+        baseline=baseline,
         claims=_claims(given["claims"], folder) if "claims" in given else None,
         spread=values.flag(given["spread"]),
         marks=values.flag(given["marks"]),
@@ -90,6 +87,15 @@ def parse_study(
     )
     _check_grid(study)
     return study
+
+
+def _splitting(given: dict[str, Node], written: dict[str, Node]) -> Splitting:
+    stratify = values.flag(given["stratify"])
+    if "folds" not in written:
+        return HoldOut(stratify, values.share(given["test_size"]))
+    if "test_size" in written:
+        raise written["folds"].error("cannot go with test_size. Keep one of the two.")
+    return CrossValidation(stratify, values.whole(written["folds"], 2, 100_000))
 
 
 def _baseline(node: Node, names: list[str]) -> str:
@@ -111,7 +117,7 @@ def _refuse_misplaced(root: Node) -> None:
 
 
 def _check_grid(study: Study) -> None:
-    splits = study.repeats * (study.protocol.folds or 1)
+    splits = study.protocol.repeats * len(study.protocol.splitting.folds())
     columns = len(study.sources) * len(study.metrics) * splits
     tasks = columns * sum(
         max(1, len(engine.iterations)) * len(engine.batches(study.ks)) for engine in study.engines

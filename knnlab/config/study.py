@@ -7,20 +7,25 @@ from typing import Any
 from knnlab.algorithms.neighbours.metrics import Metric
 from knnlab.config.claims import Claims
 from knnlab.datasets.source import Source
-from knnlab.engines.catalog import AUTO, Engine
+from knnlab.datasets.splits import Splitting
+from knnlab.engines.base import Engine
 from knnlab.escape import file_name
 from knnlab.parsing.nodes import Node
+from knnlab.parsing.values import K
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """How rows are split and prepared. Exactly one of `test_size` and `folds` is set."""
+    """How rows are split and prepared."""
 
-    test_size: float | None
-    folds: int | None
-    stratify: bool
+    splitting: Splitting
+    repeats: int
     scale: str
     seed: int
+
+    def identity(self) -> list[Any]:
+        """All of it that one repeat's results depend on."""
+        return [self.splitting.resolved(), self.scale, self.seed]
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,8 @@ class Study:
     sources: tuple[Source, ...]
     engines: tuple[Engine, ...]
     metrics: tuple[Metric, ...]
-    ks: tuple[int, ...]
+    ks: tuple[K, ...]
     iterations: tuple[int, ...]  # every count in use, in the order that numbers the tables
-    repeats: int
     protocol: Protocol
     baseline: str
     claims: Claims | None
@@ -42,13 +46,11 @@ class Study:
 
     @property
     def default_folder(self) -> Path:
-
         return Path("results", file_name(self.name))
 
     def resolved(self) -> dict[str, Any]:
         """The study in the config's own terms."""
         protocol = self.protocol
-        split = {"folds": protocol.folds} if protocol.folds else {"test_size": protocol.test_size}
         return {
             "name": self.name,
             "dataset": [source.resolved() for source in self.sources],
@@ -56,10 +58,9 @@ class Study:
             **({"iterations": list(self.iterations)} if self.iterations else {}),
             "metric": [metric.name for metric in self.metrics],
             "p": self.metrics[0].p,
-            "k": ["auto" if k == AUTO else k for k in self.ks],
-            "repeats": self.repeats,
-            **split,
-            "stratify": protocol.stratify,
+            "k": list(self.ks),
+            "repeats": protocol.repeats,
+            **protocol.splitting.resolved(),
             "scale": protocol.scale,
             "seed": protocol.seed,
             "baseline": self.baseline,

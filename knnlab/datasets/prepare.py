@@ -16,6 +16,16 @@ def _seen(codes: np.ndarray) -> tuple[np.ndarray, float]:
     )
 
 
+def by_first_row(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes in order of their first row, and each row's place among them.
+
+    So numbered, training labels carry no trace of the classes' names or of any test row.
+    """
+    classes, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return classes[order], np.argsort(order)[places]
+
+
 def prepare(
     train: np.ndarray, others: np.ndarray, categorical: np.ndarray, scale: str, one_hot: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,54 +1,92 @@
-"""Which rows are tested. A split depends on the labels' pattern and a seed, and nothing else."""
+"""The ways to split a dataset into training and test rows. Importing this needs no NumPy."""
 
-import math
+from __future__ import annotations
 
-import numpy as np
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+if TYPE_CHECKING:
+    import numpy as np
 
-def _shuffled(count: int, seed: int) -> np.ndarray:
-    # NumPy promises that a bit generator's raw stream never changes; `permutation` may.
-    keys = np.random.PCG64(seed).random_raw(count) >> np.uint64(32) << np.uint64(32)
-    return (np.sort(keys | np.arange(count, dtype=np.uint64)) & np.uint64(2**32 - 1)).astype(
-        np.intp
-    )
-
-
-def _by_class(labels: np.ndarray, seed: int) -> np.ndarray:
-    order = _shuffled(len(labels), seed)
-    return order[np.argsort(labels[order].astype(np.min_scalar_type(labels.max())), kind="stable")]
+    from knnlab.datasets.dataset import Dataset
 
 
-def test_count(labels: np.ndarray, share: float, stratify: bool) -> int:
-    """The share of the rows, rounded up; less if a class would lose its last training row."""
-    wanted = math.ceil(round(len(labels) * share, 9))
-    return min(
-        wanted, len(labels) - (int(np.count_nonzero(np.bincount(labels))) if stratify else 0)
-    )
+class Split(NamedTuple):
+    training: np.ndarray  # a mask over the dataset's rows
+    test_rows: np.ndarray
+    test_labels: np.ndarray
 
 
-def hold_out(labels: np.ndarray, share: float, stratify: bool, seed: int) -> np.ndarray:
-    """A mask of the test rows. Stratified, each class gets its share to within one row."""
-    wanted = test_count(labels, share, stratify)
-    tested = np.zeros(len(labels), bool)
-    if not stratify:
-        tested[_shuffled(len(labels), seed)[:wanted]] = True
-        return tested
-    sizes = np.bincount(labels)
-    due = sizes * wanted / len(labels)
-    room = np.maximum(sizes - 1, 0)
-    quotas = np.minimum(due.astype(np.intp), room)
-    luck = _shuffled(len(sizes), seed + 1)
-    while (spare := wanted - quotas.sum()) > 0:  # largest remainders first, equal ones by luck
-        order = np.lexsort((luck, quotas - due))
-        quotas[order[quotas[order] < room[order]][:spare]] += 1
-    place_in_class = np.arange(len(labels)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    tested[_by_class(labels, seed)] = place_in_class < np.repeat(quotas, sizes)
-    return tested
+@dataclass(frozen=True)
+class Splitting(ABC):
+    stratify: bool
+
+    def folds(self) -> list[int | None]:
+        """The folds of one repeat, from 1; or None if a repeat is a single split."""
+        return [None]
+
+    def split(self, dataset: Dataset, seed: int, fold: int | None) -> Split:
+        tested = self.tested(dataset, seed, fold)
+        return Split(~tested, dataset.rows.compress(tested, axis=0), dataset.labels[tested])
+
+    def sentence(self) -> str:
+        return f"{'stratified' if self.stratify else 'unstratified'} {self.called()}"
+
+    @abstractmethod
+    def tested(self, dataset: Dataset, seed: int, fold: int | None) -> np.ndarray:
+        """A mask of the test rows."""
+
+    @abstractmethod
+    def most_tested(self, dataset: Dataset) -> int:
+        """The size of the largest test set; 0 if some split would have none."""
+
+    @abstractmethod
+    def called(self) -> str:
+        """Its name in a methods paragraph."""
+
+    @abstractmethod
+    def resolved(self) -> dict[str, Any]:
+        """It in a config's terms."""
 
 
-def fold_numbers(labels: np.ndarray, folds: int, stratify: bool, seed: int) -> np.ndarray:
-    """Each row's fold, from 0. Rows are dealt in turn, class by class if stratified."""
-    order = _by_class(labels, seed) if stratify else _shuffled(len(labels), seed)
-    numbers = np.empty(len(labels), np.intp)
-    numbers[order] = np.arange(len(labels)) % folds
-    return numbers
+@dataclass(frozen=True)
+class HoldOut(Splitting):
+    share: float
+
+    def tested(self, dataset: Dataset, seed: int, fold: int | None) -> np.ndarray:
+        from knnlab.datasets.dealing import hold_out
+
+        return hold_out(dataset.labels, self.share, self.stratify, seed)
+
+    def most_tested(self, dataset: Dataset) -> int:
+        return int(self.tested(dataset, 0, None).sum())
+
+    def called(self) -> str:
+        return f"hold-out of {100 * self.share:g}% of the rows"
+
+    def resolved(self) -> dict[str, Any]:
+        return {"test_size": self.share, "stratify": self.stratify}
+
+
+@dataclass(frozen=True)
+class CrossValidation(Splitting):
+    count: int
+
+    def folds(self) -> list[int | None]:
+        return list(range(1, self.count + 1))
+
+    def tested(self, dataset: Dataset, seed: int, fold: int | None) -> np.ndarray:
+        from knnlab.datasets.dealing import fold_numbers
+
+        return fold_numbers(dataset.labels, self.count, self.stratify, seed) + 1 == fold
+
+    def most_tested(self, dataset: Dataset) -> int:
+        rows = len(dataset.rows)
+        return -(-rows // self.count) if rows >= self.count else 0
+
+    def called(self) -> str:
+        return f"{self.count}-fold cross-validation"
+
+    def resolved(self) -> dict[str, Any]:
+        return {"folds": self.count, "stratify": self.stratify}

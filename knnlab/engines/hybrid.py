@@ -1,32 +1,100 @@
 """GWO-KNN: hunt once for the largest k, then vote for every k."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-import numpy as np
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
-from knnlab.algorithms.gwo_knn.hunt import Hunts
-from knnlab.algorithms.neighbours.distances import embed, totals_to
-from knnlab.algorithms.neighbours.votes import vote
-from knnlab.engines.catalog import Engine
-from knnlab.engines.classic import vote_weights
-from knnlab.engines.problem import Answer, Problem, curve
+from knnlab.algorithms.gwo_knn.reading import READINGS, SWITCHES, Reading
+from knnlab.engines.base import (
+    Engine,
+    Fitted,
+    Parser,
+    Training,
+    iterations_option,
+    option,
+    weights_option,
+)
+from knnlab.parsing import values
+from knnlab.records import Records
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from knnlab.algorithms.gwo_knn.hunt import Hunts
+    from knnlab.algorithms.neighbours.votes import Votes
 
 
-def ballots(
-    engine: Engine, problem: Problem, k: int
-) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
-    """The voting rows (queries, k), their weights, and the first hunt's pack widths."""
-    metric, options = problem.metric, engine.options
-    rows, queries = embed(metric, problem.train), embed(metric, problem.queries)
-    hunts = Hunts(
-        problem.train, metric, engine.reading, problem.iterations, options["a_range"], problem.seed
-    )
-    voters, weights = hunts.voters(problem.queries, k), None
-    if options["weights"] == "distance":
-        weights = vote_weights("distance", metric, totals_to(metric, rows, queries, voters))
-    return voters, weights, hunts.widths(problem.queries[0])
+@dataclass(frozen=True, kw_only=True)
+class Hybrid(Engine):
+    iterations: tuple[int, ...] = iterations_option(25)
+    weights: str = weights_option()
+    a_range: tuple[float, float] = option((0.0, 2.0), values.a_range)
+    reading: Reading  # each of its switches is an option too
+
+    def parsers(self) -> dict[str, Parser]:
+        switches = {key: partial(values.choice, allowed=names) for key, names in SWITCHES.items()}
+        return {**super().parsers(), **switches}
+
+    def options(self) -> dict[str, Any]:
+        return {"weights": self.weights, "a_range": self.a_range, **asdict(self.reading)}
+
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        switches = {key: value for key, value in options.items() if key in SWITCHES}
+        others = {key: value for key, value in options.items() if key not in SWITCHES}
+        return replace(self, reading=replace(self.reading, **switches), **others)
+
+    def conflict(self) -> str | None:
+        if self.reading.draw == "wolf" and self.reading.draw_r2 != "same":
+            return "draw_r2 cannot go with 'draw: wolf'. Allowed there: same."
+        return None
+
+    def rows_needed(self, k: int) -> int:
+        return self.reading.rows_needed(k)
+
+    def settings(self) -> list[str]:
+        low, high = self.a_range
+        return [*super().settings(), f"the parameter a falling from {high:g} to {low:g}"]
+
+    def described(self) -> dict[str, Any]:
+        return {**super().described(), "signed_sum": self.reading.manhattan == "signed"}
+
+    def fit(self, training: Training, ks: Sequence[int]) -> Fitted:
+        return FittedHybrid(self, training, ks)
 
 
-def classify(engine: Engine, problem: Problem, ks: Sequence[int]) -> Answer:
-    voters, weights, widths = ballots(engine, problem, ks[-1])
-    return Answer(*vote(voters, problem.labels, ks, weights), {"width": [curve(widths)] * len(ks)})
+@dataclass(frozen=True)
+class FittedHybrid(Fitted):
+    engine: Hybrid
+    training: Training
+    ks: Sequence[int]
+
+    def hunts(self) -> Hunts:
+        from knnlab.algorithms.gwo_knn.hunt import Hunts
+
+        engine, training = self.engine, self.training
+        assert training.iterations
+        return Hunts(
+            training.rows,
+            training.metric,
+            engine.reading,
+            training.iterations,
+            engine.a_range,
+            training.seed,
+        )
+
+    def predict(self, queries: np.ndarray) -> Votes:
+        return self.hunts().predict(queries, self.ks, self.training.target, self.engine.weights)
+
+    def records(self, queries: np.ndarray) -> Records:
+        return Records(curves={"width": self.hunts().widths(queries[0])})
+
+
+_ABOUT = {
+    "gwo-knn": "the GWO-KNN hybrid, with the steps of the 2014 Grey Wolf Optimizer",
+    "gwo-knn-printed": "the GWO-KNN hybrid as Prokop (2022) prints it",
+    "gwo-knn-reconstructed": "a reading of GWO-KNN fitted to the figures in Prokop (2022)",
+}
+ENGINES = [Hybrid(kind=kind, about=about, reading=READINGS[kind]) for kind, about in _ABOUT.items()]

@@ -4,13 +4,14 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Final, Literal, TypeVar
 
-from knnlab.engines.catalog import AUTO
 from knnlab.errors import choices
 from knnlab.parsing.nodes import Node
 
 T = TypeVar("T")
+K = int | Literal["auto"]
+AUTO: Final = "auto"
 MOST_K = 10_000
 _RANGE = re.compile(r"(\d{1,9})\s*(?:[-‐‑–—−…]|\.\.\.?|to)\s*(\d{1,9})")
 _KS = "a number (5), a range (1-15), a list ([1, 3, 5]) or auto"
@@ -80,30 +81,30 @@ def several(node: Node, parse: Callable[[Node], T]) -> tuple[T, ...]:
     return tuple(parsed)
 
 
-def ks(node: Node) -> tuple[int, ...]:
-    """Rising values of k, with AUTO last."""
-    spans = set()
-    for item in node.items():
-        text = item.text(_KS).lower()
-        if text == "auto":
-            spans.add((AUTO, AUTO))
-        elif ends := _RANGE.fullmatch(text):
-            low, high = (whole(replace(item, value=end), 1, MOST_K) for end in ends.groups())
-            if low > high:
-                raise item.error(f"runs backwards. Did you mean '{high}-{low}'?")
-            spans.add((low, high))
-        elif math.isnan(_float(text)):
-            guess = (
-                f"Did you mean '{text.replace(':', '-')}'? "
-                if re.fullmatch(r"\d+:\d+", text)
-                else ""
-            )
-            raise item.error(f"is not allowed. {guess}Allowed: {_KS}.")
-        else:
-            k = whole(item, 1, MOST_K)
-            spans.add((k, k))
-    values = {k for low, high in spans for k in range(low, high + 1)}
-    return tuple(sorted(values, key=lambda k: (k == AUTO, k)))
+def in_order(ks: Iterable[K]) -> tuple[K, ...]:
+    """The different values of k, rising, with AUTO last."""
+    return tuple(sorted(set(ks), key=lambda k: math.inf if k == AUTO else k))
+
+
+def _ks_in(item: Node) -> Iterable[K]:
+    text = item.text(_KS).lower()
+    if text == AUTO:
+        return (AUTO,)
+    if ends := _RANGE.fullmatch(text):
+        low, high = (whole(replace(item, value=end), 1, MOST_K) for end in ends.groups())
+        if low > high:
+            raise item.error(f"runs backwards. Did you mean '{high}-{low}'?")
+        return range(low, high + 1)
+    if math.isnan(_float(text)):
+        is_slice = re.fullmatch(r"\d+:\d+", text)
+        guess = f"Did you mean '{text.replace(':', '-')}'? " if is_slice else ""
+        raise item.error(f"is not allowed. {guess}Allowed: {_KS}.")
+    return (whole(item, 1, MOST_K),)
+
+
+def ks(node: Node) -> tuple[K, ...]:
+    spans = {_ks_in(item) for item in node.items()}
+    return in_order(k for span in spans for k in span)
 
 
 def a_range(node: Node) -> tuple[float, float]:

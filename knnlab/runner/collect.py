@@ -2,141 +2,132 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from knnlab.datasets.dataset import Dataset
+from knnlab.parsing.values import AUTO, K
+from knnlab.records import CURVES, SCALARS
+from knnlab.runner.outcome import Outcome
 from knnlab.runner.plan import Plan, Setting, Task
 from knnlab.runner.store import Store
+from knnlab.scores import SCORES
 
-_SCORES = ("correct", "total", "balanced_accuracy", "macro_f1")
-_OPTIONAL = ("chosen_k", "search_accuracy", "evaluations")
-_CURVES = ("width", "fitness")
-
-
-class _Column:
-    """The outcomes of one setting, as arrays (ks, splits) and sums over the splits."""
-
-    def __init__(self, plan: Plan, setting: Setting, store: Store) -> None:
-        self.ks, splits = plan.study.ks, plan.splits()
-        shape = len(self.ks), len(splits)
-        self.numbers: dict[str, np.ndarray] = defaultdict(lambda: np.full(shape, np.nan))
-        self.lists: dict[str, np.ndarray] = defaultdict(lambda: np.empty(shape, object))
-        self.confusion: list[Counter[int]] = [Counter() for _ in self.ks]
-        self.curves: dict[tuple[str, int], tuple[list[int], list[np.ndarray]]] = {}
-        stored, row_of = store.under(setting.digest), {k: row for row, k in enumerate(self.ks)}
-        for split, (repeat, fold) in enumerate(splits):
-            wanted = dict(row_of)
-            for record in reversed(stored.pop(Task(setting, repeat, fold, self.ks).key)):
-                outcome = json.loads(record.outcome)
-                pairs = [(i, wanted.pop(k)) for i, k in enumerate(outcome["k"]) if k in wanted]
-                if pairs:
-                    self._add(outcome, pairs, split)
-
-    def _add(self, outcome: dict[str, Any], pairs: list[tuple[int, int]], split: int) -> None:
-        for name, entries in outcome.items():
-            if name in _SCORES or name in _OPTIONAL:
-                column = self.numbers[name][:, split]
-                column[[row for _, row in pairs]] = [entries[i] for i, _ in pairs]
-            elif name == "confusion":
-                for i, row in pairs:
-                    tally = self.confusion[row]
-                    for cell, count in zip(*entries[i], strict=True):
-                        tally[cell] += count
-            elif name == "width":  # one hunt, whatever the k
-                self._add_curve((name, 0), entries[0])
-            elif name == "fitness":
-                self._add_curve((name, pairs[0][1]), entries[0])
-            elif name != "k":
-                self.lists[name][pairs[0][1], split] = entries[0]
-
-    def _add_curve(self, key: tuple[str, int], curve: list[list]) -> None:
-        self.curves.setdefault(key, (curve[0], []))[1].append(np.array(curve[1]))
+_CELL = ["dataset", "engine", "metric", "iterations", "k"]
+_RUNS = [
+    *(*_CELL, "repeat", "fold", "correct", "total"),
+    *(*SCORES, *SCALARS, "features", "feature_weights"),
+]
+_WHOLE = ["iterations", "fold", *(name for name, scalar in SCALARS.items() if scalar.whole)]
+_SUMMARIES = {
+    "confusion": ["actual", "predicted", "count"],
+    "curves": ["measure", "iteration", "median"],
+    "features": ["feature", "kept", "searches", "mean_weight"],
+}
 
 
-def _runs(plan: Plan, column: _Column, dataset: Dataset, weighted: bool) -> dict[str, Any]:
-    repeats, folds = np.array(plan.splits()).T
-    flat = {name: values.ravel() for name, values in column.numbers.items()}
-    runs = {
-        "k": np.repeat(column.ks, len(repeats)),
-        "repeat": np.tile(repeats, len(column.ks)),
-        **({"fold": np.tile(folds, len(column.ks))} if plan.study.protocol.folds else {}),
-        "correct": flat["correct"].astype(int),
-        "total": flat["total"].astype(int),
-        "accuracy": 100 * flat["correct"] / flat["total"],
-        **{
-            name: flat[name]
-            for name in (*_SCORES[2:], *_OPTIONAL)
-            if not np.isnan(flat.get(name, np.nan)).all()
-        },
-    }
-    if column.lists:
-        names = [feature.name for feature in dataset.features]
-        kept, weights = column.lists["kept"].ravel(), column.lists["feature_weights"].ravel()
-        runs["features_kept"] = [len(places) for places in kept]
-        runs["features"] = [
-            json.dumps([names[i] for i in places], ensure_ascii=False) for places in kept
-        ]
-        if weighted:
-            runs["feature_weights"] = [
-                json.dumps([w[i] for i in places]) for w, places in zip(weights, kept, strict=True)
-            ]
-    return runs
+class _Cell:
+    """The outcomes of one setting at one k, gathered over its splits."""
+
+    def __init__(self, dataset: Dataset, is_first: bool) -> None:
+        self.dataset, self.is_first = dataset, is_first
+        self.columns: dict[str, list] = defaultdict(list)  # of runs.csv
+        self.counts: Counter[int] = Counter()
+        self.series: dict[str, list[list[list]]] = defaultdict(list)
+        self.selections: list[tuple[list[int], list[float] | None]] = []
+
+    def add(self, outcome: Outcome, place: int) -> None:
+        """Take in one split. `place` is this cell's among the outcome's values of k."""
+        for name, values in outcome.by_k.items():
+            self.columns[name].append(values[place])
+        for name, value in outcome.scalars.items():
+            self.columns[name].append(value)
+        for code, count in zip(*outcome.confusion[place], strict=True):
+            self.counts[code] += count
+        for name, curve in outcome.curves.items():
+            if self.is_first or CURVES[name].depends_on_k:
+                self.series[name].append(curve)
+        if outcome.kept is not None:
+            names = [self.dataset.features[i].name for i in outcome.kept]
+            self.selections.append((outcome.kept, outcome.weights))
+            self.columns["features_kept"].append(len(names))
+            self.columns["features"].append(json.dumps(names, ensure_ascii=False))
+        if outcome.weights is not None:
+            self.columns["feature_weights"].append(json.dumps(outcome.weights))
+
+    def confusion(self) -> Iterator[tuple]:
+        classes = self.dataset.classes
+        for code, count in sorted(self.counts.items()):
+            actual, predicted = divmod(code, len(classes))
+            yield classes[actual], classes[predicted], count
+
+    def curves(self) -> Iterator[tuple]:
+        for name, curves in self.series.items():
+            medians = np.median([values for _, values in curves], axis=0)
+            for iteration, median in zip(curves[0][0], medians, strict=True):
+                yield name, iteration, median
+
+    def features(self) -> Iterator[tuple]:
+        if not self.selections:
+            return
+        features, searches = self.dataset.features, len(self.selections)
+        times, sums = np.zeros(len(features), int), np.zeros(len(features))
+        for kept, weights in self.selections:
+            times[kept] += 1
+            sums[kept] += 1 if weights is None else np.array(weights)
+        for feature, count, mean in zip(features, times, (sums / searches).round(4), strict=True):
+            yield feature.name, count, searches, mean
+
+
+def _cells(plan: Plan, setting: Setting, store: Store) -> dict[K, _Cell]:
+    ks, stored = plan.study.ks, store.under(setting.digest)
+    cells = {k: _Cell(plan.datasets[setting.dataset], k == ks[0]) for k in ks}
+    for repeat, fold in setting.splits:
+        waiting = dict(cells)
+        for record in reversed(stored.pop(Task(setting, repeat, fold, ks).key)):
+            outcome = Outcome(*json.loads(record.outcome))
+            for place, k in enumerate(outcome.ks):
+                if k in waiting:
+                    waiting.pop(k).add(outcome, place)
+    return cells
+
+
+def _runs(keys: dict[str, Any], setting: Setting, cells: dict[K, _Cell]) -> pd.DataFrame:
+    repeats, folds = zip(*setting.splits, strict=True)
+    columns: dict[str, Any] = {**keys, "k": [k for k in cells for _ in repeats]}
+    columns["repeat"] = np.tile(repeats, len(cells))
+    if any(folds):
+        columns["fold"] = np.tile(folds, len(cells))
+    for name in {name for cell in cells.values() for name in cell.columns}:
+        columns[name] = []
+        for cell in cells.values():
+            values = cell.columns.pop(name, [])
+            columns[name] += values if len(values) == len(repeats) else [None] * len(repeats)
+    return pd.DataFrame(columns).dropna(axis="columns", how="all")
+
+
+def _typed(frame: pd.DataFrame, columns: list[str], ks: tuple[K, ...]) -> pd.DataFrame:
+    frame = frame.reindex(columns=[name for name in columns if name in frame or name in _CELL])
+    kinds: dict[str, Any] = {name: "Int64" for name in _WHOLE if name in frame}
+    return frame.astype({**kinds, "k": object if AUTO in ks else int})
 
 
 def collect(plan: Plan, store: Store) -> dict[str, pd.DataFrame]:
-    """Frames named runs, confusion, curves and features. In them 0 stands for `k: auto`, and for
-    the iterations of an engine that has none."""
-    runs, searches = [], len(plan.splits())
-    records: dict[str, list[tuple]] = {"confusion": [], "curves": [], "features": []}
+    """The frame `runs`, and those of `confusion`, `curves` and `features` that have rows."""
+    runs, summaries = [], defaultdict(list)
     for setting in plan.settings:
-        dataset, column = plan.datasets[setting.dataset], _Column(plan, setting, store)
-        keys = {
-            "dataset": dataset.name,
-            "engine": setting.engine.name,
-            "metric": setting.metric.name,
-            "iterations": setting.iterations,
-        }
-        weighted = setting.engine.engine == "gwo-weights"
-        runs.append(pd.DataFrame({**keys, **_runs(plan, column, dataset, weighted)}))
-        for row, k in enumerate(column.ks):
-            cell = (*keys.values(), k)
-            for code, count in sorted(column.confusion[row].items()):
-                actual, predicted = divmod(code, len(dataset.classes))
-                records["confusion"].append(
-                    (*cell, dataset.classes[actual], dataset.classes[predicted], count)
-                )
-            for name in _CURVES:
-                if (name, row) in column.curves:
-                    steps, series = column.curves[name, row]
-                    middle = np.median(series, axis=0)
-                    records["curves"] += [
-                        (*cell, name, *point) for point in zip(steps, middle, strict=True)
-                    ]
-            if column.lists:
-                kept = np.bincount(
-                    np.concatenate(column.lists["kept"][row]), minlength=len(dataset.features)
-                )
-                means = np.mean(column.lists["feature_weights"][row].tolist(), axis=0).round(4)
-                records["features"] += [
-                    (*cell, feature.name, kept[i], searches, means[i])
-                    for i, feature in enumerate(dataset.features)
-                ]
-    cell_names = ["dataset", "engine", "metric", "iterations", "k"]
-    own_names = {
-        "confusion": ["actual", "predicted", "count"],
-        "curves": ["measure", "iteration", "median"],
-        "features": ["feature", "kept", "searches", "mean_weight"],
-    }
-    frames = {
-        name: pd.DataFrame(rows, columns=cell_names + own_names[name])
-        for name, rows in records.items()
-        if rows
-    }
-    table = pd.concat(runs, ignore_index=True)
-    counts = {
-        name: "Int64" for name in ("chosen_k", "evaluations", "features_kept") if name in table
-    }
-    return {"runs": table.astype(counts), **frames}
+        cells, dataset = _cells(plan, setting, store), plan.datasets[setting.dataset]
+        names = dataset.name, setting.engine.name, setting.metric.name, setting.iterations
+        runs.append(_runs(dict(zip(_CELL, names, strict=False)), setting, cells))
+        for k, cell in cells.items():
+            for name in _SUMMARIES:
+                summaries[name] += [(*names, k, *row) for row in getattr(cell, name)()]
+    frames = {"runs": _typed(pd.concat(runs, ignore_index=True), _RUNS, plan.study.ks)}
+    for name, rows in summaries.items():
+        if rows:
+            columns = _CELL + _SUMMARIES[name]
+            frames[name] = _typed(pd.DataFrame(rows, columns=columns), columns, plan.study.ks)
+    return frames

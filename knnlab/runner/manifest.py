@@ -14,13 +14,12 @@ _LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "pandas", "matplotlib")
 
 def make_manifest(plan: Plan, timings: dict[str, Any]) -> dict[str, Any]:
     study = plan.study
-    external = (
-        ["scikit-learn"] if any(engine.family == "external" for engine in study.engines) else []
-    )
-    libraries = {name: version(name) for name in (*_LIBRARIES, *external)}
+    used = [*_LIBRARIES, *(name for engine in study.engines for name in engine.libraries)]
+    libraries = {name: version(name) for name in used}
+    protocol = study.protocol.splitting.sentence()
     return {
         "config": study.resolved(),
-        "datasets": [dataset.summary for dataset in plan.datasets],
+        "datasets": [{**dataset.summary, "protocol": protocol} for dataset in plan.datasets],
         "engines": {engine.name: engine.described() for engine in study.engines},
         "claims": study.claims and asdict(study.claims),
         "versions": {"knnlab": __version__, "python": platform.python_version(), **libraries},

@@ -18,8 +18,10 @@ from knnlab.datasets.summary import one_line
 from knnlab.datasets.table import Table, as_text
 from knnlab.errors import InputError
 from knnlab.escape import spreadsheet
+from knnlab.parsing.values import K
 from knnlab.runner.folder import write_whole
-from knnlab.runner.plan import Setting, Task, check_memory, fit_ks
+from knnlab.runner.limits import check_memory, fit_ks
+from knnlab.runner.plan import Setting, Task
 
 
 def _check_single(study: Study) -> None:
@@ -58,7 +60,7 @@ def _as_csv(table: Table, added: dict[str, list[str]]) -> bytes:
     return text.getvalue().encode()
 
 
-def predict(study: Study, new: Source, out: Path, jobs: int) -> tuple[int, int]:
+def predict(study: Study, new: Source, out: Path, jobs: int) -> tuple[int, K]:
     """Write `out`. Returns the number of rows and the k used."""
     _check_single(study)
     source, engine = study.sources[0], study.engines[0]
@@ -67,28 +69,28 @@ def predict(study: Study, new: Source, out: Path, jobs: int) -> tuple[int, int]:
     dataset = from_table(training, source)
     table = read_table(new, [feature.name for feature in dataset.features])
     queries = new_rows(table, dataset, len(training.columns), source.decimal)
-    study = fit_ks(study, [(dataset.name, len(dataset.rows))])
+    study = fit_ks(study, dataset.name, len(dataset.rows))
     check_memory(study, dataset, len(queries), 1)
     for line in one_line(dataset.summary), *(f"{new.name}: {note}." for note in table.notes):
         logging.getLogger("knnlab").info(line)
 
     from knnlab.runner.work import answer
 
-    iterations = engine.iterations[0] if engine.iterations else 0
-    task = Task(Setting(0, engine, study.metrics[0], iterations, study.protocol), 0, 0, study.ks)
+    iterations = engine.iterations[0] if engine.iterations else None
+    task = Task(Setting(0, engine, study.metrics[0], iterations, study.protocol), 0, None, study.ks)
     with threads(jobs) as pool:
         found = pool.start(
             answer, task, dataset, np.ones(len(dataset.rows), bool), queries
         ).result()
+    assert found.votes.shares is not None
+    best_shares = found.votes.shares[0].max(axis=1)
     added = {
-        "prediction": [dataset.classes[label] for label in found.predictions[0].tolist()],
-        "vote_share": [
-            "" if share != share else f"{share:.6g}" for share in found.shares[0].tolist()
-        ],
+        "prediction": [dataset.classes[label] for label in found.votes.predictions[0].tolist()],
+        "vote_share": ["" if share != share else f"{share:.6g}" for share in best_shares.tolist()],
     }
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         write_whole(out, _as_csv(table, added), out.with_name(f".knnlab-{os.getpid()}.part"))
     except OSError as error:
         raise InputError(f"--out: cannot write {out}: {error.strerror}.") from error
-    return len(queries), found.details.get("chosen_k", study.ks)[0]
+    return len(queries), found.used[0]

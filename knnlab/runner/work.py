@@ -4,18 +4,21 @@ import json
 import time
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from knnlab.algorithms.neighbours.votes import Target, Votes
 from knnlab.config.study import Protocol
 from knnlab.datasets.dataset import Dataset
-from knnlab.datasets.prepare import prepare
-from knnlab.datasets.splits import fold_numbers, hold_out
-from knnlab.engines.problem import Answer, Problem, by_first_row
-from knnlab.engines.solve import solve
+from knnlab.datasets.prepare import by_first_row, prepare
+from knnlab.datasets.splits import Split
+from knnlab.engines.base import Training
+from knnlab.parsing.values import AUTO, K, in_order
+from knnlab.records import Records
+from knnlab.runner.outcome import Outcome, make_outcome
 from knnlab.runner.plan import Task
-from knnlab.scores import score
+from knnlab.scores import SCORES, Tested
 
 
 class Finished(NamedTuple):
@@ -24,48 +27,60 @@ class Finished(NamedTuple):
     failure: str = ""
 
 
+class Answer(NamedTuple):
+    votes: Votes  # a set for each of the task's k, in the dataset's class numbers
+    used: list[K]  # those k, with the one chosen in place of AUTO
+    records: Records
+
+
 def derive_seed(*content: object) -> int:
     """A seed from what a draw is for, and never from its place in the study."""
     entropy = int.from_bytes(json.dumps(content).encode())
     return int(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0]) >> 1
 
 
-def tested_rows(labels: np.ndarray, protocol: Protocol, repeat: int, fold: int) -> np.ndarray:
-    seed = derive_seed("split", protocol.seed, repeat)
-    if protocol.test_size:
-        return hold_out(labels, protocol.test_size, protocol.stratify, seed)
-    return fold_numbers(labels, protocol.folds or 1, protocol.stratify, seed) == fold - 1
+def split_of(dataset: Dataset, protocol: Protocol, repeat: int, fold: int | None) -> Split:
+    return protocol.splitting.split(dataset, derive_seed("split", protocol.seed, repeat), fold)
 
 
-def answer(task: Task, dataset: Dataset, training: np.ndarray, queries: np.ndarray) -> Answer:
-    """Prepare and solve, with the rows in the mask `training` to learn from."""
+def answer(task: Task, dataset: Dataset, mask: np.ndarray, queries: np.ndarray) -> Answer:
+    """Prepare, fit and predict, with the rows in `mask` to learn from."""
     setting = task.setting
-    engine, metric, protocol = setting.engine, setting.metric, setting.protocol
-    metric_name = None if engine.family == "external" else metric.name
-    train = dataset.rows.compress(training, axis=0)
-    train, queries, origin = prepare(
-        train, queries, dataset.categorical, protocol.scale, metric_name != "hamming"
+    engine, protocol, iterations = setting.engine, setting.protocol, setting.iterations
+    metric = setting.metric.name if engine.uses_metric else None
+    rows = dataset.rows.compress(mask, axis=0)
+    rows, queries, origin = prepare(
+        rows, queries, dataset.categorical, protocol.scale, one_hot=metric != "hamming"
     )
-    classes, labels = by_first_row(dataset.labels[training])
-    seed = derive_seed(
-        "engine", protocol.seed, task.repeat, task.fold, metric_name, setting.iterations
+    classes, labels = by_first_row(dataset.labels[mask])
+    training = Training(
+        rows=rows,
+        target=Target(labels, len(classes)),
+        origin=origin,
+        metric=setting.metric,
+        iterations=iterations,
+        seed=derive_seed(
+            "engine", protocol.seed, task.repeat, task.fold or 0, metric, iterations or 0
+        ),
+        score=SCORES["accuracy"],
+        class_names=tuple(dataset.classes[number] for number in classes),
     )
-    names = tuple(dataset.classes[number] for number in classes)
-    problem = Problem(train, labels, queries, origin, metric, setting.iterations, seed, names)
-    found = solve(engine, problem, task.ks)
-    return Answer(classes[found.predictions], found.shares, found.details)
+    used = [engine.choose_k(training) if k == AUTO else k for k in task.ks]
+    places = {k: place for place, k in enumerate(in_order(used))}
+    fitted = engine.fit(training, list(places))
+    votes, order = fitted.predict(queries), [places[k] for k in used]
+    shares = np.zeros((len(used), len(queries), len(dataset.classes)))
+    assert votes.shares is not None
+    shares[:, :, classes] = votes.shares[order]
+    return Answer(Votes(classes[votes.predictions[order]], shares), used, fitted.records(queries))
 
 
-def outcome(task: Task, dataset: Dataset) -> dict[str, Any]:
-    """A task's scores and details, each as a list over its values of k."""
-    tested = tested_rows(dataset.labels, task.setting.protocol, task.repeat, task.fold)
-    found = answer(task, dataset, ~tested, dataset.rows.compress(tested, axis=0))
-    return {
-        "k": task.ks,
-        "total": [int(tested.sum())] * len(task.ks),
-        **score(found.predictions, dataset.labels[tested], len(dataset.classes)),
-        **found.details,
-    }
+def outcome(task: Task, dataset: Dataset) -> Outcome:
+    split = split_of(dataset, task.setting.protocol, task.repeat, task.fold)
+    found = answer(task, dataset, split.training, split.test_rows)
+    chosen = [None if used == k else used for k, used in zip(task.ks, found.used, strict=True)]
+    tested = Tested(found.votes, Target(split.test_labels, len(dataset.classes)))
+    return make_outcome(list(task.ks), chosen, tested, found.records)
 
 
 def run_batch(tasks: Sequence[Task], dataset: Dataset) -> list[Finished]:

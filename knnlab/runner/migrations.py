@@ -1,0 +1,42 @@
+"""Results that an earlier release stored, brought to today's format as they are read."""
+
+from typing import Any
+
+
+def _method_in_version_1(engine: dict[str, Any], about: str) -> str:
+    counts = ", ".join(map(str, engine.get("iterations", [])))
+    settings = [" and ".join(counts.rsplit(", ", 1)) + " iterations"] if counts else []
+    if "a_range" in engine:
+        low, high = engine["a_range"]
+        settings.append(f"the parameter a falling from {high:g} to {low:g}")
+    if inner := engine.get("inner"):
+        if inner == "loo":
+            how = "leave-one-out"
+        else:
+            how = f"{inner}-fold" if inner >= 2 else f"{100 * inner:g}% hold-out"
+        fitness = f"0.99 × {how} error on the training rows + 0.01 × the share of features kept"
+        settings.append(f"{engine['wolves']} candidates in each, minimising {fitness}")
+    method = f"{engine['name']} is {about}"
+    return f"{method}, at {', with '.join(settings)}." if settings else f"{method}."
+
+
+def _from_version_1(manifest: dict[str, Any]) -> None:
+    """Version 1 left it to the reports to describe engines and splits."""
+    config = manifest["config"]
+    for engine in config["engines"]:
+        described = manifest["engines"][engine["name"]]
+        described["method"] = _method_in_version_1(engine, described["about"])
+        described["uses_k"] = described["uses_metric"] = "weights" in engine
+    if "folds" in config:
+        split = f"{config['folds']}-fold cross-validation"
+    else:
+        split = f"hold-out of {100 * config['test_size']:g}% of the rows"
+    for summary in manifest["datasets"]:
+        summary["protocol"] = f"{'stratified' if config['stratify'] else 'unstratified'} {split}"
+
+
+def migrate(manifest: dict[str, Any]) -> dict[str, Any]:
+    if manifest["format_version"] == 1:
+        _from_version_1(manifest)
+        manifest["format_version"] = 2
+    return manifest
