@@ -9,18 +9,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from knnlab.algorithms.gwo_knn.reading import READINGS
+from knnlab.algorithms.gwo_knn.reading import READINGS, SWITCHES
 from knnlab.algorithms.neighbours.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
-from knnlab.algorithms.neighbours.votes import vote
+from knnlab.algorithms.neighbours.votes import Target, Votes
 from knnlab.algorithms.parallel import cores, threads
 from knnlab.config.engines import parse_engine
 from knnlab.datasets.infer.columns import LARGEST_VALUE
-from knnlab.engines import hybrid, search
-from knnlab.engines.catalog import MOST_ITERATIONS, Engine
-from knnlab.engines.problem import Problem, by_first_row
+from knnlab.datasets.prepare import by_first_row
+from knnlab.engines.base import MOST_ITERATIONS, Fitted, Training
 from knnlab.errors import InputError, missing_extra
 from knnlab.parsing import values
 from knnlab.parsing.nodes import from_python
+from knnlab.scores import SCORES
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -40,10 +40,8 @@ def _measurable(rows: np.ndarray) -> np.ndarray:
     return rows
 
 
-def _checked(
-    estimator: Any, X: Any, y: Any, options: Mapping[str, Any]
-) -> tuple[Engine, Problem, np.ndarray]:
-    """The engine, a problem with no queries yet, and the class behind each label number."""
+def _fit(estimator: Any, X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fitted, np.ndarray]:
+    """The fitted engine, and the class behind each label number."""
     place = type(estimator).__name__
     keys = "n_neighbors", "metric", "p", "iterations"
     fields = {key: replace(from_python(getattr(estimator, key), place), key=key) for key in keys}
@@ -63,11 +61,11 @@ def _checked(
         )
     classes, labels = by_first_row(y)
     seed = int(check_random_state(estimator.random_state).randint(2**31 - 1))
-    return (
-        engine,
-        Problem(_measurable(X), labels, X[:0], np.arange(X.shape[1]), metric, iterations, seed),
-        classes,
+    target, origin = Target(labels, len(classes)), np.arange(X.shape[1])
+    training = Training(
+        _measurable(X), target, origin, metric, iterations, seed, SCORES["accuracy"]
     )
+    return _on_threads(estimator.n_jobs, engine.fit, training, [k]), classes
 
 
 def _on_threads(n_jobs: int | None, work: Callable[..., Any], *arguments: Any) -> Any:
@@ -98,45 +96,43 @@ class GWOKNNClassifier(ClassifierMixin, BaseEstimator):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self.n_neighbors, self.iterations, self.metric, self.p = n_neighbors, iterations, metric, p
-        self.weights, self.reading, self.switches, self.a_range = (
-            weights,
-            reading,
-            switches,
-            a_range,
-        )
-        self.random_state, self.n_jobs = random_state, n_jobs
+        self.n_neighbors = n_neighbors
+        self.iterations = iterations
+        self.metric = metric
+        self.p = p
+        self.weights = weights
+        self.reading = reading
+        self.switches = switches
+        self.a_range = a_range
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
         reading = values.choice(from_python(self.reading, "GWOKNNClassifier: reading"), READINGS)
+        from_python(self.switches or {}, "GWOKNNClassifier: switches").fields(SWITCHES, "switch")
         options = {**(self.switches or {}), "engine": reading, "a_range": self.a_range}
-        self._engine, self._problem, self._classes = _checked(self, X, y, options)
-        self._k, self.classes_ = int(self.n_neighbors), np.sort(self._classes)
+        self._fitted, self._classes = _fit(self, X, y, options)
+        self.classes_ = np.sort(self._classes)
         return self
 
-    def _ballots(self, X: Any) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+    def _votes(self, X: Any) -> Votes:
         check_is_fitted(self)
         X = _measurable(validate_data(self, X, dtype=np.float64, order="C", reset=False))
-        voters, weights, _ = _on_threads(
-            self.n_jobs, hybrid.ballots, self._engine, replace(self._problem, queries=X), self._k
-        )
-        return voters, weights, vote(voters, self._problem.labels, [self._k], weights)[0][0]
+        return _on_threads(self.n_jobs, self._fitted.predict, X)
 
     def predict(self, X: Any) -> np.ndarray:
-        winners = self._ballots(X)[2]
+        winners = self._votes(X).predictions[0]
         return self._classes[winners]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's share of the vote. The winner of a tie gets one rounding step more, so that
         the largest share is always the class predicted."""
-        voters, weights, winners = self._ballots(X)
-        shares, rows = np.zeros((len(voters), len(self._classes))), np.arange(len(voters))
-        np.add.at(
-            shares, (rows[:, None], self._problem.labels[voters]), 1 if weights is None else weights
-        )
-        shares /= shares.sum(axis=1, keepdims=True)
-        tied = (shares == shares.max(axis=1, keepdims=True)).sum(axis=1) > 1
-        shares[rows[tied], winners[tied]] = np.nextafter(shares.max(axis=1)[tied], 1)
+        votes = self._votes(X)
+        assert votes.shares is not None
+        winners, shares = votes.predictions[0], votes.shares[0]
+        largest = shares.max(axis=1)
+        tied = np.flatnonzero((shares == largest[:, None]).sum(axis=1) > 1)
+        shares[tied, winners[tied]] = np.nextafter(largest[tied], 1)
         return shares[:, np.argsort(self._classes)]
 
 
@@ -161,14 +157,16 @@ class GWOFeatureSelector(SelectorMixin, BaseEstimator):
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
-        self.n_neighbors, self.wolves, self.iterations, self.form = (
-            n_neighbors,
-            wolves,
-            iterations,
-            form,
-        )
-        self.inner, self.metric, self.p, self.weights = inner, metric, p, weights
-        self.random_state, self.n_jobs = random_state, n_jobs
+        self.n_neighbors = n_neighbors
+        self.wolves = wolves
+        self.iterations = iterations
+        self.form = form
+        self.inner = inner
+        self.metric = metric
+        self.p = p
+        self.weights = weights
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
         options = {
@@ -177,12 +175,13 @@ class GWOFeatureSelector(SelectorMixin, BaseEstimator):
             "form": self.form,
             "inner": self.inner,
         }
-        engine, problem, _ = _checked(self, X, y, options)
-        found = _on_threads(
-            self.n_jobs, search.find_features, engine, problem, int(self.n_neighbors)
-        )
-        self.support_, self.n_evaluations_ = found.weights > 0, found.evaluations
-        self.history_, self.search_accuracy_ = found.history, 1 - found.error
+        fitted, _ = _fit(self, X, y, options)
+        records = fitted.records(np.empty((0, self.n_features_in_)))
+        assert records.selection
+        self.support_ = records.selection.weights > 0
+        self.n_evaluations_ = records.scalars["evaluations"]
+        self.history_ = records.curves["fitness"]
+        self.search_accuracy_ = records.scalars["search_accuracy"] / 100
         return self
 
     def _get_support_mask(self) -> np.ndarray:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 class Scalar(NamedTuple):
     """One number for each measurement: a column of runs.csv."""
 
-    title: str
+    header: str
     digits: int  # for a mean of it, in a table
     whole: bool = False
 

@@ -68,7 +68,7 @@ def macro_f1(tested: Tested) -> np.ndarray:
 class Score:
     name: str  # its column in runs.csv
     title: str  # within a sentence
-    heading: str  # above a column
+    header: str  # above a column
     function: Callable[[Tested], np.ndarray]  # a value for each set of votes
     best: float = 100
     worst: float = 0

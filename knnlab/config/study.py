@@ -9,6 +9,7 @@ from knnlab.config.claims import Claims
 from knnlab.datasets.source import Source
 from knnlab.datasets.splits import Splitting
 from knnlab.engines.base import Engine
+from knnlab.errors import counted
 from knnlab.escape import file_name
 from knnlab.parsing.nodes import Node
 from knnlab.parsing.values import K
@@ -22,6 +23,9 @@ class Protocol:
     repeats: int
     scale: str
     seed: int
+
+    def sentence(self) -> str:
+        return f"{counted(self.repeats, 'repeat')} of {self.splitting.sentence()}"
 
     def identity(self) -> list[Any]:
         """All of it that one repeat's results depend on."""

@@ -141,6 +141,11 @@ class Engine(ABC):
 
     # Who it is
 
+    @property
+    def own_code(self) -> Any:
+        """The user's classifier or function, if it runs one."""
+        return None
+
     def identity(self) -> list[Any]:
         """All that its results depend on, beside knnlab's own code. The key of its tasks."""
         return [self.kind, self.options()]

@@ -16,7 +16,7 @@ def make_manifest(plan: Plan, timings: dict[str, Any]) -> dict[str, Any]:
     study = plan.study
     used = [*_LIBRARIES, *(name for engine in study.engines for name in engine.libraries)]
     libraries = {name: version(name) for name in used}
-    protocol = study.protocol.splitting.sentence()
+    protocol = study.protocol.sentence()
     return {
         "config": study.resolved(),
         "datasets": [{**dataset.summary, "protocol": protocol} for dataset in plan.datasets],

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from knnlab.errors import counted, joined
+
 
 def _method_in_version_1(engine: dict[str, Any], about: str) -> str:
-    counts = ", ".join(map(str, engine.get("iterations", [])))
-    settings = [" and ".join(counts.rsplit(", ", 1)) + " iterations"] if counts else []
+    settings = [f"{joined(engine['iterations'])} iterations"] if "iterations" in engine else []
     if "a_range" in engine:
         low, high = engine["a_range"]
         settings.append(f"the parameter a falling from {high:g} to {low:g}")
@@ -31,8 +32,9 @@ def _from_version_1(manifest: dict[str, Any]) -> None:
         split = f"{config['folds']}-fold cross-validation"
     else:
         split = f"hold-out of {100 * config['test_size']:g}% of the rows"
+    kind = "stratified" if config["stratify"] else "unstratified"
     for summary in manifest["datasets"]:
-        summary["protocol"] = f"{'stratified' if config['stratify'] else 'unstratified'} {split}"
+        summary["protocol"] = f"{counted(config['repeats'], 'repeat')} of {kind} {split}"
 
 
 def migrate(manifest: dict[str, Any]) -> dict[str, Any]:
