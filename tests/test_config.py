@@ -46,7 +46,7 @@ def test_values_are_understood_as_people_type_them(typed, clean):
 
 def test_values_mean_what_they_say():
     read = study("k: [auto, 2-4]\ntest_size: 20%\nname: no\niterations: [100, 25]")
-    assert (read.resolved()["k"], read.protocol.test_size, read.name, read.iterations) == (
+    assert (read.resolved()["k"], read.protocol.splitting.share, read.name, read.iterations) == (
         [2, 3, 4, "auto"],
         0.2,
         "no",
@@ -109,7 +109,7 @@ def test_bad_configs_name_the_place_and_cause(text, words):
 @given(st.sampled_from(KEYS), st.text("0123456789-.,:%[]{}&*!e ak\n'", max_size=12))
 def test_any_value_gives_a_study_or_an_input_error(key, value):
     try:
-        assert study(f"{key}: {value}").repeats >= 1
+        assert study(f"{key}: {value}").protocol.repeats >= 1
     except InputError as error:
         assert "c.yaml" in str(error)
 

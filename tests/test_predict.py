@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from knnlab.algorithms.neighbours.metrics import METRICS
 from knnlab.cli.options import dataset_node, study_from
 from knnlab.config.sources import parse_source
-from knnlab.engines.catalog import KINDS
+from knnlab.engines.catalog import ENGINES
 from knnlab.runner.predict import predict
 
 
@@ -41,7 +41,7 @@ def test_predictions_equal_scikit_learns(metric, weights):
     )
 
 
-@pytest.mark.parametrize("engine", [name for name in KINDS if name != "gwo-knn-printed"])
+@pytest.mark.parametrize("engine", [name for name in ENGINES if name != "gwo-knn-printed"])
 def test_columns_match_by_name_with_any_engine(engine):
     write(
         "n.csv",

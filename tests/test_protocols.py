@@ -12,14 +12,18 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import knnlab
 from knnlab.config.load import load_study
+from knnlab.datasets.dealing import fold_numbers, hold_out
 from knnlab.datasets.prepare import prepare
-from knnlab.datasets.splits import fold_numbers, hold_out
-from knnlab.engines.catalog import KINDS
-from knnlab.runner import plan
-from knnlab.runner.work import tested_rows as split
+from knnlab.engines.catalog import ENGINES
+from knnlab.runner import limits
+from knnlab.runner.work import split_of
 
 class_sizes = st.lists(st.integers(1, 30), min_size=2, max_size=6)
-EVERY_ENGINE = {"engines": list(KINDS), "iterations": 6, "k": [3, "auto"], "metric": "euclidean"}
+EVERY_ENGINE = {"engines": list(ENGINES), "iterations": 6, "k": [3, "auto"], "metric": "euclidean"}
+
+
+def held_out(keys, repeat=1, fold=None):
+    return ~split_of(read("d.csv"), load_study(keys).protocol, repeat, fold).training
 
 
 @given(class_sizes, st.floats(0.05, 0.9), st.integers(0, 2**40))
@@ -65,9 +69,7 @@ def test_a_study_equals_a_scikit_learn_pipeline(protocol, scale, scaler):
         **protocol,
     }
     for row in knnlab.run(keys).itertuples():
-        tested = split(
-            read("d.csv").labels, load_study(keys).protocol, row.repeat, getattr(row, "fold", 0)
-        )
+        tested = held_out(keys, row.repeat, getattr(row, "fold", None))
         peer = make_pipeline(
             SimpleImputer(strategy="median"), scaler, KNeighborsClassifier(row.k, metric=row.metric)
         )
@@ -98,7 +100,7 @@ def test_k_auto_is_leave_one_out_on_the_training_rows():
         "weights": "distance",
     }
     (row,) = knnlab.run(keys).itertuples()
-    tested = split(read("d.csv").labels, load_study(keys).protocol, 1, 0)
+    tested = held_out(keys)
     peer = GridSearchCV(
         KNeighborsClassifier(weights="distance"), {"n_neighbors": range(1, 26)}, cv=LeaveOneOut()
     )
@@ -112,7 +114,7 @@ def test_changing_test_rows_changes_nothing_that_was_fitted():
     rows[::5, 0] = np.nan
     keys = {**EVERY_ENGINE, "repeats": 1, "stratify": False}
     before = knnlab.run({**keys, "dataset": table_file("d.csv", rows, labels)})
-    tested = split(labels, load_study({**keys, "dataset": "d.csv"}).protocol, 1, 0)
+    tested = held_out({**keys, "dataset": "d.csv"})
     rows[tested], labels[tested] = rows[tested] * 50 - 7, (labels[tested] + 1) % 4
     after = knnlab.run({**keys, "dataset": table_file("d.csv", rows, labels)})
     fitted = ["chosen_k", "features", "feature_weights", "search_accuracy", "evaluations"]
@@ -158,7 +160,7 @@ def test_the_default_k_shrinks_to_fit_a_small_file():
 
 
 def test_a_study_that_cannot_fit_in_memory_is_refused(monkeypatch):
-    memory = plan.psutil.virtual_memory()._replace(available=100_000)
-    monkeypatch.setattr(plan.psutil, "virtual_memory", lambda: memory)
+    memory = limits.psutil.virtual_memory()._replace(available=100_000)
+    monkeypatch.setattr(limits.psutil, "virtual_memory", lambda: memory)
     with pytest.raises(knnlab.InputError, match=r"digits needs about.*--jobs"):
         knnlab.run({"dataset": "digits"})

@@ -4,6 +4,8 @@ import pytest
 from helpers import blobs, read, table_file
 from hypothesis import given
 from hypothesis import strategies as st
+from knnlab.engines.problem import Problem
+from knnlab.engines.search import inner_error
 from scipy.optimize import Bounds, rosen
 from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
@@ -14,8 +16,6 @@ from knnlab.algorithms.optimisers.minimize import Leaders
 from knnlab.algorithms.selection.feature_search import search
 from knnlab.config.load import load_study
 from knnlab.datasets.splits import fold_numbers, hold_out
-from knnlab.engines.problem import Problem
-from knnlab.engines.search import inner_error
 
 METHODS = ["fresh", "sigmoid", "weights", "random"]
 

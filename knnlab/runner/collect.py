@@ -17,10 +17,6 @@ from knnlab.runner.store import Store
 from knnlab.scores import SCORES
 
 _CELL = ["dataset", "engine", "metric", "iterations", "k"]
-_RUNS = [
-    *(*_CELL, "repeat", "fold", "correct", "total"),
-    *(*SCORES, *SCALARS, "features", "feature_weights"),
-]
 _WHOLE = ["iterations", "fold", *(name for name, scalar in SCALARS.items() if scalar.whole)]
 _SUMMARIES = {
     "confusion": ["actual", "predicted", "count"],
@@ -125,7 +121,9 @@ def collect(plan: Plan, store: Store) -> dict[str, pd.DataFrame]:
         for k, cell in cells.items():
             for name in _SUMMARIES:
                 summaries[name] += [(*names, k, *row) for row in getattr(cell, name)()]
-    frames = {"runs": _typed(pd.concat(runs, ignore_index=True), _RUNS, plan.study.ks)}
+    columns = [*_CELL, "repeat", "fold", "correct", "total", *SCORES, *SCALARS]
+    columns += ["features", "feature_weights"]
+    frames = {"runs": _typed(pd.concat(runs, ignore_index=True), columns, plan.study.ks)}
     for name, rows in summaries.items():
         if rows:
             columns = _CELL + _SUMMARIES[name]

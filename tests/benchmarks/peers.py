@@ -8,6 +8,8 @@ import numpy as np
 import numpy_hybrid
 from harness import CORES, KNNLAB, best_of, command, heading, on_threads, race
 from helpers import blobs, read, write
+from knnlab.engines.problem import Problem
+from knnlab.engines.search import find_features, inner_error
 from mafese import MhaSelector
 from niapy.algorithms.basic import GreyWolfOptimizer
 from niapy.problems import Problem as NiaProblem
@@ -25,8 +27,6 @@ from knnlab.algorithms.neighbours.ranking import nearest
 from knnlab.algorithms.parallel import threads
 from knnlab.config.load import load_study
 from knnlab.datasets.splits import fold_numbers, hold_out
-from knnlab.engines.problem import Problem
-from knnlab.engines.search import find_features, inner_error
 from knnlab.runner.plan import make_plan
 from knnlab.runner.work import tested_rows
 
