@@ -5,10 +5,9 @@ from scipy import stats
 
 from knnlab.algorithms.gwo_knn.hunt import Hunts
 from knnlab.algorithms.gwo_knn.reading import Reading
+from knnlab.algorithms.neighbours.knn import Knn
 from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.ranking import nearest
-from knnlab.algorithms.neighbours.votes import vote
-from knnlab.datasets.splits import hold_out
+from knnlab.algorithms.neighbours.votes import Target
 from knnlab.reports.statistics import corrected_t
 
 EUCLIDEAN = Metric("euclidean")
@@ -24,18 +23,20 @@ def false_positives(engines, studies, repeats):
     for study in range(studies):
         views = rng.normal(size=(2, 100, 2)) + labels[:, None]
         for repeat in range(repeats):
-            held = hold_out(labels, 0.2, True, 1000 * study + 2 * repeat)
+            held = np.zeros(100, bool)
+            for rows in np.arange(0, 100, 2), np.arange(1, 100, 2):
+                held[rng.choice(rows, 10, replace=False)] = True
+            target = Target(labels[~held], 2)
             for side, sign in enumerate([1, -1]):
                 if engines == "own draws":
-                    hunts = Hunts(
-                        views[0][~held], EUCLIDEAN, Reading(), 5, (0, 2), 2 * study + side
-                    )
-                    voters = hunts.voters(views[0][held], 3)
+                    rows, seed = views[0], 2 * study + side
+                    hunts = Hunts(rows[~held], EUCLIDEAN, Reading(), 5, (0, 2), seed)
+                    votes = hunts.predict(rows[held], [3], target, "uniform")
                 else:
-                    voters, _ = nearest(EUCLIDEAN, views[side][~held], views[side][held], 3)
-                gaps[study, repeat] += (
-                    sign * (vote(voters, labels[~held], [3])[0] == labels[held]).mean()
-                )
+                    votes = Knn(EUCLIDEAN, views[side][~held], target).predict(
+                        views[side][held], [3]
+                    )
+                gaps[study, repeat] += sign * (votes.predictions[0] == labels[held]).mean()
     varied = gaps[np.ptp(gaps, axis=1) > 1e-9]
     plain = (stats.ttest_1samp(varied, 0, axis=1).pvalue < 0.05).sum() / studies
     return (corrected_t(gaps, 0.25).p < 0.05).mean(), plain

@@ -102,7 +102,7 @@ def test_spread_and_marks_leave_the_paper_layout_alone():
             "runs.csv",
             "iris,classic-knn,euclidean,,1,1,",
             "iris,classic-knn,euclidean,,2,1,",
-            "line 2",
+            "line 2 lacks a row, or has one twice",
         ),
         ("runs.csv", "accuracy", "score", "'accuracy' is missing"),
         ("manifest.json", '"format_version": 1', '"format_version": 7', "format version 7"),

@@ -30,7 +30,7 @@ def show_chart(ks: list[int], series: dict[str, np.ndarray]) -> None:
             ticks = ticks.ljust(column) + str(k)
     print("     k   " + ticks)
     legend = [f"{sign} {name}" for sign, name in zip(_SIGNS, series, strict=False)]
-    say(
-        "         " + "   ".join(legend + [f"{_SHARED} overlap"] * bool((grid == _SHARED).any())), 9
-    )
+    if (grid == _SHARED).any():
+        legend.append(f"{_SHARED} overlap")
+    say("         " + "   ".join(legend), indent=9)
     print()

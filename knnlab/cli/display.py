@@ -10,10 +10,9 @@ from knnlab.reports.tables import metric_title
 
 def show_study(findings: Findings) -> None:
     for dataset in findings.results.datasets:
-        for table in (
-            *page.result_tables(findings, dataset, False, False),
-            *page.summary_tables(findings, dataset),
-        ):
+        for table in page.result_tables(findings, dataset, spread=False, marks=False):
+            show_table(table)
+        for table in page.summary_tables(findings, dataset):
             show_table(table)
     if findings.across:
         say(findings.across.sentence)
@@ -25,18 +24,17 @@ def show_study(findings: Findings) -> None:
 
 def show_sweep(findings: Findings) -> None:
     results = findings.results
-    (dataset,), ks = results.datasets, [k for k in results.ks if k]
-    for table in page.result_tables(findings, dataset, True, False):
+    (dataset,), ks = results.datasets, results.runs.fixed_ks
+    for table in page.result_tables(findings, dataset, spread=True, marks=False):
         show_table(table)
-    for engine, counts in results.engines.items():
+    for engine, counts in results.runs.engines.items():
         for iterations in counts if len(ks) > 1 else ():
-            say(f"Mean accuracy (%) of {engine}" + f", {iterations} iterations" * bool(iterations))
-            means = {
-                metric_title(results, engine, metric): results.cells(
-                    dataset, engine, metric, iterations
-                )[: len(ks)].mean(axis=1)
-                for metric in results.metrics
-            }
+            title = f"Mean accuracy (%) of {engine}"
+            say(f"{title}, {iterations} iterations" if iterations else title)
+            means = {}
+            for metric in results.runs.metrics:
+                scores = results.runs.cells(dataset, engine, metric, iterations)[: len(ks)]
+                means[metric_title(results, engine, metric)] = scores.mean(axis=1)
             show_chart(ks, means)
         for line in conclusions.best_k(results, dataset, engine):
             say(line)

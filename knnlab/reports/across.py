@@ -35,15 +35,16 @@ def _two(names: list[str], scores: np.ndarray) -> Across:
     else:
         signed_ranks = np.sign(gaps) * pd.Series(np.abs(gaps)).where(gaps != 0).rank()
         finding = (
-            f"{names[int(signed_ranks.sum() < 0)]} is better"
-            if p < ALPHA
+            "there are too few to tell"
+            if count <= _FEW_DATASETS
             else "there is no clear difference"
         )
-        finding = "there are too few to tell" if p >= ALPHA and count <= _FEW_DATASETS else finding
+        if p < ALPHA:
+            finding = f"{names[int(signed_ranks.sum() < 0)]} is better"
         sentence = (
             f"Across {count} datasets {finding}: "
-            f"{names[0]} leads on {(gaps > 0).sum()} and {names[1]} "
-            f"on {(gaps < 0).sum()} (Wilcoxon signed-rank test, {p_clause(p)})."
+            f"{names[0]} leads on {(gaps > 0).sum()} and {names[1]} on {(gaps < 0).sum()} "
+            f"(Wilcoxon signed-rank test, {p_clause(p)})."
         )
     row = {"test": "wilcoxon", "engine": names[0], "other": names[1], "p": p, "note": sentence}
     return Across(sentence, pd.DataFrame([row]))
@@ -59,25 +60,19 @@ def _many(names: list[str], scores: np.ndarray) -> Across:
             f"{names[i]} ahead of {names[j]}" for i, j in pairs if ranking.pair_p[i, j] < ALPHA
         ]
         sentence = (
-            f"Across {count} datasets the engines' ranks differ (Friedman test, "
-            f"{p_clause(ranking.p)}). "
+            f"Across {count} datasets the engines' ranks differ "
+            f"(Friedman test, {p_clause(ranking.p)}). "
             f"Nemenyi's test {'puts ' + '; '.join(apart) if apart else 'separates no pair'}."
         )
     else:
         sentence = (
-            f"Across {count} datasets the engines' ranks show no clear difference (Friedman test, "
-            f"{p_clause(ranking.p)})."
+            f"Across {count} datasets the engines' ranks show no clear difference "
+            f"(Friedman test, {p_clause(ranking.p)})."
         )
     if ranking.p is not None and count <= _FEW_DATASETS:
         sentence += " With so few datasets that test is rough and weak."
-    rows = [
-        {
-            "test": "friedman",
-            "p": ranking.p,
-            "critical_difference": ranking.critical_difference,
-            "note": sentence,
-        }
-    ]
+    critical = ranking.critical_difference
+    rows = [{"test": "friedman", "p": ranking.p, "critical_difference": critical, "note": sentence}]
     rows += [
         {
             "test": "nemenyi",
@@ -89,24 +84,15 @@ def _many(names: list[str], scores: np.ndarray) -> Across:
         }
         for i, j in pairs
     ]
-    columns = [
-        "test",
-        "engine",
-        "other",
-        "mean_rank",
-        "other_mean_rank",
-        "critical_difference",
-        "p",
-        "note",
-    ]
+    ranks = ["mean_rank", "other_mean_rank", "critical_difference"]
+    columns = ["test", "engine", "other", *ranks, "p", "note"]
     return Across(sentence, pd.DataFrame(rows, columns=columns), ranking)
 
 
 def across_datasets(results: Results) -> Across | None:
-    names = list(results.engines)
+    names = list(results.runs.engines)
     if len(results.datasets) < 2 or len(names) < 2:
         return None
-    scores = np.array(
-        [[results.overall(dataset, name).mean() for name in names] for dataset in results.datasets]
-    )
+    means = [[results.runs.overall(d, name).mean() for name in names] for d in results.datasets]
+    scores = np.array(means)
     return (_two if len(names) == 2 else _many)(names, scores)

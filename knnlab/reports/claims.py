@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from functools import reduce
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -40,18 +41,15 @@ def _picks(k: int, ours: int, repeats: int) -> np.ndarray:
 
 
 def _judge(results: Results, claim: dict[str, Any], dataset: str, engine: str) -> dict[str, Any]:
-    ks, counts = list(claim["ks"]) or [k for k in results.ks if k], results.engines[engine]
+    runs = results.runs
+    ks, counts = list(claim["ks"]) or runs.fixed_ks, runs.engines[engine]
     iterations = claim["iterations"] or (counts[0] if len(counts) == 1 else None)
-    covered = claim["metric"] in results.metrics and ks and set(ks) <= set(results.ks)
-    if not covered or not (counts == [0] or iterations in counts):
+    covered = claim["metric"] in runs.metrics and ks and set(ks) <= set(runs.ks)
+    if not covered or engine not in runs.engines_at(iterations):
         return {"verdict": NOT_RUN}
-    cells = results.cells(dataset, engine, claim["metric"], iterations or 0)[
-        [results.ks.index(k) for k in ks]
-    ]
-    ours, published = (
-        float(_statistic(claim["statistic"], [float(f"{x:.2f}") for x in cells.mean(axis=1)])),
-        claim["published"],
-    )
+    cells = runs.cells(dataset, engine, claim["metric"], iterations)[[runs.ks.index(k) for k in ks]]
+    means = [float(f"{mean:.2f}") for mean in cells.mean(axis=1)]
+    ours, published = float(_statistic(claim["statistic"], means)), claim["published"]
     found = {"ours": ours, "difference": round(ours - published, 2), "verdict": TOO_FEW}
     repeats = results.config["repeats"]
     if repeats >= ENOUGH_REPEATS:
@@ -73,38 +71,25 @@ def _named(name: str | None, names: Iterable[str]) -> list[str]:
 
 def check_claims(results: Results) -> pd.DataFrame:
     """A row for each published figure and each engine and dataset that it applies to."""
-    rows = []
+    rows, tables = (
+        [],
+        {count: number for number, count in enumerate(results.iterations, 1) if count},
+    )
     for number, claim in enumerate((results.manifest["claims"] or {"figures": []})["figures"], 1):
-        iterations = claim["iterations"]
-        for dataset in _named(claim["dataset"], results.datasets):
-            for engine in _named(claim["engine"], results.engines):
-                known = dataset in results.datasets and engine in results.engines
-                rows.append(
-                    {
-                        "figure": number,
-                        "dataset": dataset,
-                        "engine": engine,
-                        "table": results.tables.index(iterations) + 1
-                        if iterations in results.tables
-                        else None,
-                        "iterations": iterations or 0,
-                        "metric": claim["metric"],
-                        "statistic": claim["statistic"],
-                        "k": claim["ks"][0] if claim["statistic"] == "cell" else None,
-                        "relation": claim["relation"],
-                        "published": claim["published"],
-                        **(
-                            _judge(results, claim, dataset, engine)
-                            if known
-                            else {"verdict": NOT_RUN}
-                        ),
-                    }
-                )
-    frame = pd.DataFrame(rows, columns=_COLUMNS).astype({"table": "Int64", "k": "Int64"})
+        datasets = _named(claim["dataset"], results.datasets)
+        for dataset, engine in product(datasets, _named(claim["engine"], results.runs.engines)):
+            row = {**claim, "figure": number, "dataset": dataset, "engine": engine}
+            row["table"] = tables.get(claim["iterations"])
+            row["k"] = claim["ks"][0] if claim["statistic"] == "cell" else None
+            row["verdict"] = NOT_RUN
+            if dataset in results.datasets and engine in results.runs.engines:
+                row |= _judge(results, claim, dataset, engine)
+            rows.append(row)
+    counts = dict.fromkeys(["table", "iterations", "k"], "Int64")
+    frame = pd.DataFrame(rows, columns=_COLUMNS).astype(counts)
     if lacking := sorted(set(frame["figure"]) - set(frame["figure"][frame["verdict"] != NOT_RUN])):
         logging.getLogger("knnlab").warning(
             f"Not run: published figure {listed(lacking)}. "
-            "The study has no cells with that dataset "
-            "name, engine, metric, k and iteration count."
+            "The study has no cells with that dataset name, engine, metric, k and iteration count."
         )
     return frame

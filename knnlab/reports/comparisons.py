@@ -16,12 +16,12 @@ IDENTICAL, CONSTANT, SINGLE = "identical scores", "constant gap: no test", "one 
 _TESTED = ["difference", "ci_low", "ci_high", "p", "p_holm", "verdict"]
 
 
-def _tested(differences: np.ndarray, test_to_train: float) -> dict[str, Any]:
-    names = "difference", "ci_low", "ci_high", "p"
-    return dict(zip(names, corrected_t(differences, test_to_train), strict=True))
+def _tested(gaps: np.ndarray, test_to_train: float) -> dict[str, Any]:
+    mean, low, high, p = corrected_t(gaps, test_to_train)
+    return {"difference": mean, "ci_low": low, "ci_high": high, "p": p, "splits": gaps.shape[1]}
 
 
-def _judged(parts: list[dict[str, Any]], keys: list[str], splits: int) -> pd.DataFrame:
+def _judged(parts: list[dict[str, Any]], keys: list[str]) -> pd.DataFrame:
     """One frame, which is one family for Holm's adjustment, with a verdict in words."""
     if not parts:
         return pd.DataFrame(columns=keys + _TESTED)
@@ -30,47 +30,37 @@ def _judged(parts: list[dict[str, Any]], keys: list[str], splits: int) -> pd.Dat
     untested, real = frame["p"].isna(), frame["p_holm"] < ALPHA
     frame["verdict"] = np.select(
         [
-            untested & (splits == 1),
+            untested & (frame["splits"] == 1),
             untested & (frame["difference"] == 0),
             untested,
             real & (frame["difference"] > 0),
             real,
+            frame["splits"] < ENOUGH_SPLITS,
         ],
-        [SINGLE, IDENTICAL, CONSTANT, BETTER, WORSE],
-        TOO_FEW if splits < ENOUGH_SPLITS else UNCLEAR,
+        [SINGLE, IDENTICAL, CONSTANT, BETTER, WORSE, TOO_FEW],
+        UNCLEAR,
     )
     return frame[keys + _TESTED]
 
 
 def _rivals(results: Results) -> list[tuple[str, str]]:
-    return [
-        pair
-        for pair in product(results.datasets, results.engines)
-        if pair[1] != results.config["baseline"]
-    ]
+    engines = [name for name in results.runs.engines if name != results.config["baseline"]]
+    return list(product(results.datasets, engines))
 
 
 def by_cell(results: Results) -> pd.DataFrame:
     """A row for each cell; if the baseline lacks its iteration count, one for each it has."""
-    baseline, parts = results.config["baseline"], []
-    theirs = results.engines[baseline]
-    for (dataset, engine), metric in product(_rivals(results), results.metrics):
-        ratio = results.test_to_train(dataset)
-        for own in results.engines[engine]:
-            for other in [own] if own in theirs else theirs:
-                gaps = results.cells(dataset, engine, metric, own) - results.cells(
-                    dataset, baseline, metric, other
-                )
-                names = {
-                    "dataset": dataset,
-                    "engine": engine,
-                    "baseline": baseline,
-                    "metric": metric,
-                }
-                cell = {"iterations": own, "baseline_iterations": other, "k": results.ks}
-                parts.append({**names, **cell, **_tested(gaps, ratio)})
+    runs, baseline, parts = results.runs, results.config["baseline"], []
     keys = ["dataset", "engine", "baseline", "metric", "iterations", "baseline_iterations", "k"]
-    return _judged(parts, keys, results.splits)
+    for (dataset, engine), metric in product(_rivals(results), runs.metrics):
+        for own in runs.engines[engine]:
+            for other in [own] if own in runs.engines[baseline] else runs.engines[baseline]:
+                theirs = runs.cells(dataset, baseline, metric, other)
+                gaps = runs.cells(dataset, engine, metric, own) - theirs
+                cell = dataset, engine, baseline, metric, own, other, runs.ks
+                tested = _tested(gaps, results.test_to_train(dataset))
+                parts.append(dict(zip(keys, cell, strict=True)) | tested)
+    return _judged(parts, keys).astype({"iterations": "Int64", "baseline_iterations": "Int64"})
 
 
 def overall(results: Results) -> pd.DataFrame:
@@ -78,11 +68,10 @@ def overall(results: Results) -> pd.DataFrame:
 
     If it shares any iteration counts with the baseline, only those count.
     """
-    baseline, parts = results.config["baseline"], []
+    runs, baseline, parts = results.runs, results.config["baseline"], []
     for dataset, engine in _rivals(results):
-        shared = [count for count in results.engines[engine] if count in results.engines[baseline]]
-        own, theirs = (results.overall(dataset, name, counts=shared) for name in (engine, baseline))
-        gaps = own - theirs
-        tested = _tested(gaps[None], results.test_to_train(dataset))
+        shared = [count for count in runs.engines[engine] if count in runs.engines[baseline]]
+        own, theirs = (runs.overall(dataset, name, counts=shared) for name in (engine, baseline))
+        tested = _tested((own - theirs)[None], results.test_to_train(dataset))
         parts.append({"dataset": dataset, "engine": engine, "baseline": baseline, **tested})
-    return _judged(parts, ["dataset", "engine", "baseline"], results.splits)
+    return _judged(parts, ["dataset", "engine", "baseline"])

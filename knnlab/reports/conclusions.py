@@ -10,10 +10,9 @@ from knnlab.reports.across import p_clause
 from knnlab.reports.findings import Findings
 from knnlab.reports.results import Results
 from knnlab.reports.tables import metric_title
+from knnlab.scores import SCORES
 
 _NEAR = 5  # points
-
-
 _UNDECIDED = {
     comparisons.UNCLEAR: "There is no clear difference between it and {}.",
     comparisons.TOO_FEW: "There are too few repeats to tell it from {}.",
@@ -25,10 +24,10 @@ _UNDECIDED = {
 
 def _against_baseline(findings: Findings, dataset: str) -> str:
     def scored(engine: str) -> str:
-        return f"{engine} ({findings.results.overall(dataset, engine).mean():.1f}%)"
+        return f"{engine} ({findings.results.runs.overall(dataset, engine).mean():.1f}%)"
 
     baseline = findings.results.config["baseline"]
-    mean = findings.results.overall(dataset, baseline).mean()
+    mean = findings.results.runs.overall(dataset, baseline).mean()
     sentences = [f"On {dataset}, {baseline} averages {mean:.1f}% accuracy."]
     rows = findings.overall[findings.overall["dataset"] == dataset]
     for verdict, sentence in _UNDECIDED.items():
@@ -43,22 +42,18 @@ def _against_baseline(findings: Findings, dataset: str) -> str:
 
 
 def _what_is_averaged(results: Results) -> list[str]:
-    counts = {tuple(sorted(counts)) for counts in results.engines.values() if counts != [0]}
+    runs, sentences = results.runs, []
+    counts = {frozenset(counts) for counts in runs.engines.values() if counts != [None]}
     sizes = {
-        "values of k": len(results.ks),
-        "metrics": len(results.metrics),
+        "values of k": len(runs.ks),
+        "metrics": len(runs.metrics),
         "iteration counts": max(map(len, counts), default=1),
     }
-    varied = [name for name, size in sizes.items() if size > 1]
-    text = (
-        f"Accuracies here are averaged over all {joined(varied)}; the tables give each cell."
-        * bool(varied)
-    )
-    if len(counts) > 1 and results.engines[results.config["baseline"]] != [0]:
-        text += (
-            " Gaps are taken at the iteration counts shared with the baseline, if there are any."
-        )
-    return [text.strip()] if text else []
+    if varied := joined(name for name, size in sizes.items() if size > 1):
+        sentences = [f"Accuracies here are averaged over all {varied}; the tables give each cell."]
+    if len(counts) > 1 and runs.has_iterations(results.config["baseline"]):
+        sentences.append("Gaps are taken at any iteration counts shared with the baseline.")
+    return [" ".join(sentences)] if sentences else []
 
 
 def verdicts(findings: Findings) -> list[str]:
@@ -80,10 +75,8 @@ def on_claims(findings: Findings, dataset: str) -> str:
     if results.config["repeats"] >= claims.ENOUGH_REPEATS:
         reached = (rows["verdict"] == claims.REACHED).groupby(rows["engine"], sort=False).sum()
         best = reached.sort_values(ascending=False, kind="stable")
-        return (
-            f"Of {figures}, within reach are: "
-            f"{listed((f'{n} for {engine}' for engine, n in best.items()), 6)}."
-        )
+        tally = listed((f"{count} for {engine}" for engine, count in best.items()), 6)
+        return f"Of {figures}, within reach are: {tally}."
 
     gaps = rows["difference"].abs()
     gaps = gaps.mask((rows["relation"] == "at_least") & (rows["difference"] > 0), 0)
@@ -91,12 +84,12 @@ def on_claims(findings: Findings, dataset: str) -> str:
     near = (gaps <= _NEAR).groupby(rows["engine"], sort=False).sum()
     closest = gaps.groupby(rows["engine"], sort=False).mean().idxmin()
     sentences = [
-        f"{closest} {'comes closest, with' if len(near) > 1 else 'has'} {near[closest]} of "
-        f"{figures} met or within {_NEAR} points."
+        f"{closest} {'comes closest, with' if len(near) > 1 else 'has'} "
+        f"{near[closest]} of {figures} met or within {_NEAR} points."
     ]
     summary = results.datasets[dataset]
     chance = 100 * max(summary["class_counts"].values()) / summary["rows"]
-    means = {engine: results.overall(dataset, engine).mean() for engine in near.index}
+    means = {engine: results.runs.overall(dataset, engine).mean() for engine in near.index}
     top = max(means, key=means.__getitem__)
     if guessing := [
         f"{engine} ({mean:.1f}%)" for engine, mean in means.items() if mean < chance + _NEAR
@@ -115,46 +108,39 @@ def on_claims(findings: Findings, dataset: str) -> str:
     return " ".join(sentences)
 
 
+def _described(results: Results, dataset: str, engine: str, column: tuple, row: int) -> str:
+    metric, iterations = column
+    where = metric_title(results, engine, metric)
+    if iterations:
+        where += f", {iterations} iterations"
+    means = {
+        name: results.runs.cells(dataset, engine, metric, iterations, name)[row].mean()
+        for name in SCORES
+    }
+    scores = ", ".join(f"{SCORES[name].title} {mean:.2f}%" for name, mean in means.items())
+    return f"with {where}: {scores}"
+
+
 def best_k(results: Results, dataset: str, engine: str) -> list[str]:
     """The recommended k (the smallest, if several tie) and what its score is worth."""
-    fixed = [row for row, k in enumerate(results.ks) if k]
-    columns = list(product(results.metrics, results.engines[engine]))
-
-    def described(column: tuple[str, int], row: int) -> str:
-        accuracy, balanced, f1 = (
-            results.cells(dataset, engine, *column, measure)[row].mean()
-            for measure in ("accuracy", "balanced_accuracy", "macro_f1")
-        )
-        metric = metric_title(results, engine, column[0])
-        where = metric + (f", {column[1]} iterations" if column[1] else "")
-        return (
-            f"with {where}: accuracy {accuracy:.2f}%, balanced accuracy {balanced:.2f}%, "
-            f"macro-F1 {f1:.2f}%"
-        )
-
-    lines = []
-    if fixed:
-        means = np.array(
-            [results.cells(dataset, engine, *column)[fixed].mean(axis=1) for column in columns]
-        )
-        row, column = np.unravel_index(means.T.round(9).argmax(), means.T.shape)
-        lines.append(
-            f"Best k for {engine}: {results.ks[row]}, {described(columns[column], int(row))}."
-        )
+    runs, lines = results.runs, []
+    columns = list(product(runs.metrics, runs.engines[engine]))
+    if runs.fixed_ks:
+        means = np.array([runs.cells(dataset, engine, *column).mean(axis=1) for column in columns])
+        means = means.T[: len(runs.fixed_ks)].round(9)
+        row, place = divmod(int(means.argmax()), len(columns))
+        described = _described(results, dataset, engine, columns[place], row)
+        lines.append(f"Best k for {engine}: {runs.ks[row]}, {described}.")
         if means.size > 1:
             lines.append(
                 f"That is the best of {means.size} cells on the same test rows, "
-                "so its score is an optimistic "
-                "estimate. For an honest one use --k auto, "
-                "which chooses k inside each training set."
+                "so its score is an optimistic estimate. "
+                "For an honest one use --k auto, which chooses k inside each training set."
             )
-    if 0 in results.ks and "chosen_k" in results.frames["runs"]:
-        for setting in columns:
-            chosen = results.cells(dataset, engine, *setting, "chosen_k")[-1]
-            if not np.isnan(chosen).any():
-                lines.append(
-                    f"k chosen inside each training set ({chosen.min():.0f} to "
-                    f"{chosen.max():.0f}, median "
-                    f"{np.median(chosen):g}), {engine} {described(setting, -1)}."
-                )
+    for metric, count in columns if "chosen_k" in runs.frame else ():
+        chosen = runs.cells(dataset, engine, metric, count, "chosen_k")[-1]
+        if not np.isnan(chosen).any():
+            spread = f"{chosen.min():.0f} to {chosen.max():.0f}, median {np.median(chosen):g}"
+            described = _described(results, dataset, engine, (metric, count), -1)
+            lines.append(f"k chosen inside each training set ({spread}), {engine} {described}.")
     return lines

@@ -1,6 +1,7 @@
 """The parts of a report, as plain text. Each writer escapes them for its own medium."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,9 @@ class Table:
     groups: list[str] = field(default_factory=list)  # a name above each header; neighbours merge
     notes: list[str] = field(default_factory=list)
     words: frozenset[int] = frozenset()  # the columns that align left
+
+    def side(self, column: int) -> Literal["left", "right"]:
+        return "left" if column in self.words else "right"
 
     @property
     def flat_headers(self) -> list[str]:

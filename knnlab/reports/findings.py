@@ -23,7 +23,8 @@ class Findings:
     def significant(self) -> set[tuple]:
         """The (dataset, engine, metric, iterations, k) that differ from the baseline."""
         rows = self.by_cell[self.by_cell["verdict"].isin([comparisons.BETTER, comparisons.WORSE])]
-        shown = rows["iterations"].where(rows["iterations"] != 0, rows["baseline_iterations"])
+        counts = rows["iterations"].fillna(rows["baseline_iterations"])
+        shown = counts.to_numpy(object, na_value=None)
         return set(
             zip(rows["dataset"], rows["engine"], rows["metric"], shown, rows["k"], strict=True)
         )

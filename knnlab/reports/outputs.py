@@ -14,8 +14,8 @@ _FORMATS = {"md": writers.table_markdown, "csv": writers.table_csv, "tex": write
 
 def _tables(findings: Findings, dataset: str, folder: str) -> Iterator[tuple[str, str]]:
     results = findings.results
-    for number, iterations in enumerate(results.tables, 1):
-        for engine in results.engines_at(iterations):
+    for number, iterations in enumerate(results.iterations, 1):
+        for engine in results.runs.engines_at(iterations):
             table = tables.paper_layout(results, dataset, engine, number)
             for suffix, write in _FORMATS.items():
                 yield f"{folder}{file_name(engine)}/table-{number}.{suffix}", write(table)

@@ -15,7 +15,7 @@ def claimed(findings: Findings) -> list[str]:
 
 def summary_tables(findings: Findings, dataset: str) -> Iterator[Table]:
     yield tables.scores(findings.results, dataset)
-    if len(findings.results.engines) > 1:
+    if len(findings.results.runs.engines) > 1:
         yield tables.verdicts(findings, dataset)
 
 
@@ -26,7 +26,7 @@ def claim_tables(findings: Findings, dataset: str) -> Iterator[Table]:
 
 
 def result_tables(findings: Findings, dataset: str, spread: bool, marks: bool) -> Iterator[Table]:
-    for number in range(1, len(findings.results.tables) + 1):
+    for number in range(1, len(findings.results.iterations) + 1):
         yield tables.side_by_side(findings, dataset, number, spread, marks)
 
 

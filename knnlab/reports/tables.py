@@ -6,21 +6,29 @@ import numpy as np
 import pandas as pd
 
 from knnlab.errors import listed
+from knnlab.records import SCALARS
 from knnlab.reports import claims
 from knnlab.reports.across import p_text
 from knnlab.reports.document import Table
 from knnlab.reports.findings import Findings
-from knnlab.reports.results import Results, k_label
+from knnlab.reports.results import Results
+from knnlab.scores import SCORES
 
 SIGNED = "† A signed sum of differences, as eq. 2 reads without bars: not a true distance."
+_IN_SEARCH = (
+    "'In search' is on the rows that the search saw, so it is optimistic. "
+    "The scores to its left are held out."
+)
+_OF_SEARCHES = ("search_accuracy", "features_kept", "evaluations")
 _MOST_FEATURES = 30
 
 
-def title(results: Results, dataset: str, number: int, what: str = "Mean accuracy (%)") -> str:
-    iterations = results.tables[number - 1]
-    return f"Table {number}. {what} on {dataset}" + (
-        f", {iterations} iterations" if iterations else ""
+def _title(results: Results, dataset: str, number: int) -> str:
+    title, iterations = (
+        f"Table {number}. Mean accuracy (%) on {dataset}",
+        results.iterations[number - 1],
     )
+    return f"{title}, {iterations} iterations" if iterations else title
 
 
 def _cells(scores: np.ndarray, spread: bool) -> list[str]:
@@ -33,90 +41,60 @@ def _cells(scores: np.ndarray, spread: bool) -> list[str]:
 
 
 def _by_k(results: Results, columns: list[list[str]]) -> list[list[str]]:
-    return [[k_label(k), *cells] for k, *cells in zip(results.ks, *columns, strict=True)]
+    return [[str(k), *cells] for k, *cells in zip(results.runs.ks, *columns, strict=True)]
 
 
 def metric_title(results: Results, engine: str, metric: str) -> str:
-    return metric.title() + " (signed sum)" * results.is_signed(engine, metric)
+    return f"{metric.title()} (signed sum)" if results.is_signed(engine, metric) else metric.title()
 
 
 def paper_layout(results: Results, dataset: str, engine: str, number: int) -> Table:
     """One engine's table as in the paper: k, then a column for each metric."""
-    iterations = results.tables[number - 1]
-    headers = [metric_title(results, engine, m) for m in results.metrics]
+    iterations = results.iterations[number - 1]
+    headers = [metric_title(results, engine, m) for m in results.runs.metrics]
     columns = [
-        _cells(results.cells(dataset, engine, m, iterations), False) for m in results.metrics
+        _cells(results.runs.cells(dataset, engine, m, iterations), False)
+        for m in results.runs.metrics
     ]
-    return Table(title(results, dataset, number), ["k", *headers], _by_k(results, columns))
+    return Table(_title(results, dataset, number), ["k", *headers], _by_k(results, columns))
 
 
 def side_by_side(findings: Findings, dataset: str, number: int, spread: bool, marks: bool) -> Table:
-    results = findings.results
-    iterations = results.tables[number - 1]
-    pairs = list(product(results.engines_at(iterations), results.metrics))
-    columns, marked = [], False
-    for engine, metric in pairs:
-        cells = _cells(results.cells(dataset, engine, metric, iterations), spread)
-        for row, k in enumerate(results.ks if marks else ()):
-            if any(
-                (dataset, engine, metric, count, k) in findings.significant
-                for count in (iterations, 0)
-            ):
-                cells[row], marked = cells[row] + "*", True
+    results, runs = findings.results, findings.results.runs
+    iterations, splits = results.iterations[number - 1], len(runs.sizes(dataset))
+    groups, headers, columns, notes = [""], ["k"], [], []
+    for engine, metric in product(runs.engines_at(iterations), runs.metrics):
+        cells = _cells(runs.cells(dataset, engine, metric, iterations), spread)
+        for row, k in enumerate(runs.ks if marks else ()):
+            if {(dataset, engine, metric, i, k) for i in (iterations, None)} & findings.significant:
+                cells[row] += "*"
+        groups.append(engine)
+        headers.append(metric.title() + ("†" if results.is_signed(engine, metric) else ""))
         columns.append(cells)
-    signed = [results.is_signed(*pair) for pair in pairs]
-    notes = [f"± is the standard deviation over {results.splits} splits."] * (
-        spread and results.splits > 1
-    )
-    notes += (
-        [
-            f"* Differs from {results.config['baseline']} (p < 0.05 after Holm's adjustment for "
-            f"{len(findings.by_cell):,} cells)."
-        ]
-        if marked
-        else []
-    )
-    return Table(
-        title(results, dataset, number),
-        [
-            "k",
-            *(metric.title() + "†" * flag for (_, metric), flag in zip(pairs, signed, strict=True)),
-        ],
-        _by_k(results, columns),
-        groups=["", *(engine for engine, _ in pairs)],
-        notes=notes + [SIGNED] * any(signed),
-    )
+    if spread and splits > 1:
+        notes.append(f"± is the standard deviation over {splits} splits.")
+    if any(cell.endswith("*") for cells in columns for cell in cells):
+        adjusted = f"p < 0.05 after Holm's adjustment for {len(findings.by_cell):,} cells"
+        notes.append(f"* Differs from {results.config['baseline']} ({adjusted}).")
+    if any(header.endswith("†") for header in headers):
+        notes.append(SIGNED)
+    return Table(_title(results, dataset, number), headers, _by_k(results, columns), groups, notes)
 
 
 def scores(results: Results, dataset: str) -> Table:
     """Each engine's averages, with those of its feature search if it has one."""
-    measures = {"Accuracy": "accuracy", "Balanced": "balanced_accuracy", "Macro-F1": "macro_f1"}
-    notes = []
-    if "search_accuracy" in results.frames["runs"]:
-        measures |= {
-            "In search": "search_accuracy",
-            "Features": "features_kept",
-            "Evaluations": "evaluations",
-        }
-        notes = [
-            "'In search' is on the rows that the search saw, so it is optimistic. "
-            "The scores to its left are held out."
-        ]
-    rows = []
-    for engine in results.engines:
-        means = {name: results.overall(dataset, engine, name).mean() for name in measures.values()}
-        digits = {"features_kept": 1, "evaluations": 0}
-        rows.append(
-            [
-                engine,
-                *(
-                    "" if np.isnan(x) else f"{x:.{digits.get(name, 2)}f}"
-                    for name, x in means.items()
-                ),
-            ]
-        )
+    runs, notes = results.runs, []
+    columns = {name: (score.heading, 2) for name, score in SCORES.items()}
+    if "search_accuracy" in runs.frame:
+        columns |= {name: (SCALARS[name].title, SCALARS[name].digits) for name in _OF_SEARCHES}
+        notes = [_IN_SEARCH]
+    rows = [[engine] for engine in runs.engines]
+    for row, (name, (_, digits)) in product(rows, columns.items()):
+        mean = runs.overall(dataset, row[0], name).mean()
+        row.append("" if np.isnan(mean) else f"{mean:.{digits}f}")
     heading = f"Scores (%) on {dataset}, averaged over all cells"
-    return Table(heading, ["Engine", *measures], rows, notes=notes, words=frozenset({0}))
+    headers = ["Engine", *(header for header, _ in columns.values())]
+    return Table(heading, headers, rows, notes=notes, words=frozenset({0}))
 
 
 def verdicts(findings: Findings, dataset: str) -> Table:
@@ -131,18 +109,14 @@ def verdicts(findings: Findings, dataset: str) -> Table:
         for row in findings.overall[findings.overall["dataset"] == dataset].itertuples()
     ]
     heading = f"Accuracy against {findings.results.config['baseline']} on {dataset}, in points"
-    return Table(
-        heading,
-        ["Engine", "Gap", "95% interval", "Holm p", "Verdict"],
-        rows,
-        words=frozenset({0, 4}),
-    )
+    headers = ["Engine", "Gap", "95% interval", "Holm p", "Verdict"]
+    return Table(heading, headers, rows, words=frozenset({0, 4}))
 
 
 def published(findings: Findings, dataset: str, intervals: bool) -> Table:
     """Each published figure beside each engine's, with the difference or else its reach."""
     rows = findings.claims[findings.claims["dataset"] == dataset]
-    rows = rows[rows["engine"].isin(findings.results.engines)]
+    rows = rows[rows["engine"].isin(findings.results.runs.engines)]
     engines, lines = list(dict.fromkeys(rows["engine"])), []
     for _, figure in rows.groupby("figure", sort=False):
         first, cells = figure.iloc[0], dict.fromkeys(engines, "")
@@ -157,48 +131,34 @@ def published(findings: Findings, dataset: str, intervals: bool) -> Table:
         where = "" if pd.isna(first["table"]) else f"{first['table']} "
         what = f"k = {first['k']}" if first["statistic"] == "cell" else first["statistic"]
         sign = {"at_least": "≥", "at_most": "≤"}.get(first["relation"], "")
-        lines.append(
-            [
-                f"{where}{first['metric'][:4].title()}. {what}",
-                f"{sign}{first['published']:.2f}",
-                *cells.values(),
-            ]
-        )
+        name = f"{where}{first['metric'][:4].title()}. {what}"
+        lines.append([name, f"{sign}{first['published']:.2f}", *cells.values()])
     source = findings.results.manifest["claims"]
     heading = f"Figures in {source['source']} beside ours on {dataset}"
-    note = "Each cell: our figure, then ours minus the paper's."
+    notes = ["Each cell: our figure, then ours minus the paper's."]
     if intervals:
         heading = f"Are the figures in {source['source']} within reach on {dataset}?"
-        note = (
-            f"Each cell: the central 95% of what a study of {source['repeats']} "
-            "repeats would report."
-        )
-    signed = [e for e in engines if findings.results.is_signed(e, "manhattan")]
-    notes = [note] + [f"Manhattan is a signed sum for {listed(signed, 4)}."] * bool(signed)
-    return Table(
-        heading, ["Table, figure", "Paper", *engines], lines, notes=notes, words=frozenset({0})
-    )
+        study = f"a study of {source['repeats']} repeats"
+        notes = [f"Each cell: the central 95% of what {study} would report."]
+    if signed := [name for name in engines if findings.results.is_signed(name, "manhattan")]:
+        notes.append(f"Manhattan is a signed sum for {listed(signed, 4)}.")
+    headers = ["Table, figure", "Paper", *engines]
+    return Table(heading, headers, lines, notes=notes, words=frozenset({0}))
 
 
-def feature_shares(results: Results, dataset: str) -> pd.DataFrame:
+def mean_weights(results: Results, dataset: str) -> pd.DataFrame:
     """Features by engines: the mean weight in %, which for a subset is how often it was kept."""
     rows = results.part("features", dataset=dataset)
-    shares = 100 * rows.pivot_table("mean_weight", "feature", "engine", sort=False)
-    return shares.loc[
-        shares.mean(axis=1).sort_values(ascending=False, kind="stable").index[:_MOST_FEATURES]
-    ]
+    weights = 100 * rows.pivot_table("mean_weight", "feature", "engine", sort=False)
+    order = weights.mean(axis=1).sort_values(ascending=False, kind="stable").index
+    return weights.loc[order[:_MOST_FEATURES]]
 
 
 def features(results: Results, dataset: str) -> Table:
-    shares, count = feature_shares(results, dataset), results.datasets[dataset]["features"]
+    weights, count = mean_weights(results, dataset), results.datasets[dataset]["features"]
     notes = ["For a search over weights this is the mean weight."]
-    notes += [f"The top {len(shares)} of {count:,} features; features.csv has all."] * (
-        count > len(shares)
-    )
-    return Table(
-        f"How often each feature of {dataset} was kept (% of searches)",
-        ["Feature", *shares.columns],
-        [[name, *(f"{share:.0f}" for share in row)] for name, row in shares.iterrows()],
-        notes=notes,
-        words=frozenset({0}),
-    )
+    if count > len(weights):
+        notes.append(f"The top {len(weights)} of {count:,} features; features.csv has all.")
+    heading = f"How often each feature of {dataset} was kept (% of searches)"
+    rows = [[name, *(f"{weight:.0f}" for weight in row)] for name, row in weights.iterrows()]
+    return Table(heading, ["Feature", *weights.columns], rows, notes=notes, words=frozenset({0}))

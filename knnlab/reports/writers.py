@@ -21,7 +21,7 @@ def _spans(groups: list[str]) -> list[tuple[str, int]]:
 
 
 def _alignment(table: Table) -> list[str]:
-    return ["left" if i in table.words else "right" for i in range(len(table.headers))]
+    return [table.side(column) for column in range(len(table.headers))]
 
 
 def table_csv(table: Table) -> str:
@@ -52,7 +52,8 @@ def table_latex(table: Table) -> str:
     if table.groups:
         spans, rules, column = _spans(table.groups), [], 1
         for name, width in spans:
-            rules += [rf"\cmidrule(lr){{{column}-{column + width - 1}}}"] * bool(name)
+            if name:
+                rules.append(rf"\cmidrule(lr){{{column}-{column + width - 1}}}")
             column += width
         lines += [
             line(rf"\multicolumn{{{width}}}{{c}}{{{escape.latex(name)}}}" for name, width in spans),
@@ -83,7 +84,8 @@ def page_markdown(blocks: Iterable[Block]) -> str:
             parts.append(f"{'#' * block.level} {escape.markdown(block.text)}")
         elif isinstance(block, Table):
             parts += [f"**{escape.markdown(block.title)}**", table_markdown(block).rstrip()]
-            parts += [_paragraph(" ".join(block.notes))] * bool(block.notes)
+            if block.notes:
+                parts.append(_paragraph(" ".join(block.notes)))
         elif isinstance(block, Picture):
             parts += [
                 f"![{escape.markdown(block.caption)}]({quote(block.path)}.png)",
@@ -101,11 +103,8 @@ def _text(text: str) -> str:
 def _table_html(table: Table) -> str:
     def row(tag: str, cells: list[str]) -> str:
         classes = (' class="words"' if i in table.words else "" for i in range(len(cells)))
-        return (
-            "<tr>"
-            + "".join(f"<{tag}{c}>{_text(x)}</{tag}>" for c, x in zip(classes, cells, strict=True))
-            + "</tr>\n"
-        )
+        tags = (f"<{tag}{c}>{_text(x)}</{tag}>" for c, x in zip(classes, cells, strict=True))
+        return f"<tr>{''.join(tags)}</tr>\n"
 
     groups = "".join(
         f'<th class="group" colspan="{n}">{_text(name)}</th>' for name, n in _spans(table.groups)
@@ -140,6 +139,6 @@ def page_html(title: str, blocks: Iterable[Block]) -> str:
     )
     body = "\n".join(parts)
     return (
-        "<!doctype html>\n<html "
-        f'lang="en"><head>{head}<title>{_text(title)}</title>\n<style>\n{style}</style></head>\n<body><main>\n{body}\n</main></body></html>\n'
+        f'<!doctype html>\n<html lang="en"><head>{head}<title>{_text(title)}</title>\n'
+        f"<style>\n{style}</style></head>\n<body><main>\n{body}\n</main></body></html>\n"
     )

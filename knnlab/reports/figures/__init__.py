@@ -25,7 +25,7 @@ def pictures(findings: Findings, folders: dict[str, str]) -> list[Picture]:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
         if findings.across and (ranking := findings.across.ranking):
             figure, caption = ranks.critical_difference(
-                list(results.engines), ranking, len(folders)
+                list(results.runs.engines), ranking, len(folders)
             )
             drawn.append(Picture("figures/critical-difference", caption, *canvas.render(figure)))
         for dataset, folder in folders.items():

@@ -91,10 +91,8 @@ def sheet(
     axes = []
     for panel in range(panels):
         row, column = divmod(panel, columns)
-        x, y = (
-            left + column * (wide + gap),
-            height - top - (row + 1) * (size[1] + below + 0.3) + below,
-        )
+        x = left + column * (wide + gap)
+        y = height - top - (row + 1) * (size[1] + below + 0.3) + below
         axes.append(figure.add_axes((x / width, y / height, wide / width, size[1] / height)))
     return figure, axes
 

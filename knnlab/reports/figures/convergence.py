@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 
 from knnlab.reports.figures.canvas import key, label, look, sheet
 from knnlab.reports.findings import Findings
-from knnlab.reports.results import Results, k_label
+from knnlab.reports.results import Results
+from knnlab.reports.runs import AUTO, K
 
 _FLOOR = -18  # where a width of zero is drawn
 
@@ -30,14 +31,15 @@ def mark_widths(axes: Axes) -> None:
     )
 
 
-def typical_k(results: Results) -> int:
+def typical_k(results: Results) -> K:
     """The k that figures of a single cell show. It is fixed, so that it is not the luckiest."""
-    return min(results.ks, key=lambda k: abs(k - 5))
+    ks = results.runs.fixed_ks
+    return min(ks, key=lambda k: abs(k - 5)) if ks else AUTO
 
 
 def _longest(results: Results, curves: pd.DataFrame, title: str) -> tuple[Figure, Axes]:
     """A line for each engine, from its run with the most iterations."""
-    names = list(results.engines)
+    names = list(results.runs.engines)
     longest = curves[
         curves["iterations"] == curves.groupby("engine")["iterations"].transform("max")
     ]
@@ -52,7 +54,7 @@ def _longest(results: Results, curves: pd.DataFrame, title: str) -> tuple[Figure
 
 def pack_width(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     results = findings.results
-    metric = results.metrics[0]
+    metric = results.runs.metrics[0]
     curves = results.part("curves", dataset=dataset, metric=metric, measure="width")
     if curves.empty:
         return None
@@ -61,25 +63,25 @@ def pack_width(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     mark_widths(axes)
     axes.set(title=metric.title())
     return figure, (
-        "The pack's range relative to its position, "
-        f"in each engine's longest hunt on {dataset} (median over "
-        "splits of the first hunt). Below the float64 limit all wolves stand on one point."
+        f"The pack's range relative to its position, in each engine's longest hunt on {dataset} "
+        "(median over splits of the first hunt). "
+        "Below the float64 limit all wolves stand on one point."
     )
 
 
 def fitness(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     results = findings.results
-    metric, k = results.metrics[0], typical_k(results)
+    metric, k = results.runs.metrics[0], typical_k(results)
     curves = results.part("curves", dataset=dataset, metric=metric, k=k, measure="fitness")
     if curves.empty:
         return None
     figure, axes = _longest(
         results, curves, f"How the feature search converges on {label(dataset)}"
     )
-    axes.set(ylabel="Best fitness (lower is better)", title=f"{metric.title()}, k = {k_label(k)}")
+    axes.set(ylabel="Best fitness (lower is better)", title=f"{metric.title()}, k = {k}")
     axes.grid(axis="y")
     return figure, (
         f"The best fitness so far on the training rows of {dataset} (median over splits): "
-        "0.99 × error + 0.01 × share "
-        "of features kept. A lower fitness need not mean a better held-out score."
+        "0.99 × error + 0.01 × share of features kept. "
+        "A lower fitness need not mean a better held-out score."
     )

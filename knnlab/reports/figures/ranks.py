@@ -31,21 +31,12 @@ def critical_difference(names: list[str], ranking: Ranking, datasets: int) -> tu
         axes.plot([0.8, rank, rank], [row, row, bottom], color=style["color"], linewidth=1)
         axes.plot(rank, row, **{**style, "markersize": 7})
     for place, (first, last) in enumerate(bars):
-        axes.plot(
-            [ranks[first] - 0.03, ranks[last] + 0.03],
-            [len(names) - 0.2 + 0.6 * place] * 2,
-            color="black",
-            linewidth=4,
-        )
+        ends, height = [ranks[first] - 0.03, ranks[last] + 0.03], len(names) - 0.2 + 0.6 * place
+        axes.plot(ends, [height, height], color="black", linewidth=4)
     axes.set_yticks(range(len(names)), labels)
-    axes.set(
-        xlim=(0.8, len(names) + 0.2),
-        ylim=(bottom, -0.6),
-        xticks=range(1, len(names) + 1),
-        xlabel="Mean rank (1 is best)",
-    )
-    return (
-        figure,
+    axes.set(xticks=range(1, len(names) + 1), xlabel="Mean rank (1 is best)")
+    axes.set(xlim=(0.8, len(names) + 0.2), ylim=(bottom, -0.6))
+    return figure, (
         "Critical-difference diagram. "
-        "Engines joined by a black bar cannot be told apart by Nemenyi's test at the 5% level.",
+        "Engines joined by a black bar cannot be told apart by Nemenyi's test at the 5% level."
     )
