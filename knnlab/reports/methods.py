@@ -2,8 +2,9 @@
 
 from knnlab.datasets.summary import one_line
 from knnlab.errors import joined
+from knnlab.parsing.values import AUTO
 from knnlab.reports.results import Results
-from knnlab.reports.runs import AUTO, Runs
+from knnlab.reports.runs import Runs
 
 _SCALED = {
     "none": "Features were not scaled.",

@@ -14,7 +14,8 @@ import pandas as pd
 
 from knnlab.errors import InputError
 from knnlab.escape import spreadsheet
-from knnlab.reports.runs import AUTO, Iterations, Runs
+from knnlab.parsing.values import AUTO
+from knnlab.reports.runs import Iterations, Runs
 
 FRAMES = ("runs", "confusion", "curves", "features")
 _NAMES = ("dataset", "engine", "baseline", "other", "actual", "predicted", "feature", "note")

@@ -6,9 +6,9 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-AUTO = "auto"
+from knnlab.parsing.values import AUTO, K
+
 KEYS = ["dataset", "engine", "metric", "iterations"]
-K = int | str
 Iterations = int | None
 
 

@@ -84,9 +84,9 @@ def side_by_side(findings: Findings, dataset: str, number: int, spread: bool, ma
 def scores(results: Results, dataset: str) -> Table:
     """Each engine's averages, with those of its feature search if it has one."""
     runs, notes = results.runs, []
-    columns = {name: (score.heading, 2) for name, score in SCORES.items()}
+    columns = {name: (score.header, 2) for name, score in SCORES.items()}
     if "search_accuracy" in runs.frame:
-        columns |= {name: (SCALARS[name].title, SCALARS[name].digits) for name in _OF_SEARCHES}
+        columns |= {name: (SCALARS[name].header, SCALARS[name].digits) for name in _OF_SEARCHES}
         notes = [_IN_SEARCH]
     rows = [[engine] for engine in runs.engines]
     for row, (name, (_, digits)) in product(rows, columns.items()):

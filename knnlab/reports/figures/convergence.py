@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from knnlab.parsing.values import AUTO, K
 from knnlab.reports.figures.canvas import key, label, look, sheet
 from knnlab.reports.findings import Findings
 from knnlab.reports.results import Results
-from knnlab.reports.runs import AUTO, K
 
 _FLOOR = -18  # where a width of zero is drawn
 
