@@ -20,7 +20,7 @@ audit: .venv/.core
 	@$(call recompute,audit,diff -U1 results/audit/claims.csv "$$new/claims.csv")
 
 test: .venv/.dev
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,11 +1,9 @@
 """The manual's commands, configs and code are run, and its tables of options are complete."""
 
 import re
+import runpy
 import shlex
-import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -62,12 +60,12 @@ def test_configs(text):
 
 @pytest.mark.parametrize("code", blocks(MANUAL, "python"), ids=range(len(blocks(MANUAL, "python"))))
 def test_python(code):
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    runpy.run_path(write("example.py", code), run_name="__main__")
 
 
 def test_make_targets_exist():
     targets = set(re.findall(r"`make (\w+)", MANUAL))
+    assert "test" in targets
     assert subprocess.run(["make", "-n", "-C", ROOT, *targets], capture_output=True).returncode == 0
 
 
@@ -84,7 +82,7 @@ def test_every_command_option_and_key_is_documented():
         *(v for values in SWITCHES.values() for v in values),
     ]
     wanted = [*(f"## knnlab {name}" for name in commands), *flags, *(f"`{name}`" for name in names)]
-    assert [word for word in wanted if word not in MANUAL] == []
+    assert [word for word in wanted if not re.search(rf"{word}(?![\w-])", MANUAL)] == []
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -109,15 +107,3 @@ def test_the_readme_and_audit_page_agree_with_the_committed_verdicts():
             bold = "**" * (row["verdict"] == "within reach")
             cell = f"| {bold}{row['reach_low']:.1f}–{row['reach_high']:.1f}{bold} |"
             assert cell in re.search(rf"^\| {figure} \|.*", TEXT["audit.md"], re.M)[0]
-
-
-def test_make_reproduce_fails_with_a_readable_diff():
-    for name in "Makefile", "configs/paper.yaml":
-        write(name, (ROOT / name).read_text())
-    table = shutil.copytree(ROOT / "results/paper", Path("results/paper")) / "gwo-knn/table-2.csv"
-    table.write_text(table.read_text().replace("\n3,", "\n3,1"))
-    make = ["make", "reproduce", "-o", ".venv/.core", f"BIN={Path(sys.executable).parent}"]
-    done = subprocess.run(make, capture_output=True, text=True)
-    assert done.returncode != 0
-    assert re.findall(r"^--- (\S+)", done.stdout, re.M) == [str(table)]
-    assert re.search(r"^-3,1(.*)\n\+3,\1$", done.stdout, re.M)

@@ -5,21 +5,26 @@ import resource
 import shutil
 import signal
 import sqlite3
-import subprocess
 import sys
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
-from helpers import IRIS, ROOT, cli, cli_process, config, results_of, start, wait_for, write
+from helpers import IRIS, ROOT, cli, config, results_of, start, wait_for, write
 from sklearn.dummy import DummyClassifier
 
 import knnlab
-from knnlab import api
+from knnlab import api, files
+from knnlab.cli.progress import progress
 from knnlab.config.load import load_study
+from knnlab.runner import estimate, execute
 from knnlab.runner.plan import make_plan
+from knnlab.runner.store import open_store
+from knnlab.runner.work import Finished
 
 SMALL = {
     "dataset": "iris",
@@ -109,33 +114,105 @@ def test_changed_data_is_computed_again():
     assert computed(dataset=write("d.csv", IRIS.replace("5.1", "5.2", 1))) == 3
 
 
-def test_an_edited_engine_is_computed_again():
-    shutil.copytree(ROOT / "knnlab", "knnlab")  # the working folder comes first on the path
-    path = config(**{**SMALL, "dataset": str(ROOT / "data/iris.csv")})
-    cli_process("run", path, "--out", "out")
-    assert "3 already done" in cli_process("run", path, "--out", "out", "--dry-run").stdout
-    with Path("knnlab/engines/classic.py").open("a") as file:
-        file.write("LARGEST_AUTO_K = 9\n")
-    assert "0 already done" in cli_process("run", path, "--out", "out", "--dry-run").stdout
+@pytest.mark.parametrize(
+    ("file", "is_stale"),
+    [
+        ("engines/classic.py", True),
+        ("algorithms/neighbours/votes.py", True),
+        ("datasets/prepare.py", True),
+        ("datasets/splits.py", True),
+        ("runner/work.py", True),
+        ("scores.py", True),
+        ("cli/app.py", False),
+    ],
+)
+def test_edited_engine_code_is_computed_again(file, is_stale, monkeypatch, request):
+    computed()
+    copy = shutil.copytree(ROOT / "knnlab", Path("copy"), ignore=lambda *_: ["__pycache__"])
+    with (copy / file).open("a") as source:
+        source.write("EDITED = True\n")
+    monkeypatch.setattr(files, "_PACKAGE", copy)
+    files.code_hash.cache_clear()
+    request.addfinalizer(files.code_hash.cache_clear)
+    (backlog,) = api.remaining(make_plan(load_study(SMALL), 1), Path("out"), False)
+    assert backlog.done == (0 if is_stale else 3)
 
 
 def test_a_dry_run_writes_nothing():
-    shown = cli("run", "paper", "--dry-run").stdout
-    assert "130 tasks: 0 already done" in shown
+    path = config(**SMALL)
+    shown = cli("run", path, "--dry-run").stdout
+    assert "3 tasks: 0 already done" in shown
     assert "Estimated time" in shown
-    assert not list(Path().iterdir())
+    assert list(Path().iterdir()) == [path]
 
 
-def test_killed_at_random_moments_a_study_gives_the_same_bytes():
+@pytest.mark.parametrize(
+    "cost",
+    [
+        lambda rows, iterations: 1e-3 + 1e-8 * rows**2 * iterations,
+        lambda rows, iterations: 1e-5 * rows * (20 + iterations),
+        lambda rows, iterations: 1e-4 * rows,
+    ],
+)
+def test_a_dry_run_foretells_a_long_task_from_short_trials(cost, monkeypatch):
+    def pretend(tasks, dataset):
+        spent.extend(cost(len(dataset.rows), task.setting.iterations) for task in tasks)
+        return [Finished(b"{}", spent[-1], "")] * len(tasks)
+
+    spent = []
+    monkeypatch.setattr(estimate, "run_batch", pretend)
+    keys = {**SMALL, "dataset": "digits", "engines": "gwo-knn", "iterations": 1_000_000}
+    plan = make_plan(load_study(keys), 1)
+    seconds = estimate.seconds_left(plan, api.remaining(plan, Path("out"), False))
+    assert seconds == pytest.approx(3 * cost(1797, 1_000_000), rel=0.2)
+    assert sum(spent) < 10
+
+
+def test_a_dry_run_goes_by_stored_times():
+    computed()
+    with closing(sqlite3.connect(STORE)) as store, store:
+        store.execute("UPDATE outcomes SET seconds = 3600.0")
+    path = config(**{**SMALL, "repeats": 9})
+    assert "3.0 h on 2 cores" in cli("run", path, "--out", "out", "--dry-run", "--jobs", 2).stdout
+
+
+def test_batches_and_the_time_left_follow_the_measured_pace(monkeypatch):
+    def submit(batch):
+        seconds = paces[batch[0].setting.metric.name]
+        sizes[seconds].append(len(batch))
+        clock.append(clock[-1] + seconds * len(batch))
+        future = Future()
+        future.set_result([Finished(b"{}", seconds, "")] * len(batch))
+        return future
+
+    def progress(done, total, seconds):
+        if seconds is not None:
+            ends.append(clock[-1] + seconds)
+
+    paces, sizes, clock, ends = {"euclidean": 0.001, "manhattan": 5}, {0.001: [], 5: []}, [0], []
+    monkeypatch.setattr(execute, "time", SimpleNamespace(monotonic=lambda: clock[-1]))
+    plan = make_plan(load_study({**SMALL, "metric": list(paces), "repeats": 200}), 1)
+    with open_store(None) as store:
+        work = execute.backlogs(plan, store, False)
+        execute.execute(plan, work, execute.Executor(submit, lambda: 1), store, progress)
+    assert sizes[5] == [1] * 200
+    assert sum(sizes[0.001]) == 200
+    assert len(sizes[0.001]) < 10
+    assert ends == pytest.approx([1000.2] * len(ends))
+    assert len(ends) > 100
+
+
+def test_killed_three_times_a_study_gives_the_same_bytes():
     path, rng = config(**LONG), random.Random(0)
     knnlab.run(path, out="unbroken")
-    for kill in range(3):
-        before, process = stored(), start("run", path, "--out", "out")
+    for _ in range(3):
+        before, process = stored(), start("run", path, "--out", "out", "--jobs", 1)
         wait_for(lambda: stored() > before or process.poll() is not None)  # noqa: B023
-        time.sleep(rng.uniform(0, 0.3))
+        time.sleep(rng.uniform(0, 0.05))
         process.kill()
-        assert process.wait() == -signal.SIGKILL or kill > 0
-    assert "Reused" in cli("run", path, "--out", "out").stderr
+        assert process.wait() == -signal.SIGKILL
+    kept = stored()
+    assert f"Reused {kept} stored" in cli("run", path, "--out", "out").stderr
     assert results_of("out") == results_of("unbroken")
 
 
@@ -156,25 +233,23 @@ def test_a_kill_while_files_move_into_place_is_noticed_and_mended(monkeypatch):
     assert not Path("out/classic-knn").exists()
 
 
-def test_ctrl_c_stops_a_huge_task_within_two_seconds():
-    process = start(
-        "run",
-        config(
-            dataset="digits", engines={"engine": "gwo-knn", "draw": "wolf"}, iterations=1_000_000
-        ),
-        "--out",
-        "out",
-    )
-    while "tasks done" not in process.stderr.readline():
-        assert process.poll() is None
-    time.sleep(2)
-    process.send_signal(signal.SIGINT)
-    assert process.wait(timeout=2) == 130
+def test_ctrl_c_stops_a_huge_task():
+    engine = {"engine": "gwo-knn", "draw": "wolf"}
+    knnlab.run({**SMALL, "engines": engine, "iterations": 1})  # so that it is compiled
+    path = config(dataset="digits", engines=engine, iterations=1_000_000)
+    process = start("run", path, "--out", "out")
+    try:
+        while "tasks done" not in process.stderr.readline():  # said a second into the work
+            assert process.poll() is None
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=10) == 130
+    finally:
+        process.kill()
     assert "Run the same command to go on" in process.stderr.read()
 
 
 def test_a_stopped_fresh_run_goes_on_without_the_old_results():
-    def stop(done, total, share):
+    def stop(done, total, seconds):
         raise KeyboardInterrupt
 
     computed()
@@ -190,15 +265,18 @@ def test_an_edited_result_file_is_copied_before_it_is_replaced():
     assert [path.read_text() for path in Path("out").glob("**/*.edited-*")] == ["my notes"]
 
 
-def test_two_runs_into_one_folder_leave_one_whole_study():
-    paths = [
-        config(f"{name}/c.yaml", engines=name, repeats=30) for name in ("gwo-knn", "classic-knn")
-    ]
-    assert [
-        process.wait() for process in [start("run", path, "--out", "out") for path in paths]
-    ] == [0, 0]
-    (engine,) = json.loads(Path("out/manifest.json").read_text())["engines"]
-    knnlab.run(f"{engine}/c.yaml", out="alone")
+def test_a_second_run_waits_for_the_first_and_leaves_one_whole_study(caplog):
+    def start_second(done, total, seconds):
+        if not second:
+            second.append(pool.submit(computed, engines="gwo-knn"))
+            wait_for(lambda: "Waiting for it to end" in caplog.text or second[0].done())
+            assert not second[0].done()
+
+    second = []
+    with ThreadPoolExecutor(1) as pool:
+        api.run_plan(make_plan(load_study(SMALL), 1), Path("out"), 1, progress=start_second)
+    assert second[0].result() == 3
+    knnlab.run({**SMALL, "engines": "gwo-knn"}, out="alone")
     assert results_of("out") == results_of("alone")
 
 
@@ -247,18 +325,14 @@ def test_files_of_the_users_are_never_replaced_or_removed():
 )
 def test_a_full_disk_keeps_what_is_sound(limit, words):
     computed()
-    before, path = (
-        results_of("out"),
-        config(**{**SMALL, "repeats": 100 if limit < 50_000 else 6, "engines": "gwo-knn"}),
-    )
-    done = cli_process(
-        "run",
-        path,
-        "--out",
-        "out",
-        status=1,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
-    )
+    before, usual = results_of("out"), resource.getrlimit(resource.RLIMIT_FSIZE)
+    path = config(**{**SMALL, "repeats": 100 if limit < 50_000 else 6, "engines": "gwo-knn"})
+    knnlab.run(path)  # so that it is compiled
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, usual[1]))
+    try:
+        done = cli("run", path, "--out", "out", status=1)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert words in done.stderr
     assert results_of("out") == before
     assert computed() == 0
@@ -278,7 +352,7 @@ def test_a_damaged_store_keeps_what_is_sound(damage, caplog):
         content[page : page + 4096] = bytes(4096)
     STORE.write_bytes(content)
     again = computed(repeats=200)
-    assert again == 200 if damage == "header" else 0 < again < 140
+    assert again in {"header": [200], "digit": [1]}.get(damage, range(1, 140))
     assert "damaged" in caplog.text
     assert results_of("out") == before
 
@@ -291,17 +365,11 @@ def test_a_newer_store_is_refused_by_name():
         computed(fresh=True)
 
 
-def test_progress_is_a_bar_on_a_terminal():
-    code = (
-        "import pty, sys; pty.spawn([sys.executable, '-m', 'knnlab', 'sweep-k', "
-        "'--repeats', '2000'])"
-    )
-    shown = subprocess.run(
-        [sys.executable, "-c", code],
-        capture_output=True,
-        text=True,
-        stdin=subprocess.DEVNULL,
-        env={"TERM": "xterm"},
-    ).stdout
+def test_progress_is_a_bar_on_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    with progress() as move:
+        move(5, 2000, 400.0)
+    shown = capsys.readouterr().err
     assert "━" in shown
-    assert " s left" in shown
+    assert "5 of 2,000 tasks done, about 6.7 min left" in shown

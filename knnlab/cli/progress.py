@@ -18,37 +18,21 @@ def duration(seconds: float) -> str:
     return f"{max(seconds, 1):.0f} s"
 
 
-class _Clock:
-    """Times work from the first finished task on, so that compiling does not count."""
-
-    def __init__(self) -> None:
-        self.first: tuple[float, float] | None = None
-
-    def status(self, done: int, total: int, share: float) -> str:
-        now = time.monotonic()
-        if share and not self.first:
-            self.first = now, share
-        text = f"{done:,} of {total:,} tasks done"
-        if self.first and self.first[1] < share and done < total:
-            text += (
-                ", about "
-                f"{duration((now - self.first[0]) * (1 - share) / (share - self.first[1]))} left"
-            )
-        return text
+def _status(done: int, total: int, seconds: float | None) -> str:
+    text = f"{done:,} of {total:,} tasks done"
+    return f"{text}, about {duration(seconds)} left" if seconds else text
 
 
 @contextmanager
 def progress() -> Iterator[Progress]:
-    clock = _Clock()
     if not sys.stderr.isatty():
         due = time.monotonic() + 1
 
-        def line(done: int, total: int, share: float) -> None:
+        def line(done: int, total: int, seconds: float | None) -> None:
             nonlocal due
-            status, now = clock.status(done, total, share), time.monotonic()
-            if now >= due or done == total:
-                note(status + ".")
-                due = now + _LINE_SECONDS
+            if time.monotonic() >= due or done == total:
+                note(_status(done, total, seconds) + ".")
+                due = time.monotonic() + _LINE_SECONDS
 
         yield line
         return
@@ -57,15 +41,13 @@ def progress() -> Iterator[Progress]:
     from rich.console import Console
 
     columns = bars.SpinnerColumn(), bars.BarColumn(28), bars.TextColumn("{task.description}")
-    with bars.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task(
-            "Starting", total=1.001
-        )  # the spinner goes on while reports are written
+    console = Console(stderr=True)
+    with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        # The bar never quite fills, so the spinner goes on while the report is written.
+        task = bar.add_task("Starting", total=1.001)
 
-        def move(done: int, total: int, share: float) -> None:
-            text = clock.status(done, total, share) if done < total else "Making the report"
-            bar.update(task, completed=share, description=text)
+        def move(done: int, total: int, seconds: float | None) -> None:
+            text = _status(done, total, seconds) if done < total else "Making the report"
+            bar.update(task, completed=done / total, description=text)
 
         yield move

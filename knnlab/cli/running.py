@@ -38,19 +38,15 @@ def run_study(
         with progress() as shown:
             findings = api.run_plan(plan, out, jobs, fresh, scheduler, shown)
     except KeyboardInterrupt:
-        again = "Run the same command" + " without --fresh" * fresh
-        note(
-            f"Stopped. Finished tasks are stored in {out}. {again} to go on."
-            if out
-            else "Stopped. With --out DIR, a run can be resumed."
-        )
+        again = "Run the same command without --fresh" if fresh else "Run the same command"
+        if out:
+            note(f"Stopped. Finished tasks are stored in {out}. {again} to go on.")
+        else:
+            note("Stopped. With --out DIR, a run can be resumed.")
         raise
     timings = findings.results.manifest["timings"]
-    if timings["tasks_reused"]:
-        note(
-            f"Reused {counted(timings['tasks_reused'], 'stored task')} and computed "
-            f"{timings['tasks_computed']:,}."
-        )
+    if reused := timings["tasks_reused"]:
+        note(f"Reused {counted(reused, 'stored task')} and computed {timings['tasks_computed']:,}.")
     return findings
 
 
@@ -72,12 +68,9 @@ def dry_run(study: Study, out: Path, jobs: int | None, fresh: bool) -> None:
     headers = ["Dataset", "Engine", "Metric", "Iterations", "Done", "To run"]
     show_table(Table(f"Tasks of {study.name}", headers, rows, words=frozenset({0, 1, 2})))
     done, left = sum(backlog.done for backlog in work), sum(len(backlog.tasks) for backlog in work)
-    seconds = sum(backlog.seconds for backlog in work) / jobs
-    estimate = (
-        f" Estimated time: roughly {duration(seconds)} on {counted(jobs, 'core')}, plus the report."
-        * bool(left)
-    )
-    say(
-        f"{counted(done + left, 'task')}: {done:,} already done in {out}, "
-        f"{left:,} to run.{estimate}"
-    )
+    say(f"{counted(done + left, 'task')}: {done:,} already done in {out}, {left:,} to run.")
+    if left:
+        from knnlab.runner.estimate import seconds_left
+
+        time = duration(seconds_left(plan, work) / jobs)
+        say(f"Estimated time: roughly {time} on {counted(jobs, 'core')}, plus the report.")

@@ -1,51 +1,59 @@
-"""A digest of a user's classifier: its parameters, and the code that would run for it.
+"""A digest of a user's classifier or function: its parameters, and the code that would run.
 
 Installed code counts by version and file. The user's own counts as it is loaded, with all that it
 refers to, since in a notebook the files on disk may say something else.
 """
 
-import dis
 import hashlib
+import inspect
 import io
+import logging
 import sys
 import sysconfig
 import uuid
+from importlib import import_module
+from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
+from modulefinder import ModuleFinder
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from cloudpickle import Pickler
+from cloudpickle.cloudpickle import Pickler, _extract_code_globals
+
+_LIBRARIES = sysconfig.get_path("stdlib"), Path(__file__).parent.parent
 
 
-def _is_own(file: str | None) -> bool:
-    if file is None or not Path(file).is_absolute():
-        return False  # built in
-    libraries = sysconfig.get_path("stdlib"), Path(__file__).parent.parent
-    installed = {"site-packages", "dist-packages"} & set(Path(file).parts)
-    return not installed and not any(Path(file).is_relative_to(place) for place in libraries)
+def _is_own(spec: ModuleSpec | None) -> bool:
+    if spec is None or spec.origin is None:
+        return True  # made in memory, or a folder of modules
+    path = Path(spec.origin)
+    installed = {"site-packages", "dist-packages"} & set(path.parts)
+    return path.suffix == ".py" and not installed and not any(map(path.is_relative_to, _LIBRARIES))
 
 
-def _names_used(code: CodeType) -> list[str]:
-    for step in dis.get_instructions(code):
-        if step.opname == "IMPORT_NAME":
-            spec = find_spec(step.argval.partition(".")[0]) if step.argval else None
-            if spec is None or not spec.origin or _is_own(spec.origin):
-                raise ImportError("own code that loads only when it runs cannot be vouched for")
-    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
-    return [*code.co_names, *(name for nested in inner for name in _names_used(nested))]
+def _imported_by(code: CodeType) -> list[ModuleType]:
+    """The libraries that `code` imports as it runs. Own code loaded so late cannot be described."""
+    libraries = []
+    for kind, (*_, name) in ModuleFinder().scan_opcodes(code):
+        if kind != "store":
+            spec = find_spec(name.partition(".")[0]) if kind == "absolute_import" else None
+            if _is_own(spec):
+                raise ImportError(f"{code.co_name} imports '{name}' only when it runs")
+            libraries.append(import_module(name))
+    return libraries
 
 
 def _contents(thing: Any) -> list[Any]:
-    if isinstance(thing, FunctionType):
-        used = [thing.__globals__.get(name) for name in _names_used(thing.__code__)]
-        cells = [cell.cell_contents for cell in thing.__closure__ or ()]
-        return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, used]
-    members = [
-        (name, member)
+    members = {
+        name: member
         for name, member in vars(thing).items()
-        if name != "_abc_impl" and (not name.startswith("__") or isinstance(member, FunctionType))
-    ]
+        if name != "_abc_impl" and (not name.startswith("__") or callable(member))
+    }
+    if isinstance(thing, FunctionType):
+        used = [thing.__globals__.get(name) for name in _extract_code_globals(thing.__code__)]
+        cells = [cell.cell_contents for cell in thing.__closure__ or ()]
+        return [members, thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, used]
     return [members, getattr(thing, "__bases__", ())]
 
 
@@ -56,37 +64,49 @@ class _Describer(Pickler):
         self.own: set[ModuleType] = set()
         self.installed: set[ModuleType] = set()
 
+    def persistent_id(self, thing: Any) -> Any:
+        """Text and sets in a form that is the same in every process."""
+        if type(thing) in (set, frozenset):
+            return sorted(thing, key=repr)
+        return thing.encode(errors="backslashreplace") if type(thing) is str else None
+
     def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, CodeType):  # without its file and lines, which a notebook changes
+            self.installed.update(_imported_by(thing))
+            bare = thing.replace(co_filename="", co_firstlineno=1, co_linetable=b"")
+            return self.dispatch_table[CodeType](bare)
+        if hasattr(type(thing), "cache_info") or hasattr(type(thing), "inspect_types"):
+            return tuple, ([thing.__wrapped__],)  # a function behind functools.cache or numba
+        if not inspect.isroutine(thing) and not isinstance(thing, type | ModuleType):
+            return NotImplemented
+        module = inspect.getmodule(thing)
+        if module and module.__name__ != "__main__":
+            if not _is_own(module.__spec__):
+                self.installed.add(module)
+                return super().reducer_override(thing)
+            self.own.add(module)
         if not isinstance(thing, type | FunctionType | ModuleType):
             return NotImplemented
-        module = thing if isinstance(thing, ModuleType) else sys.modules.get(thing.__module__)
-        if (
-            module
-            and module.__name__ != "__main__"
-            and not _is_own(getattr(module, "__file__", None))
-        ):
-            self.installed.add(module)
-            return super().reducer_override(thing)
-        self.own.update([module] if module and module.__name__ != "__main__" else [])
         if id(thing) in self.seen:
-            return str, (thing.__name__,)
+            return int, (list(self.seen).index(id(thing)),)
         self.seen[id(thing)] = thing
         return tuple, ([thing.__name__, *_contents(thing)],)
 
 
-def fingerprint(classifier: Any) -> tuple[str, set[ModuleType]]:
-    """The digest, and the user's own modules that the classifier needs.
+def fingerprint(own_code: Any) -> tuple[str, set[ModuleType]]:
+    """The digest, and the user's own modules that `own_code` needs.
 
-    A classifier that cannot be described gets a new digest each time, so nothing is reused.
+    What cannot be described gets a new digest each time, so nothing is reused.
     """
     describer = _Describer(out := io.BytesIO())
     try:
-        describer.dump(classifier)
+        describer.dump(own_code)
         for module in sorted(describer.installed, key=lambda module: module.__name__):
             package = sys.modules.get(module.__name__.partition(".")[0])
             out.write(str(getattr(package, "__version__", "")).encode())
-            if (file := getattr(module, "__file__", None) or "").endswith(".py"):
+            if file := getattr(module, "__file__", None):
                 out.write(Path(file).read_bytes())
-    except Exception:
+    except Exception as error:
+        logging.getLogger("knnlab").warning(f"Your code's results cannot be reused: {error}.")
         return uuid.uuid4().hex, describer.own
     return hashlib.sha256(out.getvalue()).hexdigest(), describer.own

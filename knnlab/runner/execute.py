@@ -1,12 +1,16 @@
 """Getting a plan's missing tasks done and stored, on any executor."""
 
 import json
+import math
+import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
+from statistics import median_low
 
 from knnlab.algorithms.parallel import threads
 from knnlab.errors import KnnlabError, counted
@@ -14,7 +18,8 @@ from knnlab.runner.plan import Plan, Setting, Task
 from knnlab.runner.store import Store
 
 _BATCH_SECONDS = 0.05
-Progress = Callable[[int, int, float], None]  # tasks done, tasks in all, share of the work done
+# Tasks done, tasks in all, and the seconds left once they can be told.
+Progress = Callable[[int, int, float | None], None]
 
 
 @dataclass(frozen=True)
@@ -25,16 +30,17 @@ class Executor:
 
 @dataclass
 class Backlog:
-    """What one setting still needs."""
+    """What one setting still needs, and how long its tasks have taken."""
 
     setting: Setting
     tasks: list[Task] = field(default_factory=list)
     done: int = 0
-    pace: float = 1.0  # measured time over estimated time, where some tasks are stored
+    times: deque[float] = field(default_factory=lambda: deque(maxlen=31))
 
     @property
-    def seconds(self) -> float:
-        return self.pace * sum(task.seconds for task in self.tasks)
+    def pace(self) -> float:
+        """Seconds for a task; infinite until one is timed. The median leaves out compiling."""
+        return median_low(self.times) if self.times else math.inf
 
 
 @contextmanager
@@ -51,65 +57,64 @@ def local_threads(plan: Plan, jobs: int) -> Iterator[Executor]:
 def backlogs(plan: Plan, store: Store, fresh: bool) -> list[Backlog]:
     """Each setting's tasks, cut down to the values of k that the store lacks."""
     parsed = lru_cache(1024)(lambda text: frozenset(json.loads(text)))
-    found, seen = [], set()
+    found: dict[str, Backlog] = {}
     for setting in plan.settings:
-        if setting.digest in seen:  # the same work under another name
+        if setting.digest in found:  # the same work under another name
             continue
-        seen.add(setting.digest)
         stored = {} if fresh else store.under(setting.digest)
-        backlog, measured, estimated = Backlog(setting), 0.0, 0.0
+        backlog = found[setting.digest] = Backlog(setting)
         for task in plan.tasks(setting):
             missing = task.ks
             for record in stored.get(task.key, ()):
-                if parsed(record.ks) == frozenset(task.ks):
-                    measured, estimated = measured + record.seconds, estimated + task.seconds
+                backlog.times.append(record.seconds)
                 missing = tuple(k for k in missing if k not in parsed(record.ks))
             if missing:
-                backlog.tasks.append(task if missing == task.ks else task._replace(ks=missing))
+                backlog.tasks.append(task._replace(ks=missing))
             else:
                 backlog.done += 1
-        if measured > 10:  # long enough that compiling does not distort it
-            backlog.pace = measured / estimated
-        found.append(backlog)
-    return found
+    return list(found.values())
 
 
-def _batches(work: list[Backlog]) -> Iterator[list[Task]]:
+def _batches(work: list[Backlog]) -> Iterator[tuple[Backlog, list[Task]]]:
+    """Two tasks of every setting, which give its pace, and then batches sized by that pace."""
+    for place, backlog in product(range(2), work):
+        if place < len(backlog.tasks):
+            yield backlog, [backlog.tasks[place]]
     # Slow settings go first, so that no core is left with a long task at the end.
-    for backlog in sorted(work, key=lambda b: -max((task.seconds for task in b.tasks), default=0)):
-        batch, seconds = [], 0.0
-        for task in backlog.tasks:
-            batch.append(task)
-            seconds += task.seconds
-            if seconds >= _BATCH_SECONDS:
-                yield batch
-                batch, seconds = [], 0.0
-        if batch:
-            yield batch
+    for backlog in sorted(work, key=lambda backlog: backlog.pace, reverse=True):
+        rest = islice(backlog.tasks, 2, None)
+        while batch := list(islice(rest, 1 + int(_BATCH_SECONDS / max(backlog.pace, 1e-4)))):
+            yield backlog, batch
 
 
 def execute(
     plan: Plan, work: list[Backlog], executor: Executor, store: Store, progress: Progress
 ) -> None:
     """Run every task, storing each as it ends. Failures are raised once the rest have finished."""
-    done, share = sum(backlog.done for backlog in work), 0.0
-    total = done + sum(len(backlog.tasks) for backlog in work)
-    whole = sum(task.seconds for backlog in work for task in backlog.tasks)
+    left = {backlog.setting.digest: len(backlog.tasks) for backlog in work}
+    total = sum(left.values()) + sum(backlog.done for backlog in work)
     waiting, failures = _batches(work), []
-    running: dict[Future, list[Task]] = {}
+    running: dict[Future, tuple[Backlog, list[Task]]] = {}
+    start, worked = time.monotonic(), 0.0
     while True:
-        progress(done, total, share)
-        for batch in islice(waiting, max(0, 2 * executor.slots() - len(running))):
-            running[executor.submit(batch)] = batch
+        ahead = sum(b.pace * left[b.setting.digest] for b in work if left[b.setting.digest])
+        known = worked > 0 and math.isfinite(ahead)
+        seconds = ahead * (time.monotonic() - start) / worked if known else None
+        progress(total - sum(left.values()), total, seconds)
+        for backlog, batch in islice(waiting, max(0, 2 * executor.slots() - len(running))):
+            running[executor.submit(batch)] = backlog, batch
         if not running:
             break
         for future in wait(running, timeout=0.1, return_when=FIRST_COMPLETED).done:
-            for task, finished in zip(running.pop(future), future.result(), strict=True):
+            backlog, batch = running.pop(future)
+            left[backlog.setting.digest] -= len(batch)
+            for task, finished in zip(batch, future.result(), strict=True):
+                backlog.times.append(finished.seconds)
+                worked += finished.seconds
                 if finished.outcome is None:
                     failures.append(f"  {plan.name(task)}: {finished.failure}")
                 else:
                     store.put(task, finished.seconds, finished.outcome)
-                done, share = done + 1, share + task.seconds / whole
         store.commit_if_due()
     if failures:
         more = [f"  and {len(failures) - 10:,} more"] if len(failures) > 10 else []

@@ -1,0 +1,54 @@
+"""How long a study will take: from stored times, or else from short trials on this machine."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from knnlab.datasets.dataset import Dataset
+from knnlab.runner.execute import Backlog
+from knnlab.runner.plan import Plan, Task
+from knnlab.runner.work import run_batch
+
+_TRIAL_SECONDS = 2.0  # shared by all settings
+
+
+def _timed(task: Task, dataset: Dataset, rows: int, iterations: int) -> float:
+    """The seconds that the task takes when cut down. The faster of two leaves out compiling."""
+    kept = np.random.default_rng(0).permutation(len(dataset.rows))[:rows]
+    sample = replace(dataset, rows=dataset.rows[kept], labels=dataset.labels[kept])
+    if task.setting.iterations:
+        task = task._replace(setting=replace(task.setting, iterations=iterations))
+    return min(finished.seconds for finished in run_batch([task, task], sample))
+
+
+def _trial(task: Task, dataset: Dataset, limit: float) -> float:
+    """Grow the rows and then the iterations until a try takes `limit` seconds, and extrapolate."""
+    all_rows, all_iterations = len(dataset.rows), task.setting.iterations or 1
+    rows, iterations, power = min(all_rows, 100), 1, 2.0
+    seconds = _timed(task, dataset, rows, iterations)
+    while rows < all_rows and seconds < limit:
+        more = min(all_rows, 2 * rows)
+        longer = _timed(task, dataset, more, iterations)
+        if seconds and longer:  # or the sample was too small for the task
+            power = np.clip(math.log(longer / seconds, more / rows), 1, 2)
+        rows, seconds = more, longer
+    fixed, slope = seconds, 0.0
+    while iterations < all_iterations and seconds - fixed < limit:
+        iterations = min(all_iterations, 4 * iterations)
+        seconds = _timed(task, dataset, rows, iterations)
+        slope = (seconds - fixed) / (iterations - 1)
+    return (seconds + slope * (all_iterations - iterations)) * (all_rows / rows) ** power
+
+
+def seconds_left(plan: Plan, work: list[Backlog]) -> float:
+    """On one core."""
+    total = 0.0
+    for backlog in work:
+        if backlog.tasks and not backlog.times:
+            typical = backlog.tasks[len(backlog.tasks) // 2]
+            dataset = plan.datasets[backlog.setting.dataset]
+            backlog.times.append(_trial(typical, dataset, min(0.2, _TRIAL_SECONDS / len(work))))
+        if backlog.tasks:
+            total += backlog.pace * len(backlog.tasks)
+    return total

@@ -1,0 +1,183 @@
+"""Users' own scikit-learn models as engines, and what keys their stored results."""
+
+import importlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from helpers import blobs, cli, table_file, write
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+
+import knnlab
+from knnlab.engines.fingerprint import fingerprint
+
+
+@pytest.fixture(autouse=True)
+def own_modules(tmp_path, monkeypatch):
+    """Modules can be imported from the test's folder, and are forgotten afterwards."""
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield
+    for name in "own", "helper", "mine", "folder", "folder.helper":
+        sys.modules.pop(name, None)
+
+
+def test_a_scikit_learn_classifier_sees_the_same_splits():
+    keys = {
+        "dataset": table_file("d.csv", *blobs(120, 3, classes=2)),
+        "engines": "classic-knn",
+        "k": 5,
+        "metric": "euclidean",
+    }
+    runs = (
+        knnlab.run(keys, classifiers={"peer": KNeighborsClassifier(5)})
+        .groupby("engine")["correct"]
+        .agg(list)
+    )
+    assert runs["peer"] == runs["classic-knn"]
+
+
+def test_a_classifier_is_seeded_and_its_parameters_key_its_results():
+    keys = {"dataset": "wine", "engines": "mine", "k": 1, "metric": "euclidean", "repeats": 3}
+    forests = [knnlab.run(keys, classifiers={"mine": RandomForestClassifier(1)}) for _ in range(2)]
+    pd.testing.assert_frame_equal(*forests)
+    for wine, share in (1, 12), (2, 14):  # the labels are the file's own, in every split
+        constant = {"mine": DummyClassifier(strategy="constant", constant=wine)}
+        assert set(knnlab.run(keys, classifiers=constant, out="out")["correct"]) == {share}
+    with pytest.raises(knnlab.InputError, match="not a classifier"):
+        knnlab.run(keys, classifiers={"mine": LinearRegression()})
+
+
+OWN = """
+import helper
+from sklearn.dummy import DummyClassifier
+
+class Own(DummyClassifier):
+    def predict(self, X):
+        return [helper.answer() for _ in X]
+"""
+
+
+def test_results_follow_the_code_that_is_loaded():
+    def run():
+        keys = {"dataset": "wine", "engines": "own", "k": 1, "metric": "euclidean", "repeats": 1}
+        runs = knnlab.run(keys, classifiers={"own": make_pipeline(own.Own())}, out="out")
+        reused = json.loads(Path("out/manifest.json").read_text())["timings"]["tasks_reused"]
+        return runs["correct"].item(), reused
+
+    write("own.py", OWN)
+    write("helper.py", "def answer(): return 1")
+    own = importlib.import_module("own")
+    assert run() == (12, 0)
+    write("helper.py", "def answer(): return 2")
+    assert run() == (12, 1)
+    importlib.reload(own.helper)
+    assert run() == (14, 0)
+    write("helper.py", "def answer(): return -1")
+    importlib.reload(own.helper)
+    with pytest.raises(knnlab.KnnlabError, match="predicted '-1', which is no class"):
+        run()
+
+
+def test_a_shuffling_splitter_inside_a_classifier_is_seeded():
+    grid = GridSearchCV(
+        KNeighborsClassifier(), {"n_neighbors": [1, 3, 5, 9]}, cv=KFold(2, shuffle=True)
+    )
+    keys = {"dataset": table_file("d.csv", *blobs(90, 2)), "engines": "grid", "k": 1, "repeats": 8}
+    pd.testing.assert_frame_equal(*(knnlab.run(keys, classifiers={"grid": grid}) for _ in range(2)))
+
+
+def test_an_entry_point_is_loaded_only_when_named(monkeypatch):
+    write(
+        "site/mine.py",
+        "open('imported', 'w').close()\nfrom sklearn import naive_bayes\n"
+        "class GaussianNB(naive_bayes.GaussianNB):\n    def fit(self, X, y): "
+        "return super().fit(X, y)\n",
+    )
+    write("site/mine-1.dist-info/METADATA", "Name: mine\nVersion: 1\n")
+    write("site/mine-1.dist-info/entry_points.txt", "[knnlab.engines]\nbayes = mine:GaussianNB\n")
+    monkeypatch.syspath_prepend("site")
+    assert "Did you mean 'bayes'" in cli("sweep-k", "--engine", "bays", status=2).stderr
+    cli("sweep-k", "--engine", "mine:GaussianNB", status=2)
+    assert not Path("imported").exists()
+    sweep = "sweep-k", "--engine", "bayes", "--k", 1, "--out", "out"
+    assert "bayes" in cli(*sweep).stdout
+    assert "computed 0" in cli(*sweep).stderr
+    assert Path("imported").exists()
+
+
+def defined(code):
+    """The `mine` that `code` defines, as if in a notebook's cell."""
+    names = {"__name__": "__main__"}
+    exec(code, names)
+    return names["mine"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def mine(): return VALUE",
+        "def mine(step=VALUE): return step",
+        "def mine(*, step=VALUE): return step",
+        "STEP = VALUE\ndef mine(): return [lambda: STEP for _ in 'ab']",
+        "def step(): return VALUE\ndef mine(): return step() + mine()",
+        "def make(step): return lambda: step\nmine = make(VALUE)",
+        "def mine(): return mine.step\nmine.step = VALUE",
+        "import functools\nmine = functools.partial(pow, exp=VALUE)",
+        "import functools\n@functools.cache\ndef step(): return VALUE\nmine = lambda: step()",
+        "import numba\n@numba.njit\ndef step(): return VALUE\nmine = lambda: step()",
+        "import numpy\nSTEPS = numpy.arange(5000)\nSTEPS[2500] = VALUE\nmine = lambda: STEPS",
+        "class Base:\n step = VALUE\nclass Own(Base): pass\nmine = Own()",
+        "class Own:\n def __call__(self): return VALUE\nmine = Own()",
+        "class Own:\n @property\n def step(self): return VALUE\nmine = Own()",
+        "class Own:\n @staticmethod\n def step(): return VALUE\nmine = Own()",
+        "class Own:\n def go(self): pass\nown = Own()\nown.step = VALUE\nmine = own.go",
+        "import dataclasses\n@dataclasses.dataclass\nclass Own: step: int = VALUE\nmine = Own()",
+        "def mine():\n import math\n return math.pi * VALUE",
+    ],
+)
+def test_any_edit_changes_the_digest_and_running_a_cell_again_does_not(code):
+    def digest(value, before=""):
+        return fingerprint(defined(before + code.replace("VALUE", value)))[0]
+
+    assert digest("1") == digest("1", before="unrelated = 1\n\n") != digest("2")
+
+
+@pytest.mark.parametrize("name", ["helper", "folder.helper"])
+def test_a_helper_module_counts_as_it_is_loaded(name):
+    path = write(name.replace(".", "/") + ".py", "STEP = 1")
+    mine = defined(f"import {name}\ndef mine(): return {name}.STEP")
+    first, modules = fingerprint(mine)
+    assert sys.modules[name] in modules
+    write(path, "STEP = 2")
+    assert fingerprint(mine)[0] == first
+    importlib.reload(sys.modules[name])
+    assert fingerprint(mine)[0] != first
+
+
+def test_own_code_that_is_imported_late_is_never_reused(caplog):
+    write("helper.py", "STEP = 1")
+    mine = defined("def mine():\n from helper import STEP\n return STEP")
+    assert fingerprint(mine)[0] != fingerprint(mine)[0]
+    assert "mine imports 'helper' only when it runs" in caplog.text
+
+
+def test_a_new_process_finds_the_same_digest():
+    write("helper.py", "class Own:\n def go(self, x): return x in {'a', 'b', 'c', 'go'}")
+    code = "import helper; from knnlab.engines.fingerprint import *; print(fingerprint(helper)[0])"
+    digests = {
+        subprocess.check_output(
+            [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    }
+    assert len(digests) == 1
