@@ -14,10 +14,9 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from knnlab.cli.app import app
+from knnlab.cli.app import exit_status
 from knnlab.config.sources import parse_source
 from knnlab.datasets.dataset import load_dataset
-from knnlab.errors import KnnlabError
 from knnlab.parsing.nodes import from_python
 
 ROOT = Path(__file__).parent.parent
@@ -38,16 +37,6 @@ def cli(*arguments, status=0, cwd=".", env=None):
         ended = exit_status([str(argument) for argument in arguments])
     assert ended == status, err.getvalue()
     return subprocess.CompletedProcess(arguments, ended, out.getvalue(), err.getvalue())
-
-
-def exit_status(arguments):
-    try:
-        app(arguments, prog_name="knnlab")
-    except (KnnlabError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return getattr(error, "status", 2)
-    except SystemExit as ended:
-        return ended.code or 0
 
 
 def cli_process(*arguments, status=0, **options):

@@ -16,7 +16,7 @@ from knnlab.algorithms.neighbours.metrics import METRICS
 from knnlab.cli.app import app
 from knnlab.config.engines import OPTIONS
 from knnlab.config.load import KEYS
-from knnlab.engines.catalog import KINDS
+from knnlab.engines.catalog import ENGINES
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 TEXT = {name: path.read_text() for name, path in PAGES.items()}
@@ -77,7 +77,7 @@ def test_every_command_option_and_key_is_documented():
     names = [
         *KEYS,
         *OPTIONS,
-        *KINDS,
+        *ENGINES,
         *METRICS,
         *(v for values in SWITCHES.values() for v in values),
     ]

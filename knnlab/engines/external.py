@@ -1,19 +1,22 @@
-"""A user's scikit-learn classifier as an engine."""
+"""A user's scikit-learn model as an engine."""
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from knnlab.engines.catalog import Engine
-from knnlab.engines.problem import Answer, Problem
+from knnlab.algorithms.neighbours.votes import Votes
+from knnlab.engines.base import Engine, Fitted, Training
+from knnlab.engines.fingerprint import fingerprint
 from knnlab.errors import quoted
 
 
-def _seeded(classifier: Any, seed: int) -> Any:
-    model = clone(classifier)
+def _seeded(model: Any, seed: int) -> Any:
+    model = clone(model)
     for key, value in model.get_params().items():
         if key.endswith("random_state") and value is None:
             model.set_params(**{key: seed})
@@ -22,19 +25,51 @@ def _seeded(classifier: Any, seed: int) -> Any:
     return model
 
 
-def classify(engine: Engine, problem: Problem, ks: Sequence[int]) -> Answer:
-    # The classifier sees the real labels, as its parameters may name them.
-    whole = all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name) for name in problem.classes)
-    classes = np.array([int(name) for name in problem.classes] if whole else problem.classes)
-    model = _seeded(engine.classifier, problem.seed % 2**32).fit(
-        problem.train, classes[problem.labels]
-    )
-    numbers = {label: number for number, label in enumerate(classes.tolist())}
-    predicted = np.reshape(model.predict(problem.queries), len(problem.queries)).tolist()
-    if unknown := [label for label in predicted if label not in numbers]:
-        raise ValueError(f"the classifier predicted {quoted(unknown[0])}, which is no class")
-    shares = np.full(len(predicted), np.nan)
-    if hasattr(model, "predict_proba"):
-        shares = np.max(model.predict_proba(problem.queries), axis=1)
-    predictions = [numbers[label] for label in predicted]
-    return Answer(np.tile(predictions, (len(ks), 1)), np.tile(shares, (len(ks), 1)))
+@dataclass(frozen=True, kw_only=True)
+class External(Engine):
+    model: Any
+
+    uses_k = uses_metric = False
+    uses_class_names = True
+    libraries = ("scikit-learn",)
+
+    @property
+    def own_code(self) -> Any:
+        return self.model
+
+    @cached_property
+    def _digest(self) -> str:
+        return fingerprint(self.model)[0]
+
+    def identity(self) -> list[Any]:
+        return ["scikit-learn", self._digest]
+
+    def rows_needed(self, k: int) -> int:
+        return 1
+
+    def fit(self, training: Training, ks: Sequence[Any]) -> Fitted:
+        # The classifier sees the real labels, as its parameters may name them.
+        classes: list[Any] = list(training.class_names)
+        if all(re.fullmatch(r"0|-?[1-9]\d{0,17}", name) for name in classes):
+            classes = [int(name) for name in classes]
+        model = _seeded(self.model, training.seed % 2**32)
+        model.fit(training.rows, np.array(classes)[training.target.values])
+        return FittedClassifier(model, len(ks), {label: i for i, label in enumerate(classes)})
+
+
+@dataclass(frozen=True)
+class FittedClassifier(Fitted):
+    model: Any
+    sets: int  # of votes, which are all the same
+    numbers: dict[Any, int]  # of the classes, by their labels
+
+    def predict(self, queries: np.ndarray) -> Votes:
+        predicted = np.reshape(self.model.predict(queries), len(queries)).tolist()
+        if unknown := [label for label in predicted if label not in self.numbers]:
+            raise ValueError(f"the classifier predicted {quoted(unknown[0])}, which is no class")
+        shares = np.full((len(queries), len(self.numbers)), np.nan)
+        if hasattr(self.model, "predict_proba"):
+            columns = [self.numbers[label] for label in self.model.classes_]
+            shares[:, columns] = self.model.predict_proba(queries)
+        predictions = [self.numbers[label] for label in predicted]
+        return Votes(np.tile(predictions, (self.sets, 1)), np.tile(shares, (self.sets, 1, 1)))

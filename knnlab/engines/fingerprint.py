@@ -28,8 +28,9 @@ def _is_own(spec: ModuleSpec | None) -> bool:
     if spec is None or spec.origin is None:
         return True  # made in memory, or a folder of modules
     path = Path(spec.origin)
-    installed = {"site-packages", "dist-packages"} & set(path.parts)
-    return path.suffix == ".py" and not installed and not any(map(path.is_relative_to, _LIBRARIES))
+    if path.suffix != ".py" or {"site-packages", "dist-packages"} & set(path.parts):
+        return False
+    return not any(path.is_relative_to(place) for place in _LIBRARIES)
 
 
 def _imported_by(code: CodeType) -> list[ModuleType]:

@@ -1,34 +1,38 @@
 """Scikit-learn classifiers that a caller passes in or an installed package offers."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from knnlab.engines.base import Engine
 from knnlab.errors import InputError, missing_extra
 
-GROUP = "knnlab.engines"
 
-
-def installed_classifiers() -> dict[str, Any]:
-    """Entry points by name. Listing them imports nothing."""
+def installed_engines() -> dict[str, Callable[[], Engine]]:
+    """A function that loads each entry point, by name. Listing them imports nothing."""
     from importlib.metadata import entry_points
 
-    return {point.name: point for point in entry_points(group=GROUP)}
+    points = entry_points(group="knnlab.engines")
+    return {point.name: partial(classifier_engine, point.name, point) for point in points}
 
 
-def usable_classifier(name: str, given: Any) -> Any:
-    """An unfitted classifier, from one, a function or class that makes one, or an entry point."""
+def classifier_engine(name: str, given: Any) -> Engine:
+    """`given` is a classifier, a function or class that makes one, or an entry point."""
     from importlib.metadata import EntryPoint
 
     try:
         from sklearn.base import clone, is_classifier
+
+        from knnlab.engines.external import External
     except ImportError as error:
         raise missing_extra(f"The engine '{name}'", "sklearn") from error
     try:
         given = given.load() if isinstance(given, EntryPoint) else given
-        classifier = clone(given() if callable(given) else given)
+        model = clone(given() if callable(given) else given)
     except Exception as error:
-        raise InputError(
-            f"The engine '{name}' is not a scikit-learn classifier: {error}"
-        ) from error
-    if not is_classifier(classifier):
-        raise InputError(f"The engine '{name}' is {classifier!r}, which is not a classifier.")
-    return classifier
+        raise InputError(f"The engine '{name}' is no scikit-learn classifier: {error}") from error
+    shown = " ".join(repr(model).split())
+    if not is_classifier(model):
+        raise InputError(f"The engine '{name}' is {shown}, which is not a classifier.")
+    about = f"a scikit-learn classifier, which ignores k and the metric: {shown}"
+    return External(kind=name, about=about, model=model)

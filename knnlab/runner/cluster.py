@@ -46,10 +46,10 @@ def _own_code_travels(plan: Plan) -> Iterator[None]:
 
     with ExitStack() as stack:
         for engine in plan.study.engines:
-            if engine.family == "external":
+            if engine.own_code is not None:
                 from knnlab.engines.fingerprint import fingerprint
 
-                for module in fingerprint(engine.classifier)[1]:
+                for module in fingerprint(engine.own_code)[1]:
                     if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
                         cloudpickle.register_pickle_by_value(module)
                         stack.callback(cloudpickle.unregister_pickle_by_value, module)

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from knnlab.errors import InputError, KnnlabError
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 Files = Iterable[tuple[str, bytes]]  # a path within the folder, with / between parts, and content
 log = logging.getLogger("knnlab")
@@ -59,10 +59,10 @@ class Folder:
         if isinstance(version, int) and version > FORMAT:
             raise InputError(
                 f"{self.path / MANIFEST}: these results have format version {version}, "
-                "and this knnlab "
-                f"reads up to {FORMAT}. Upgrade knnlab, or choose another folder."
+                f"and this knnlab reads up to {FORMAT}. Upgrade knnlab, or choose another folder."
             )
-        return manifest if version == FORMAT and isinstance(manifest.get("files"), dict) else {}
+        is_ours = isinstance(version, int) and isinstance(manifest.get("files"), dict)
+        return manifest if is_ours else {}
 
     def finished_manifest(self) -> dict[str, Any]:
         manifest = self.manifest()
@@ -158,8 +158,7 @@ class Folder:
         except OSError as error:
             raise KnnlabError(
                 f"{self.path}: cannot write the results: {error.strerror}. "
-                "Finished tasks are stored; "
-                "mend that and run the same command again."
+                "Finished tasks are stored; mend that and run the same command again."
             ) from error
         finally:
             shutil.rmtree(staging, ignore_errors=True)

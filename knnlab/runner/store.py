@@ -163,6 +163,6 @@ def open_store(path: Path | None, repair: bool = True) -> Iterator[Store]:
     except sqlite3.Error as error:
         raise KnnlabError(
             f"{path}: cannot store results: {error}. "
-            "Is the disk full? Tasks stored so far are safe; "
-            "free some space and run the same command again."
+            "Is the disk full? Tasks stored so far are safe. "
+            "Free some space and run the same command again."
         ) from error
