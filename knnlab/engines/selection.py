@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
-from knnlab.engines.base import Engine, Fitted, Training, iterations_option, option, weights_option
+from knnlab.algorithms.optimisers.catalog import OPTIMISERS, Optimiser
+from knnlab.engines.base import (
+    Engine,
+    Fitted,
+    Parser,
+    Training,
+    iterations_option,
+    option,
+    weights_option,
+)
 from knnlab.errors import InputError
 from knnlab.parsing import values
 from knnlab.parsing.values import K
@@ -28,9 +37,24 @@ class Search(Engine):
     weights: str = weights_option()
     wolves: int = option(10, partial(values.whole, low=3, high=10_000))
     inner: str | float = option("loo", values.inner)
-    form: str
+    optimiser: Optimiser
+    tuning: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the optimiser's options
+    graded: bool = False  # whether it finds weights, and not a subset
 
     ranks_training_rows = True
+
+    def parsers(self) -> dict[str, Parser]:
+        return super().parsers() | {key: own.parse for key, own in self.optimiser.options.items()}
+
+    def options(self) -> dict[str, Any]:
+        given = {key: own.default for key, own in self.optimiser.options.items()}
+        given |= {**vars(self), **self.tuning}
+        return {key: given[key] for key in self.parsers() if key != "iterations"}
+
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        tuning = {key: value for key, value in options.items() if key in self.optimiser.options}
+        others = {key: value for key, value in options.items() if key not in tuning}
+        return replace(self, tuning={**self.tuning, **tuning}, **others)
 
     def conflict(self) -> str | None:
         if (budget := self.wolves * max(self.iterations)) <= MOST_CANDIDATES:
@@ -59,7 +83,10 @@ class Search(Engine):
 
     def inner_error(self, training: Training, k: int) -> Callable[[np.ndarray], np.ndarray]:
         """KNN's errors on the training rows, as a function of weightings (count, features)."""
+        import numpy as np
+
         from knnlab.algorithms.neighbours.knn import weighted_votes
+        from knnlab.algorithms.parallel import blocks, each, shares
         from knnlab.datasets.dealing import fold_numbers, hold_out
 
         rows, target = training.rows, training.target
@@ -74,22 +101,31 @@ class Search(Engine):
                 )
             rows, target, queries = rows[~held], target.take(~held), rows[held]
         votes = weighted_votes(training.metric, rows, target, self.weights, k, folds, queries)
-        return lambda pack: training.loss(votes(pack.take(training.origin, axis=1)), held)
+
+        def error(pack: np.ndarray) -> np.ndarray:
+            return training.loss(votes(pack.take(training.origin, axis=1)), held)
+
+        def in_blocks(pack: np.ndarray) -> np.ndarray:
+            parts = max(shares(len(pack)), blocks(len(pack), 100 * k * len(rows)), key=len)
+            return np.concatenate(each(error, [pack[part] for part in parts]))
+
+        return in_blocks
 
     def fit(self, training: Training, ks: Sequence[int]) -> Fitted:
         from knnlab.algorithms.neighbours.knn import Knn
         from knnlab.algorithms.neighbours.ranking import weighted
-        from knnlab.algorithms.selection.feature_search import search
+        from knnlab.algorithms.selection.search import search
 
         (k,) = ks
         assert training.iterations
         found = search(
+            self.optimiser.load(**self.tuning),
             self.inner_error(training, k),
             training.features,
-            self.form,
             self.wolves,
             training.iterations,
             training.seed,
+            weighted=self.graded,
         )
         columns = found.weights[training.origin]
         knn = Knn(training.metric, weighted(training.rows, columns), training.target, self.weights)
@@ -99,14 +135,9 @@ class Search(Engine):
                 "evaluations": found.evaluations,
             },
             {"fitness": found.history},
-            Selection(found.weights, graded=self.form == "weights"),
+            Selection(found.weights, self.graded),
         )
         return FittedSelection(knn, k, columns, records)
-
-
-@dataclass(frozen=True, kw_only=True)
-class BinaryGwo(Search):
-    form: str = option("fresh", partial(values.choice, allowed=["fresh", "sigmoid"]))
 
 
 @dataclass(frozen=True)
@@ -126,7 +157,13 @@ class FittedSelection(Fitted):
 
 
 ENGINES = [
-    BinaryGwo(kind="gwo-select", about="KNN on features chosen by binary GWO"),
-    Search(kind="gwo-weights", about="KNN with feature weights found by GWO", form="weights"),
-    Search(kind="random-select", about="KNN on features chosen by random search", form="random"),
+    Search(kind=f"{name}-select", about=f"KNN on features chosen by {row.title}", optimiser=row)
+    for name, row in OPTIMISERS.items()
+] + [
+    Search(
+        kind="gwo-weights",
+        about="KNN with feature weights found by GWO",
+        optimiser=Optimiser("weights_gwo", "GWO"),
+        graded=True,
+    )
 ]

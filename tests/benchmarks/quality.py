@@ -8,7 +8,7 @@ import pandas as pd
 from harness import heading, row
 from helpers import read, table_file
 from simulation import false_positives
-from test_search import FUNCTIONS, sphere
+from test_optimisers import FUNCTIONS, sphere
 
 import knnlab
 from knnlab.config.load import load_study

@@ -1,4 +1,4 @@
-"""The Grey Wolf Optimizer on its own: the paper's Algorithm 2, in the form of Mirjalili (2014)."""
+"""The Grey Wolf Optimizer on any function of real numbers."""
 
 from collections.abc import Callable
 from numbers import Integral
@@ -6,33 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.algorithms.gwo import coefficients, decay, follow, mean_of_three
+from knnlab.algorithms.optimisers.gwo import gwo, step
+from knnlab.algorithms.optimisers.problem import Problem
 from knnlab.errors import InputError
-
-
-class Leaders:
-    """The three best positions so far. Equal scores: the earlier position keeps its place."""
-
-    def __init__(self, width: int) -> None:
-        self.positions, self.scores = np.empty((0, width)), np.empty(0)
-
-    def consider(self, positions: np.ndarray, scores: np.ndarray) -> None:
-        scores = np.concatenate([self.scores, scores])
-        best = np.argsort(scores, kind="stable")[:3]  # NaN sorts last
-        self.positions, self.scores = (
-            np.concatenate([self.positions, positions])[best],
-            scores[best],
-        )
-
-
-def step(wolves: np.ndarray, leaders: np.ndarray, a: float, rng: np.random.Generator) -> np.ndarray:
-    """Eqs. 3-12, with a draw for each leader, wolf and coordinate.
-
-    `wolves` is (wolves, dimensions), and `leaders` (3, 1 or wolves, dimensions).
-    """
-    r1, r2 = rng.random((2, 3, *wolves.shape))
-    A, C = coefficients(a, r1, r2, True)
-    return mean_of_three(*follow(wolves, leaders, A, C, True))
 
 
 def _box(bounds: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -78,24 +54,24 @@ def minimize(
         rng = np.random.default_rng(seed)
     except (TypeError, ValueError) as error:
         raise InputError(f"seed: {seed!r} is not allowed: {error}.") from error
-    pack = rng.uniform(low, high, (wolves, len(low)))
-    leaders, history = Leaders(len(low)), np.empty(iterations)
-    for j in range(iterations):
+
+    def objective(pack: np.ndarray) -> np.ndarray:
         shown = pack.copy()  # `f` may change what it is given
         scores = np.asarray(f(shown) if vectorized else [f(wolf) for wolf in shown], np.float64)
         if scores.size != wolves:
-            raise InputError(
-                f"f must give one number for each wolf, but gave shape {scores.shape}."
-            )
-        leaders.consider(pack, scores.ravel())
-        history[j] = leaders.scores[0]
-        pack = step(pack, leaders.positions[:, None], decay(0.0, 2.0, j, iterations), rng).clip(
-            low, high
-        )
-    found = bool(leaders.scores[0] < np.inf)
+            raise InputError(f"f must give one number for each wolf, not shape {scores.shape}.")
+        return scores.ravel()
+
+    def move(pack: np.ndarray, leaders: np.ndarray, a: float) -> np.ndarray:
+        return step(pack, leaders, a, rng).clip(low, high)
+
+    problem = Problem(objective, len(low), wolves, iterations, rng)
+    best = gwo(problem, rng.uniform(low, high, (wolves, len(low))), move)
+    history = problem.history
+    found = bool(history[-1] < np.inf)
     return OptimizeResult(
-        x=leaders.positions[0],
-        fun=float(leaders.scores[0]),
+        x=best,
+        fun=float(history[-1]),
         nit=iterations,
         nfev=wolves * iterations,
         history=history,

@@ -1,1 +1,1 @@
-"""Feature search: the fitness, budget and record that every optimiser is handed."""
+"""Choosing features: what a subset's fitness is, whichever optimiser proposes it."""

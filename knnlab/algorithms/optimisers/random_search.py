@@ -1,0 +1,18 @@
+"""New random subsets until the budget is spent: the control."""
+
+import numpy as np
+
+from knnlab.algorithms.optimisers.problem import Problem
+from knnlab.algorithms.optimisers.visited import Visited
+
+
+def of_all_sizes(problem: Problem) -> np.ndarray:
+    """Random subsets. A fair coin for each feature would only ever keep about half of them."""
+    chances = (np.arange(problem.population)[:, None] + 0.5) / problem.population
+    return problem.rng.random((problem.population, problem.features)) < chances
+
+
+def random_search(problem: Problem) -> None:
+    visited = Visited(problem)
+    for _ in range(problem.iterations):
+        problem.fitness(visited.avoid(of_all_sizes(problem)))
