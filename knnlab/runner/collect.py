@@ -113,7 +113,8 @@ def _typed(frame: pd.DataFrame, columns: list[str], ks: tuple[K, ...]) -> pd.Dat
 
 def collect(plan: Plan, store: Store) -> dict[str, pd.DataFrame]:
     """The frame `runs`, and those of `confusion`, `curves` and `features` that have rows."""
-    runs, summaries = [], defaultdict(list)
+    runs = []
+    summaries: dict[str, list[tuple]] = defaultdict(list)
     for setting in plan.settings:
         cells, dataset = _cells(plan, setting, store), plan.datasets[setting.dataset]
         names = dataset.name, setting.engine.name, setting.metric.name, setting.iterations

@@ -83,7 +83,7 @@ def _settings(study: Study, place: int, dataset: Dataset) -> Iterator[Setting]:
         if engine.uses_class_names:
             shared.append(dataset.classes)
         for metric, iterations in product(study.metrics, engine.iterations or [None]):
-            facts = [*shared, iterations]
+            facts: list[object] = [*shared, iterations]
             if engine.uses_metric:
                 facts += [metric.name, metric.p if metric.name == "minkowski" else None]
             digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:24]

@@ -15,7 +15,7 @@ from knnlab.datasets.new_rows import new_rows
 from knnlab.datasets.read.formats import read_table
 from knnlab.datasets.source import Source
 from knnlab.datasets.summary import one_line
-from knnlab.datasets.table import Table, as_text
+from knnlab.datasets.table import RawTable, as_text
 from knnlab.errors import InputError
 from knnlab.escape import spreadsheet
 from knnlab.parsing.values import K
@@ -48,7 +48,7 @@ def _check_target(out: Path, inputs: list[Path]) -> None:
         raise InputError(f"--out: cannot write in {parent}. Choose another place.")
 
 
-def _as_csv(table: Table, added: dict[str, list[str]]) -> bytes:
+def _as_csv(table: RawTable, added: dict[str, list[str]]) -> bytes:
     names = [f"{name} (given)" if name in added else name for name in table.names]
     columns = map(as_text, table.columns)
     text = io.StringIO()
