@@ -16,3 +16,9 @@ settings.load_profile("seeded")
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """Drawing takes most of a small study's time, so tests of other things can leave it out."""
+    monkeypatch.setattr("knnlab.reports.outputs.pictures", lambda *arguments: [])

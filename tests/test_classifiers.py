@@ -20,6 +20,8 @@ from sklearn.pipeline import make_pipeline
 import knnlab
 from knnlab.engines.fingerprint import fingerprint
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+
 
 @pytest.fixture(autouse=True)
 def own_modules(tmp_path, monkeypatch):

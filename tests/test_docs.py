@@ -28,7 +28,7 @@ def blocks(text, language):
 
 
 @pytest.fixture(autouse=True)
-def example_files():
+def example_files(no_figures):
     """The files that examples name. Bundled configs run in full, but with two repeats."""
     write("flowers.csv", IRIS.replace("class", "species"))
     write("new.csv", "sepal_length,sepal_width,petal_length,petal_width\n5,3.4,1.5,0.2\n")

@@ -33,13 +33,8 @@ SMALL = {
     "metric": "euclidean",
     "repeats": 3,
 }
-LONG = {
-    "engines": ["gwo-knn", "gwo-knn-reconstructed"],
-    "metric": "euclidean",
-    "iterations": 400,
-    "repeats": 100,
-}
 STORE = Path("out/.knnlab/store.sqlite")
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 
 def computed(fresh=False, **changes):
@@ -203,16 +198,18 @@ def test_batches_and_the_time_left_follow_the_measured_pace(monkeypatch):
 
 
 def test_killed_three_times_a_study_gives_the_same_bytes():
-    path, rng = config(**LONG), random.Random(0)
-    knnlab.run(path, out="unbroken")
+    keys, rng = {**SMALL, "engines": ["gwo-knn", "classic-knn"], "k": 9}, random.Random(0)
     for _ in range(3):
-        before, process = stored(), start("run", path, "--out", "out", "--jobs", 1)
+        before, process = stored(), start("run", config(**keys | {"repeats": 9000}), "--out", "out")
         wait_for(lambda: stored() > before or process.poll() is not None)  # noqa: B023
         time.sleep(rng.uniform(0, 0.05))
         process.kill()
         assert process.wait() == -signal.SIGKILL
-    kept = stored()
-    assert f"Reused {kept} stored" in cli("run", path, "--out", "out").stderr
+    with closing(sqlite3.connect(STORE)) as store:
+        repeats = [int(key.split("/")[1]) for (key,) in store.execute("SELECT key FROM outcomes")]
+    path = config(**keys | {"repeats": max(repeats) + 1})
+    assert f"Reused {len(repeats):,} stored" in cli("run", path, "--out", "out").stderr
+    knnlab.run(path, out="unbroken")
     assert results_of("out") == results_of("unbroken")
 
 
@@ -323,8 +320,9 @@ def test_files_of_the_users_are_never_replaced_or_removed():
 @pytest.mark.parametrize(
     ("limit", "words"), [(30_000, "cannot store results"), (90_000, "cannot write the results")]
 )
-def test_a_full_disk_keeps_what_is_sound(limit, words):
+def test_a_full_disk_keeps_what_is_sound(limit, words, monkeypatch):
     computed()
+    monkeypatch.setattr("knnlab.reports.writers.page_html", lambda *arguments: "x" * 100_000)
     before, usual = results_of("out"), resource.getrlimit(resource.RLIMIT_FSIZE)
     path = config(**{**SMALL, "repeats": 100 if limit < 50_000 else 6, "engines": "gwo-knn"})
     knnlab.run(path)  # so that it is compiled
