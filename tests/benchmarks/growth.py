@@ -7,7 +7,7 @@ from harness import KNNLAB, command, heading, row
 from helpers import blobs, config, write
 
 from knnlab.algorithms.neighbours.metrics import METRICS
-from knnlab.engines.catalog import KINDS
+from knnlab.engines.catalog import ENGINES
 
 PYTHON = """
 import sys, numpy as np, knnlab
@@ -45,8 +45,7 @@ def data(count, form="csv"):
 
 def grow(what, size, needs, arguments):
     small, large = command(*arguments(size), count=2), command(*arguments(10 * size))
-    costs = (f"{cost.seconds:.1f} s, {cost.megabytes:.0f} MB" for cost in (small, large))
-    row(what, f"{size:,}", *costs, f"{needs}x")
+    row(what, f"{size:,}", small, large, f"{needs}x")
 
 
 def main():
@@ -65,7 +64,7 @@ def main():
             100,
             lambda n, metric=metric: [KNNLAB, "sweep-k", data(n), "--metric", metric],
         )
-    for engine in list(KINDS)[1:]:
+    for engine in list(ENGINES)[1:]:
         options = "--engine", engine, "--k", 5, "--metric", "euclidean", "--repeats", 2
         grow(
             f"`sweep-k`, {engine}",

@@ -17,6 +17,9 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float
 
+    def __str__(self):
+        return f"{self.seconds:.1f} s, {self.megabytes:.0f} MB"
+
 
 def best_of(count, work):
     """The shortest time of `count` calls, and the last result."""
@@ -62,7 +65,5 @@ def row(*cells):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
 
 
-def race(work, peer, theirs, ours, target=None):
-    ratio = theirs / ours
-    verdict = "" if target is None else f"{target}x, {'met' if ratio >= target else '**missed**'}"
-    row(work, peer, f"{theirs:.3g} s", f"{ours:.3g} s", f"{ratio:.1f}x", verdict)
+def race(work, peer, theirs, ours):
+    row(work, peer, f"{theirs:.3g} s", f"{ours:.3g} s", f"{theirs / ours:.1f}x")

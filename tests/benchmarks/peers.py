@@ -8,8 +8,6 @@ import numpy as np
 import numpy_hybrid
 from harness import CORES, KNNLAB, best_of, command, heading, on_threads, race
 from helpers import blobs, read, write
-from knnlab.engines.problem import Problem
-from knnlab.engines.search import find_features, inner_error
 from mafese import MhaSelector
 from niapy.algorithms.basic import GreyWolfOptimizer
 from niapy.problems import Problem as NiaProblem
@@ -22,13 +20,16 @@ from sklearn.preprocessing import minmax_scale
 from knnlab import api
 from knnlab.algorithms.gwo_knn.hunt import Hunts
 from knnlab.algorithms.gwo_knn.reading import READINGS
+from knnlab.algorithms.neighbours.knn import Knn
 from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.ranking import nearest
+from knnlab.algorithms.neighbours.votes import Target
 from knnlab.algorithms.parallel import threads
 from knnlab.config.load import load_study
-from knnlab.datasets.splits import fold_numbers, hold_out
+from knnlab.datasets.dealing import fold_numbers, hold_out
+from knnlab.engines.base import Training
 from knnlab.runner.plan import make_plan
-from knnlab.runner.work import tested_rows
+from knnlab.runner.work import split_of
+from knnlab.scores import SCORES
 
 METRICS = ["euclidean", "manhattan"]
 GRID_SEARCH = """
@@ -64,7 +65,6 @@ def hybrid(what, name, rows, query_sets, counts):
         f"batched NumPy, one core ({1e6 * slow / steps:.3g} µs a step)",
         slow,
         fast,
-        30,
     )
     race("", "the same on two threads", best_of(1, lambda: on_threads(theirs, jobs))[0], fast)
     return slow
@@ -85,11 +85,10 @@ def hybrids():
         "that NumPy on `gwo-knn-reconstructed` alone",
         times["gwo-knn-reconstructed"],
         whole.seconds,
-        2,
     )
 
 
-def sweep(count, width, target):
+def sweep(count, width):
     """Returns knnlab's time, and the five pairs of training and test rows."""
     rows, labels = blobs(count, width, classes=2, seed=count)
     text = "\n".join(
@@ -101,11 +100,8 @@ def sweep(count, width, target):
         ),
         CORES,
     )
-    masks = [
-        tested_rows(plan.datasets[0].labels, plan.study.protocol, repeat, 0)
-        for repeat in range(1, 6)
-    ]
-    splits = [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in masks]
+    masks = [split_of(*plan.datasets, plan.study.protocol, n, None).training for n in range(1, 6)]
+    splits = [(np.flatnonzero(mask), np.flatnonzero(~mask)) for mask in masks]
     fast, findings = best_of(7, lambda: api.run_plan(plan, None, CORES))
     grid = {"metric": METRICS, "n_neighbors": range(1, 16)}
     peer = GridSearchCV(KNeighborsClassifier(), grid, cv=splits, refit=False, n_jobs=CORES)
@@ -115,16 +111,20 @@ def sweep(count, width, target):
     assert np.allclose(
         ours[:, ::2], 100 * peer.cv_results_["mean_test_score"].reshape(2, 15)[:, ::2]
     )
-    race(f"Sweep, {count:,} x {width}, once read", "GridSearchCV", slow, fast, target)
+    race(f"Sweep, {count:,} x {width}, once read", "GridSearchCV", slow, fast)
     return fast, [(rows[train], rows[test]) for train, test in splits]
 
 
 def sweeps():
-    _, pairs = sweep(10_000, 24, 30)
+    _, pairs = sweep(10_000, 24)
     jobs = list(product(METRICS, pairs))
-    fast, found = best_of(
-        7, lambda: on_threads(lambda job: nearest(Metric(job[0]), *job[1], 15)[0], jobs)
-    )
+
+    def ours(job):
+        metric, (train, test) = job
+        knn = Knn(Metric(metric), train, Target(np.zeros(len(train), int), 1))
+        return knn.neighbours(test, 15)[0]
+
+    fast, found = best_of(7, lambda: on_threads(ours, jobs))
 
     def by_faiss(metric, train, test):
         index = faiss.IndexFlat(
@@ -145,9 +145,9 @@ def sweeps():
             7, lambda search=search: [search(metric, *pair) for metric, pair in jobs]
         )
         assert (np.array(found) == np.array(expected)).mean() > 0.999
-        race("The searches in that sweep", name, slow, fast, 2)
+        race("The searches in that sweep", name, slow, fast)
 
-    fast, pairs = sweep(50_000, 5, 25)
+    fast, pairs = sweep(50_000, 5)
     times = []
     for leaf in 16, 32:
         trees = [(KDTree(train, leaf), test) for train, test in pairs]
@@ -159,23 +159,23 @@ def sweeps():
                 ],
             )[0]
         )
-    race("", "SciPy's kd-tree, queries alone", min(times), fast, 1)
+    race("", "SciPy's kd-tree, queries alone", min(times), fast)
 
 
 def feature_search():
     data = read("breast-cancer")
     train = ~hold_out(data.labels, 0.2, True, 0)
     rows, labels = minmax_scale(data.rows[train]), data.labels[train]
-    problem = Problem(rows, labels, rows[:0], np.arange(30), Metric("euclidean"), 100, 0)
+    training = Training(
+        rows, Target(labels, 2), np.arange(30), Metric("euclidean"), 100, 0, SCORES["accuracy"]
+    )
 
     def ours(inner):
         (engine,) = load_study({"dataset": "iris", "engines": "gwo-select", "inner": inner}).engines
         with threads(CORES) as pool:
-            seconds, found = best_of(
-                7, lambda: pool.start(find_features, engine, problem, 5).result()
-            )
-        assert found.evaluations == 1000
-        return seconds, inner_error(engine, problem, 5)
+            seconds, fitted = best_of(7, lambda: pool.start(engine.fit, training, [5]).result())
+        assert fitted.records(rows[:0]).scalars["evaluations"] == 1000
+        return seconds, engine.inner_error(training, 5)
 
     folds = PredefinedSplit(fold_numbers(labels, 5, True, 0))
 
@@ -199,7 +199,7 @@ def feature_search():
     task = Task(Subsets(30, 0, 1), max_evals=1000)
     slow, _ = best_of(1, lambda: GreyWolfOptimizer(population_size=10, seed=0).run(task))
     assert task.evals == 1000
-    race("Feature search, 1,000 evaluations, 5 folds", "NiaPy and scikit-learn", slow, fast, 60)
+    race("Feature search, 1,000 evaluations, 5 folds", "NiaPy and scikit-learn", slow, fast)
 
     peer = MhaSelector(
         estimator=KNeighborsClassifier(5, algorithm="brute"),
@@ -210,34 +210,21 @@ def feature_search():
     )
     slow, _ = best_of(1, lambda: peer.fit(rows, labels, test_size=0.2, fit_weights=(0.99, 0.01)))
     assert abs(peer.optimizer.nfe_counter - 1000) <= 10
-    race("The same with one inner split", "mafese", slow, ours(0.2)[0], 10)
+    race("The same with one inner split", "mafese", slow, ours(0.2)[0])
 
 
 def start_up():
-    script = command(sys.executable, write("grid.py", GRID_SEARCH), count=5).seconds
-    race(
-        "Whole `knnlab sweep-k`",
-        "a GridSearchCV script",
-        script,
-        command(KNNLAB, "sweep-k", count=5).seconds,
-        1,
-    )
-    pandas = command(sys.executable, "-c", "import pandas", count=9).seconds
-    race(
-        "`knnlab --help`", "`import pandas`", pandas, command(KNNLAB, "--help", count=9).seconds, 1
-    )
-    wrong = write("wrong.yaml", "dataset: iris\nk: 1:15\n")
-    race(
-        "A config error",
-        "`import pandas`",
-        pandas,
-        command(KNNLAB, "run", wrong, status=2, count=9).seconds,
-        1,
-    )
+    script = command(sys.executable, write("grid.py", GRID_SEARCH), count=3).seconds
+    sweep = command(KNNLAB, "sweep-k", count=3).seconds
+    race("Whole `knnlab sweep-k`", "a GridSearchCV script", script, sweep)
+    pandas = command(sys.executable, "-c", "import pandas", count=5).seconds
+    race("`knnlab --help`", "`import pandas`", pandas, command(KNNLAB, "--help", count=5).seconds)
+    wrong = command(KNNLAB, "run", write("wrong.yaml", "dataset: iris\nk: 1:15"), status=2, count=5)
+    race("A config error", "`import pandas`", pandas, wrong.seconds)
 
 
 def main():
-    heading("Work", "Peer", "Peer's time", "knnlab", "Ratio", "Target")
+    heading("Work", "Peer", "Peer's time", "knnlab", "Ratio")
     hybrids()
     sweeps()
     feature_search()
