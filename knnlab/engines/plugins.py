@@ -13,13 +13,19 @@ def installed_engines() -> dict[str, Callable[[], Engine]]:
     from importlib.metadata import entry_points
 
     points = entry_points(group="knnlab.engines")
-    return {point.name: partial(classifier_engine, point.name, point) for point in points}
+    return {point.name: partial(_loaded, point, classifier_engine) for point in points}
+
+
+def _loaded(point: Any, make_engine: Callable[[str, Any], Engine]) -> Engine:
+    try:
+        given = point.load()
+    except Exception as error:
+        raise InputError(f"The engine '{point.name}' cannot be imported: {error}") from error
+    return make_engine(point.name, given)
 
 
 def classifier_engine(name: str, given: Any) -> Engine:
-    """`given` is a classifier, a function or class that makes one, or an entry point."""
-    from importlib.metadata import EntryPoint
-
+    """`given` is a classifier, or a function or class that makes one."""
     try:
         from sklearn.base import clone, is_classifier
 
@@ -27,7 +33,6 @@ def classifier_engine(name: str, given: Any) -> Engine:
     except ImportError as error:
         raise missing_extra(f"The engine '{name}'", "sklearn") from error
     try:
-        given = given.load() if isinstance(given, EntryPoint) else given
         model = clone(given() if callable(given) else given)
     except Exception as error:
         raise InputError(f"The engine '{name}' is no scikit-learn classifier: {error}") from error
