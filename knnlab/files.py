@@ -1,5 +1,6 @@
 """Finding the bundled files, reading users' files, and fingerprinting knnlab's own code."""
 
+import codecs
 import hashlib
 import re
 from functools import cache, partial
@@ -10,6 +11,7 @@ from knnlab.errors import InputError
 _PACKAGE = Path(__file__).parent
 # A wheel carries configs/ and data/ inside the package; a checkout has them beside it.
 _BUNDLED = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
+_UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 
 
 def _bundled(pattern: str) -> dict[str, Path]:
@@ -36,20 +38,31 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
 
 
-def read_text(path: Path, limit_mb: int) -> str:
+def _no_character(path: Path, text: str, sign: str, advice: str) -> InputError:
+    line = text.count("\n", 0, text.find(sign)) + 1
+    return InputError(f"{path}, line {line}: a byte that is no character. {advice}")
+
+
+def decode(content: bytes, path: Path, encoding: str | None, advice: str) -> tuple[str, str]:
+    """The text and its encoding: as a byte-order mark says, else UTF-8, else `encoding`."""
     from bs4 import UnicodeDammit
 
-    # A byte-order mark decides; without one, valid UTF-8 is never taken for anything else.
-    content = read_bytes(path, limit_mb)
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    other = codecs.lookup(encoding or "cp1252").name
+    allowed = [other, "utf-8"] if other.startswith("utf") else ["utf-8", other]
+    decoded = UnicodeDammit(content, user_encodings=allowed)
     text = decoded.unicode_markup or ""
-    if flaw := re.search("[\0\ufffd]" if decoded.contains_replacement_characters else "\0", text):
-        line = text.count("\n", 0, flaw.start()) + 1
-        raise InputError(
-            f"{path}, line {line}: a byte that is no character, so this is not a text file. "
-            "Unpack it, or save it as UTF-8 text."
-        )
-    return text
+    used = codecs.lookup(decoded.original_encoding or "utf-8").name
+    guessed = used not in allowed and not used.startswith("utf")
+    damaged_utf8 = used == "cp1252" and not encoding and _UTF8_CHARACTER.search(content)
+    if guessed or damaged_utf8 or decoded.contains_replacement_characters:
+        raise _no_character(path, content.decode(encoding or "utf-8", "replace"), "\ufffd", advice)
+    if "\0" in text:
+        raise _no_character(path, text, "\0", advice)
+    return text, used
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    return decode(read_bytes(path, limit_mb), path, None, "Save it as UTF-8 text.")[0]
 
 
 @cache

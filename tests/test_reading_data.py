@@ -119,7 +119,7 @@ def test_a_file_reads_alike_however_it_was_saved(form):
 
 
 def test_spreadsheets_and_parquet():
-    with pd.ExcelWriter("d.xlsx") as book:
+    with pd.ExcelWriter("d.xlsx", engine="openpyxl") as book:
         pd.DataFrame({"Read me": []}).to_excel(book, sheet_name="notes", index=False)
         FRAME.to_excel(book, sheet_name="data", startrow=2, startcol=1, index=False)
         book.sheets["data"]["B1"] = "Iris flowers"
@@ -128,7 +128,7 @@ def test_spreadsheets_and_parquet():
     with pd.ExcelWriter("two.xlsx") as book:
         FRAME[::2].to_excel(book, sheet_name="a", index=False)
         FRAME.to_excel(book, sheet_name="b", index=False)
-    with pytest.raises(InputError, match="--sheet 'a', --sheet 'b'"):
+    with pytest.raises(InputError, match="--sheet b or --sheet a"):
         read("two.xlsx")
     assert len(read("two.xlsx", sheet="a").rows) == 75
 
@@ -192,7 +192,7 @@ def test_faults_in_a_file_are_named():
     fails(with_line(7, "5,4,3.9,1.7,0.4,setosa"), "line 7", "6 cells")
     fails(with_line(7, '5.4,3.9,1.7,0.4,"setosa'), "line 7", "quote")
     fails('a,b,note,class\n1,2,ok,x\n2,2,",z\n3,4,",x\n5,6,ok,x\n', "line 3", "quote")
-    fails("a,class\n1.5,x\n-,z\n-,x\n", "line 3", "'-'")
+    fails("a,class\n1.5,x\n-,z\n-,x\n2.5,z\n", "line 3", "'-'")
     fails(ARFF + "@data\n1,2,3,4,setoza\n", "line 9", "Did you mean 'setosa'")
     fails("", "no rows")
     fails(HEADER, "no rows")
@@ -204,13 +204,7 @@ def test_faults_in_a_file_are_named():
 
 
 def test_labels_that_cannot_be_used():
-    fails(IRIS, "continuous", label="sepal_length")
-    fails(FRAME.drop(columns="class").to_csv(index=False), "no column looks like a label")
-    fails(
-        FRAME.assign(target=np.arange(150) * 1.5).drop(columns="class").to_csv(index=False),
-        "'target'",
-        "continuous",
-    )
+    fails(FRAME.drop(columns="class").to_csv(index=False), "not clear", "--label petal_width")
     fails(FRAME[:50].to_csv(index=False), "1 class")
     fails(IRIS.replace("setosa", "NA"), "'NA'", "--categorical class")
     fails(
@@ -272,12 +266,9 @@ def test_rows_of_text_are_neither_lost_nor_gained(text, rows):
 
 
 def test_values_that_only_look_alike_stay_apart():
-    data = read(
-        write(
-            "d.csv", 'a,b,region,class\n1.250,3,NA,1.1\n2.125,"4,5",EU,1.10\n' + "1,3,EU,1.1\n" * 3
-        ),
-        categorical="region",
-    )
+    text = 'a,b,region,class\n1.250,3,NA,1.1\n2.125,"4,5",EU,1.10\n' + "1.5,3,EU,1.1\n" * 3
+    fails(text, "'1.10' is the same number as '1.1'", "--categorical class")
+    data = read("d.csv", categorical="class")
     assert data.rows[:2].tolist() == [[1.25, 3, 0], [2.125, 4.5, 1]]
     assert data.classes == ["1.1", "1.10"]
 
@@ -288,13 +279,15 @@ def test_merged_cells_and_parquet_types():
     FRAME.astype(dict.fromkeys(FRAME.columns[:4], "float32")).to_parquet("d.parquet")
     assert read("d.parquet").digest == read("iris").digest
     FRAME.assign(zone=pd.Categorical(np.arange(150) % 4)).to_parquet("d.parquet")
-    assert read("d.parquet").summary["categorical"] == ["zone"]
+    assert read("d.parquet", label="class").summary["categorical"] == ["zone"]
 
 
 def test_a_copy_of_the_label_is_not_silently_a_feature():
     codes = np.arange(150) // 50
     fails(FRAME.assign(class_code=codes).to_csv(index=False), "another name", "--drop class_code")
-    notes = read(write("d.csv", FRAME.assign(bed=codes).to_csv(index=False))).summary["notes"]
+    notes = read(write("d.csv", FRAME.assign(bed=codes).to_csv(index=False)), label=5).summary[
+        "notes"
+    ]
     assert notes == ["column 'bed' alone gives the class away"]
 
 
@@ -335,8 +328,8 @@ def test_inspect():
 
 
 def test_a_new_format_is_one_function_and_one_row(monkeypatch):
-    def read_json(source, known):
-        columns = json.loads(source.path.read_text())
+    def read_json(content, source, known):
+        columns = json.loads(content)
         cells = [np.array(column, table.TEXT) for column in columns.values()]
         return table.RawTable(source.path, list(columns), cells, np.arange(1, len(cells[0]) + 1))
 

@@ -1,8 +1,12 @@
 """The `dataset` key."""
 
+import glob
 import os
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from knnlab.datasets.source import Column, Source
 from knnlab.errors import InputError, choices
@@ -10,7 +14,23 @@ from knnlab.files import bundled_datasets
 from knnlab.parsing import values
 from knnlab.parsing.nodes import Node
 
-SOURCE_KEYS = ("path", "name", "label", "drop", "keep", "categorical", "header", "decimal", "sheet")
+_FILE_KEYS = (
+    "path",
+    "data",
+    "name",
+    "label",
+    "header",
+    "decimal",
+    "sheet",
+    "encoding",
+    "transpose",
+)
+SOURCE_KEYS = (
+    *_FILE_KEYS,
+    *("drop", "keep", "categorical", "missing"),
+    *("group", "group_stem", "task", "positive", "test"),
+)
+_PACKED = (".gz", ".bz2", ".xz", ".zip")
 
 
 def existing_file(node: Node, folder: Path, bundled: dict[str, Path]) -> Path:
@@ -33,41 +53,128 @@ def _column(node: Node) -> Column:
     return Column(node.text("a column's name, or its number from 1"), node.place)
 
 
-def parse_source(node: Node, folder: Path) -> Source:
-    given = node.fields(SOURCE_KEYS) if isinstance(node.value, dict) else {"path": node}
-    if "path" not in given:
-        raise InputError(f"{node.place}: a dataset needs 'path': a file or a bundled name.")
-    path = existing_file(given["path"], folder, bundled_datasets())
+def _entries(node: Node) -> list[Node]:
+    return [] if node.value == [] else node.items(commas=False)
 
-    def columns(key: str) -> tuple[Column, ...]:
-        if key not in given or given[key].value == []:
-            return ()
-        return tuple(map(_column, given[key].items(commas=False)))
 
-    return Source(
-        path=path,
-        written=given["path"].text(),
-        name=given["name"].text() if "name" in given else path.stem,
-        label=_column(given["label"]) if "label" in given else None,
-        drop=columns("drop"),
-        keep=columns("keep"),
-        categorical=columns("categorical"),
-        header=values.flag(given["header"]) if "header" in given else None,
-        decimal=values.choice(given["decimal"], ["point", "comma"]) if "decimal" in given else None,
-        sheet=given["sheet"].text() if "sheet" in given else None,
-    )
+def _columns(node: Node) -> tuple[Column, ...]:
+    return tuple(map(_column, _entries(node)))
+
+
+def _words(node: Node) -> tuple[str, ...]:
+    return tuple(word.strip() for item in _entries(node) for word in item.text().split(","))
+
+
+def _encoding(node: Node) -> str:
+    name = node.text("an encoding, such as cp1251")
+    try:
+        b"text".decode(name, "replace")
+    except (LookupError, ValueError) as error:
+        raise node.error("is no encoding. Examples: utf-8, cp1251, cp1252, shift-jis.") from error
+    return name
+
+
+_PARSERS: dict[str, Callable[[Node], Any]] = {
+    "name": Node.text,
+    "label": _column,
+    "drop": _columns,
+    "keep": _columns,
+    "categorical": _columns,
+    "header": values.flag,
+    "decimal": lambda node: values.choice(node, ["point", "comma"]),
+    "sheet": Node.text,
+    "encoding": _encoding,
+    "transpose": values.flag,
+    "missing": _words,
+    "group": _column,
+    "group_stem": _column,
+    "task": lambda node: values.choice(node, ["classification", "regression"]),
+    "positive": Node.text,
+}
+
+
+def _fields(node: Node, keys: tuple[str, ...]) -> dict[str, Node]:
+    if isinstance(node.value, dict):
+        return dict(node.fields(keys))
+    return {"path" if node.data is None else "data": node}
+
+
+def _origin(node: Node, given: dict[str, Node], folder: Path, called: str) -> dict[str, Any]:
+    """Where the table comes from, and its default name."""
+    if ("path" in given) == ("data" in given):
+        raise InputError(
+            f"{node.place}: a dataset needs either 'path' (a file or a bundled name) "
+            "or, in Python, 'data' (a DataFrame or an array)."
+        )
+    if "path" in given:
+        path = existing_file(given["path"], folder, bundled_datasets())
+        name = Path(path.stem).stem if path.suffix.lower() in _PACKED else path.stem
+        return {"path": path, "written": given["path"].text(), "name": name}
+    data = given["data"].data
+    if len(getattr(data, "shape", ())) != 2:
+        raise given["data"].error("is not a DataFrame or an array of two dimensions.")
+    name = given["name"].text() if "name" in given else called
+    return {"path": Path(name), "written": "", "name": name, "data": data}
+
+
+def _is_same_table(source: Source, test: Source) -> bool:
+    both_files = bool(source.written and test.written)
+    return both_files and test.path.samefile(source.path) and test.sheet in (None, source.sheet)
+
+
+def parse_source(node: Node, folder: Path, is_test: bool = False) -> Source:
+    given = _fields(node, _FILE_KEYS if is_test else SOURCE_KEYS)
+    fields = _origin(node, given, folder, "test data" if is_test else "data")
+    if "label" in given and given["label"].data is not None:
+        if "data" not in given:
+            raise given["label"].error("is not allowed with a file. Name one of its columns.")
+        fields["labels"] = given.pop("label").data
+    if "group" in given and "group_stem" in given:
+        raise given["group_stem"].error("cannot be given together with group. Choose one.")
+    fields |= {key: parse(given[key]) for key, parse in _PARSERS.items() if key in given}
+    if "test" in given:
+        fields["test"] = parse_source(given["test"], folder, is_test=True)
+    source = Source(**fields)
+    if source.test and _is_same_table(source, source.test):
+        raise given["test"].error("is the training file itself. Test on other rows.")
+    return source
+
+
+def _expanded(node: Node, folder: Path) -> list[Node]:
+    """One dataset for each file that a path such as `data/*.csv` matches, in sorted order."""
+    given = _fields(node, SOURCE_KEYS)
+    pattern = given["path"].text("a file's path") if "path" in given else ""
+    if not set(pattern) & set("*?[") or os.path.isfile(folder / pattern):  # noqa: PTH113
+        return [node]
+    pattern = os.path.expanduser(pattern.replace("\\", "/"))  # noqa: PTH111
+    found = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
+    # Excel leaves a ~$ file beside a workbook that is open.
+    found = [x for x in found if (folder / x).is_file() and not Path(x).name.startswith("~$")]
+    if not found:
+        raise given["path"].error(f"matches no file in {folder.absolute()}.")
+    if len(found) > 1 and "name" in given:
+        raise given["name"].error(f"would name all {len(found)} files that match. Leave it out.")
+    paths = (replace(given["path"], value=name) for name in found)
+    return [replace(node, value=given | {"path": path}) for path in paths]
+
+
+def _named_apart(sources: list[Source], unnamed: list[int]) -> None:
+    """Where default names collide, add the suffix, or else the folder. Frames are numbered."""
+    for longer in (lambda path: path.name, lambda path: f"{path.parent.name}-{path.name}"):
+        counts = Counter(source.name.casefold() for source in sources)
+        for i in unnamed:
+            if counts[sources[i].name.casefold()] > 1:
+                name = longer(sources[i].path) if sources[i].written else f"data-{i + 1}"
+                sources[i] = replace(sources[i], name=name)
 
 
 def parse_sources(node: Node, folder: Path) -> tuple[Source, ...]:
-    items = node.items(commas=False)
+    items = [item for entry in node.items(commas=False) for item in _expanded(entry, folder)]
     sources = [parse_source(item, folder) for item in items]
-    stems = [source.name.casefold() for source in sources]
+    _named_apart(sources, [i for i, x in enumerate(items) if "name" not in _fields(x, SOURCE_KEYS)])
     named: dict[str, Source] = {}
     for item, source in zip(items, sources, strict=True):
-        if stems.count(source.name.casefold()) > 1 and source.name == source.path.stem:
-            source = replace(source, name=source.path.name)
         if named.setdefault(source.name.casefold(), source) is not source:
-            raise item.error(
-                f"is a second dataset named '{source.name}'. Give each its own 'name'."
-            )
+            problem = f"is a second dataset named '{source.name}'. Give each its own 'name'."
+            raise item.error(problem)
     return tuple(named.values())

@@ -1,36 +1,53 @@
 """The arrays that a study runs on, built from a table and its meaning."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from knnlab.datasets.infer.meaning import interpret
+from knnlab.datasets.arrays import group_numbers, labelled_rows, stacked
+from knnlab.datasets.copies import can_be_chance, number_copies
+from knnlab.datasets.infer.meaning import Meaning, interpret
+from knnlab.datasets.infer.totals import without_totals
+from knnlab.datasets.new_rows import read_new
+from knnlab.datasets.positive import positive_class
+from knnlab.datasets.questions import Choice, Question, Questions
 from knnlab.datasets.read.formats import read_table
+from knnlab.datasets.read.transpose import looks_transposed
 from knnlab.datasets.source import Source
 from knnlab.datasets.table import RawTable
-from knnlab.errors import counted, listed
+from knnlab.datasets.terms import Feature, Terms, terms_of
+from knnlab.errors import InputError, counted, quoted
 
 
-@dataclass(frozen=True)
-class Feature:
-    name: str
-    column: int  # its place in the file, from 0
-    categories: list[str] | None
-    unit: str
+class Rows(NamedTuple):
+    rows: np.ndarray
+    labels: np.ndarray
+    groups: np.ndarray | None
 
 
 @dataclass(frozen=True)
 class Dataset:
     name: str
-    rows: np.ndarray  # (rows, features): numbers, or places among categories; NaN if missing
-    labels: np.ndarray  # (rows,): places in `classes`
-    features: list[Feature]
-    classes: list[str]
-    label_column: int
+    rows: np.ndarray  # (rows, features): numbers, NaN if missing; or places among categories
+    labels: np.ndarray  # (rows,): places in `classes`, or floats for regression
+    classes: list[str]  # the training rows', then any that only the test rows have
+    groups: np.ndarray | None  # (rows,): numbers from 0
+    test: Rows | None
+    positive: int | None  # a place in `classes`
+    terms: Terms
     decisions: dict[str, Any]
+
+    @property
+    def features(self) -> list[Feature]:
+        return self.terms.features
+
+    @property
+    def task(self) -> str:
+        return self.terms.task
 
     @cached_property
     def categorical(self) -> np.ndarray:
@@ -42,54 +59,147 @@ class Dataset:
         return sum(len(feature.categories or [0]) for feature in self.features)
 
     @cached_property
+    def copies(self) -> np.ndarray:
+        """(rows,): a number from 0, shared by the rows whose features are identical."""
+        return number_copies(self.rows)
+
+    @cached_property
+    def copies_are_chance(self) -> bool:
+        return can_be_chance(self.rows, self.copies)
+
+    @cached_property
     def digest(self) -> str:
         """A hash of all that results depend on: values, order and kinds, but no names."""
         digest = hashlib.sha256(repr(self.rows.shape).encode())
-        for array in self.rows, self.labels.astype("<i8"), self.categorical:
+        for array in self.rows, self.labels, self.categorical:
             digest.update(array.data)
+        more = {"groups": self.groups, "positive": self.positive}
+        if self.test:
+            more |= {f"test {key}": array for key, array in self.test._asdict().items()}
+        for key, value in more.items():
+            if value is not None:
+                digest.update(key.encode() + np.asarray(value, "<f8").tobytes())
         return digest.hexdigest()
+
+    def _missing_values(self) -> dict[str, int]:
+        counts = np.isnan(self.rows).sum(axis=0)
+        for i, feature in enumerate(self.features):
+            if feature.categories and "" in feature.categories:
+                counts[i] = np.count_nonzero(self.rows[:, i] == feature.categories.index(""))
+        return {self.features[i].name: int(counts[i]) for i in np.flatnonzero(counts)}
+
+    def _target(self) -> dict[str, Any]:
+        labels = self.labels
+        if self.task == "regression":
+            figures = {"min": labels.min(), "mean": labels.mean(), "max": labels.max()}
+            return {"class_counts": {}, "target": {key: float(x) for key, x in figures.items()}}
+        counts = np.bincount(labels, minlength=len(self.classes)).tolist()
+        return {"class_counts": dict(zip(self.classes, counts, strict=True))}
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        names = [feature.name for feature in self.features]
-        gaps = np.isnan(self.rows).sum(axis=0).tolist()
         return {
             "name": self.name,
+            "task": self.task,
             "rows": len(self.rows),
-            "features": len(names),
+            "features": len(self.features),
             "classes": len(self.classes),
             **self.decisions,
-            "class_counts": dict(zip(self.classes, np.bincount(self.labels).tolist(), strict=True)),
-            "feature_names": names,
+            **self._target(),
+            "positive": None if self.positive is None else self.classes[self.positive],
+            "group": self.terms.group.name if self.terms.group else None,
+            "groups": None if self.groups is None else int(self.groups.max()) + 1,
+            "test_rows": len(self.test.rows) if self.test else None,
+            "feature_names": [feature.name for feature in self.features],
             "categorical": [f.name for f in self.features if f.categories is not None],
-            "missing_values": {names[i]: gaps[i] for i in np.flatnonzero(gaps)},
-            "duplicate_rows": len(self.rows) - len({row.tobytes() for row in self.rows}),
+            "missing_values": self._missing_values(),
+            "duplicate_rows": len(self.rows) - int(self.copies.max()) - 1,
+            "copies_are_chance": self.copies_are_chance,
             "sha256": self.digest,
         }
 
 
-def from_table(table: RawTable, source: Source) -> Dataset:
-    meaning = interpret(table, source)
-    labels, features = meaning.labels, meaning.features
-    labelled = ~np.isnan(labels.data)
-    if not labelled.all():
-        where = f"{table.unit} {listed(table.lines[~labelled], 5)}"
-        count = counted(int((~labelled).sum()), "row")
-        table.notes.append(f"left out {count} with no label ({where})")
-    rows = np.column_stack([values.data for values in features.values()])
-    return Dataset(
-        name=source.name,
-        rows=(rows if labelled.all() else rows[labelled]) + 0.0,  # adding 0 turns -0 into 0
-        labels=labels.present.astype(np.intp),
-        features=[
-            Feature(table.names[i], i, values.categories, meaning.units[i])
-            for i, values in features.items()
-        ],
-        classes=labels.categories or [],
-        label_column=meaning.label,
-        decisions=meaning.decisions,
+def _with_test(dataset: Dataset, source: Source, groups: list[str | None] | None) -> Dataset:
+    new = read_new(source, dataset.terms, verbatim=False)
+    if new.labels is None:
+        raise InputError(
+            f"{source.path}: a test file needs labels, and this has none "
+            f"under {quoted(dataset.terms.label.name)}. To label its rows, use `knnlab predict`."
+        )
+    kept = labelled_rows(new.table, new.labels < 0 if new.classes else np.isnan(new.labels))
+    numbers = group_numbers(new.table, new.groups, kept) if new.groups else None
+    if shared := (set(new.groups or []) & set(groups or [])) - {None}:
+        new.notes.append(f"shares {counted(len(shared), 'group')} with the training rows")
+    notes = [*dataset.decisions["notes"], *(f"{source.path.name}: {note}" for note in new.notes)]
+    return replace(
+        dataset,
+        classes=new.classes,
+        test=Rows(new.rows[kept], new.labels[kept], numbers),
+        decisions=dataset.decisions | {"test": source.path.name, "notes": notes},
     )
 
 
+def _table_and_meaning(source: Source) -> tuple[RawTable, Meaning]:
+    table = read_table(source)
+    if source.transpose is None and looks_transposed(table):
+        table = read_table(replace(source, transpose=True))
+        problem = "one row seems to hold the classes, so the samples stand in columns."
+        table.questions.insert(0, Question(problem, [Choice("transpose")]))
+    table = without_totals(table)
+    try:
+        meaning = interpret(table, source)
+    except InputError:
+        # The fault may only follow from a first choice that the user would not make.
+        if not table.questions:
+            raise
+    if table.questions:
+        raise Questions(source, table.questions)
+    return table, meaning
+
+
 def load_dataset(source: Source) -> Dataset:
-    return from_table(read_table(source), source)
+    table, meaning = _table_and_meaning(source)
+    terms = terms_of(table, source, meaning)
+    kept = labelled_rows(table, np.isnan(meaning.labels.data))
+    groups = group_numbers(table, meaning.groups, kept) if meaning.groups else None
+    if groups is not None and not groups.any() and not source.test:
+        raise InputError(f"{table.path}: every row is in one group, so none can be held out.")
+    dataset = Dataset(
+        name=source.name,
+        rows=stacked([values.data for values in meaning.features.values()], kept),
+        labels=meaning.labels.present.astype("<i8" if terms.classes else "<f8"),
+        classes=terms.classes,
+        groups=groups,
+        test=None,
+        positive=None,
+        terms=terms,
+        decisions={
+            "header": terms.named,
+            "encoding": table.encoding,
+            "decimal": "comma" if meaning.marks == {"comma"} else "point",
+            "label": terms.label.name,
+            "label_reason": meaning.label_reason,
+            "dropped": {table.names[i]: meaning.dropped[i] for i in sorted(meaning.dropped)},
+            "test": None,
+            "notes": table.notes,
+        },
+    )
+    if source.test:
+        dataset = _with_test(dataset, source.test, meaning.groups)
+    return replace(dataset, positive=positive_class(source, dataset.classes, dataset.labels))
+
+
+def load_datasets(sources: Sequence[Source]) -> list[Dataset]:
+    """Every dataset, or one error with the problems of them all."""
+    datasets, errors = [], []
+    for source in sources:
+        try:
+            datasets.append(load_dataset(source))
+        except InputError as error:
+            errors.append(error)
+    if len(sources) == 1 and errors:
+        raise errors[0]
+    if errors:
+        heading = f"{len(errors)} of the {len(sources)} datasets cannot be read yet."
+        raise InputError("\n\n".join([heading, *map(str, errors)]))
+    return datasets

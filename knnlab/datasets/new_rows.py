@@ -1,104 +1,136 @@
-"""Rows to classify, read in the terms of the training data."""
+"""A second file, to test on or to predict, read in the terms of the training file."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knnlab.datasets.dataset import Dataset, Feature
-from knnlab.datasets.infer.columns import Cells, checked_numbers, decimal_marks
+from knnlab.datasets.arrays import stacked
+from knnlab.datasets.infer.cells import Cells
+from knnlab.datasets.infer.columns import as_numbers, word_problem
+from knnlab.datasets.infer.marks import Marks, marks_in
+from knnlab.datasets.infer.subjects import group_names
+from knnlab.datasets.infer.totals import without_totals
+from knnlab.datasets.matching import UNSEEN, codes_among, find_columns
 from knnlab.datasets.numbers import is_number
-from knnlab.datasets.table import RawTable, plain_name
+from knnlab.datasets.read.formats import read_table
+from knnlab.datasets.source import Column, Source
+from knnlab.datasets.table import RawTable
+from knnlab.datasets.terms import Feature, Terms
 from knnlab.errors import InputError, counted, listed, quoted
 
 
-def _codes(cells: Cells, categories: list[str]) -> np.ndarray:
-    """Each cell's place among `categories`; -1 if it has none, and NaN if it is missing."""
-    loose = {text.casefold().removesuffix(".0"): code for code, text in enumerate(categories)}
-    exact, (texts, places) = {text: code for code, text in enumerate(categories)}, cells.distinct
-    codes = [
-        exact.get(text, loose.get(text.casefold().removesuffix(".0"), np.nan if gap else -1))
-        for text, gap in zip(texts, cells.gaps, strict=True)
-    ]
-    return np.array(codes, np.float64)[places]
+@dataclass(frozen=True)
+class NewRows:
+    rows: np.ndarray  # like `Dataset.rows`; a category that training lacks is -1
+    labels: np.ndarray | None  # places in `classes` or -1; for regression, floats or NaN
+    classes: list[str]  # the training file's, then any that only this one has
+    groups: list[str | None] | None
+    table: RawTable
+
+    @property
+    def names(self) -> list[str]:
+        return self.table.names
+
+    @property
+    def cells(self) -> list[np.ndarray]:
+        return self.table.columns
+
+    @property
+    def notes(self) -> list[str]:
+        return self.table.notes
 
 
-def _values(cells: Cells, feature: Feature, marks: set[str]) -> np.ndarray:
-    table = cells.table
+def _numbers(cells: Cells, unit: str, marks: Marks) -> np.ndarray:
+    path = cells.table.path
+    if cells.words:
+        advice = "Correct it, or write ? for a missing value."
+        raise InputError(f"{path}, {word_problem(cells)} {advice}")
+    values = as_numbers(cells, marks)
+    if values.questions:
+        advice = "Write it as the training data would."
+        raise InputError(f"{path}, {values.questions[0].problem} {advice}")
+    # A bare 5 beside 5 cm is plain. A bare 0.8 beside 80% could be either 80% or 0.8%.
+    if cells.unit != unit and (cells.unit or unit == "%") and values.distinct:
+        ours = "has a unit" if cells.unit else "has no unit"
+        theirs = f"is in {quoted(unit)}" if unit else "has none"
+        row = int(np.isnan(values.data).argmin())
+        problem = f"{ours}, but the training data {theirs}. Write both alike."
+        raise cells.table.cell_error(row, cells.column, problem)
+    return values.data
+
+
+def _feature(cells: Cells, feature: Feature, marks: Marks) -> np.ndarray:
+    if cells.kind == "lists":
+        raise InputError(f"{cells.table.path}: {cells.table.called(cells.column)} holds lists.")
     if feature.categories is None:
-        if cells.unit not in ("", feature.unit):
-            theirs = f"is in {quoted(feature.unit)}" if feature.unit else "has no unit"
-            row = int((~cells.gaps[cells.distinct[1]]).argmax())
-            raise table.cell_error(
-                row, cells.column, f"has a unit, but the training data {theirs}. Convert it."
-            )
-        return checked_numbers(cells, marks, "").data
-    codes = _codes(cells, feature.categories)
-    if len(unseen := np.flatnonzero(codes < 0)):
-        if cells.is_numeric and not any(map(is_number, feature.categories)):
-            problem = f"is a number, but the training data has: {listed(feature.categories)}."
-            raise table.cell_error(unseen[0], cells.column, problem)
-        table.notes.append(
-            f"{table.called(cells.column)} has a category that training lacks "
-            f"in {counted(len(unseen), 'row')}, such as {quoted(cells.raw[unseen[0]])}"
+        return _numbers(cells, feature.unit, marks)
+    codes = codes_among(cells, feature.categories)
+    unseen = np.flatnonzero(codes == UNSEEN)
+    strange = [place for place in unseen.tolist() if not cells.gaps[place]]
+    if strange and not cells.words and not any(map(is_number, feature.categories)):
+        problem = f"is a number, but the training data has: {listed(feature.categories)}."
+        raise InputError(f"{cells.table.path}, {cells.cell(strange[0])} {problem}")
+    if len(unseen):
+        rows = counted(int((codes[cells.places] == UNSEEN).sum()), "row")
+        cells.table.notes.append(
+            f"{cells.table.called(cells.column)} has a category that training lacks "
+            f"in {rows}, such as {quoted(cells.texts[unseen[0]])}"
         )
-    return codes
+    return codes[cells.places]
 
 
-def _by_name(table: RawTable, dataset: Dataset) -> list[int]:
-    exact = {name: i for i, name in enumerate(table.names)}
-    plain: dict[str, list[int]] = {}
-    for name, i in exact.items():
-        plain.setdefault(plain_name(name), []).append(i)
-    found = [
-        [exact[feature.name]] if feature.name in exact else plain.get(plain_name(feature.name), [])
-        for feature in dataset.features
-    ]
-    lacking = [quoted(f.name) for f, i in zip(dataset.features, found, strict=True) if len(i) != 1]
-    if lacking:
-        wanted = f"{counted(len(lacking), 'feature')} {listed(lacking)}"
-        raise InputError(
-            f"{table.path}: the training data's {wanted} cannot be found. "
-            f"Its columns are: {listed(table.names)}."
-        )
-    return [matches[0] for matches in found]
+def _classes(cells: Cells, known: list[str]) -> tuple[np.ndarray, list[str]]:
+    """Each row's class or -1, and the classes, with those that training lacks at the end."""
+    codes = codes_among(cells, known)
+    missing = cells.blanks if cells.kind == "categories" else cells.gaps
+    added: dict[str, int] = {}
+    classes = list(known)
+    for place in np.flatnonzero((codes == UNSEEN) & ~missing).tolist():
+        text = cells.texts[place]
+        key = text if cells.kind == "categories" else text.casefold()
+        codes[place] = added.setdefault(key, len(classes))
+        if codes[place] == len(classes):
+            classes.append(text)
+    if added:
+        strangers = listed(map(quoted, classes[len(known) :]), 5)
+        cells.table.notes.append(f"has classes that training lacks: {strangers}")
+    return codes[cells.places], classes
 
 
-def _by_place(table: RawTable, dataset: Dataset, training_columns: int) -> list[int]:
-    count, places = len(table.columns), [feature.column for feature in dataset.features]
-    if count == len(places):
-        return list(range(count))
-    if count == training_columns:
-        cells = Cells(table, dataset.label_column)
-        codes = _codes(cells, dataset.classes)
-        if (codes < 0).any() and not (codes >= 0).any():
-            problem = (
-                "stands where the training file has its label, and is no class. "
-                "Give the features alone, or add a header to both files."
-            )
-            raise cells.table.cell_error(int((codes < 0).argmax()), cells.column, problem)
-        return places
-    if count == training_columns - 1 and not (table.header is None and count == len(places) + 1):
-        return [place - (place > dataset.label_column) for place in places]
-    raise InputError(
-        f"{table.path}: without a header in both files, columns are matched by place. "
-        f"This has {counted(count, 'column')}; give the {len(places)} features alone, "
-        f"or all {training_columns} columns of the training file."
-    )
+def in_terms(table: RawTable, source: Source, terms: Terms) -> NewRows:
+    places = find_columns(table, source, terms)
+    columns = [Cells(table, place, source.missing) for place in places.features]
+    label = None if places.label is None else Cells(table, places.label, source.missing)
+    pairs = list(zip(columns, terms.features, strict=True))
+    numeric = [cells for cells, feature in pairs if feature.categories is None]
+    if label and not terms.classes:
+        numeric.append(label)
+    marks = frozenset({source.decimal}) if source.decimal else terms.marks | marks_in(numeric)
+    every_row = np.ones(len(table.lines), bool)
+    rows = stacked([_feature(cells, feature, marks) for cells, feature in pairs], every_row)
+
+    labels, classes, groups = None, terms.classes, None
+    if label and not label.gaps.all():
+        if terms.classes:
+            labels, classes = _classes(label, terms.classes)
+        else:
+            labels = _numbers(label, terms.label_unit, marks).astype(np.float64)
+    if places.group is not None:
+        groups = group_names(Cells(table, places.group, source.missing), terms.group_by_stem)
+    if table.encoding not in (None, "utf-8"):
+        table.notes.append(f"encoding: {table.encoding}")
+    return NewRows(rows, labels, classes, groups, table)
 
 
-def new_rows(
-    table: RawTable, dataset: Dataset, training_columns: int, decimal: str | None
-) -> np.ndarray:
-    """Like `dataset.rows`. A category that the training data lacks is -1."""
-    named = table.header and dataset.decisions["header"]
-    places = _by_name(table, dataset) if named else _by_place(table, dataset, training_columns)
-    if table.header and not named:
-        table.notes.append("matched by place and not by name, as the training file has no header")
-    columns = [Cells(table, place) for place in places]
-    marks = decimal_marks(columns, decimal)
-    if dataset.decisions["decimal"] == "comma" and not marks:  # unless this file shows otherwise
-        marks = set().union(*(cells.marks for cells in columns)) or {"comma"}
-    return np.column_stack(
-        [
-            _values(cells, feature, marks)
-            for cells, feature in zip(columns, dataset.features, strict=True)
-        ]
-    )
+def read_new(source: Source, terms: Terms, verbatim: bool = True) -> NewRows:
+    """With `verbatim`, the cells stay exactly as they are written, which takes longer."""
+    inherited = {key: value for key, value in terms.reading.items() if not getattr(source, key)}
+    if source.data is not None:
+        inherited.pop("transpose", None)
+    coded = tuple(Column(f.name, "") for f in terms.features if f.categories is not None)
+    source = replace(source, categorical=coded, verbatim=verbatim, **inherited)
+    table = read_table(source, [feature.name for feature in terms.features])
+    if table.questions:
+        advice = "Name one with --new-sheet or, for a test file, test: {path: ..., sheet: ...}."
+        raise InputError(f"{table.path}: {table.questions[0].problem} {advice}")
+    return in_terms(table if verbatim else without_totals(table), source, terms)

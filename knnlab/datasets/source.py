@@ -1,8 +1,11 @@
-"""A data file and the user's instructions for reading it. Free of NumPy."""
+"""A data file or table, and the user's instructions for reading it. Free of NumPy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
+
+LISTS = ("drop", "keep", "categorical", "missing")  # the keys that take several values
+_NO_KEYS = ("written", "data", "labels", "verbatim")
 
 
 class Column(NamedTuple):
@@ -14,7 +17,7 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    path: Path
+    path: Path  # for a table given in Python, what messages call it
     written: str  # the path or bundled name as the user gave it
     name: str
     label: Column | None = None
@@ -24,15 +27,32 @@ class Source:
     header: bool | None = None
     decimal: str | None = None
     sheet: str | None = None
+    encoding: str | None = None
+    transpose: bool | None = None
+    missing: tuple[str, ...] = ()
+    group: Column | None = None
+    group_stem: Column | None = None
+    task: str | None = None
+    positive: str | None = None
+    test: "Source | None" = None
+    data: Any = field(default=None, compare=False, repr=False)  # a DataFrame or an array
+    labels: Any = field(default=None, compare=False, repr=False)  # a target given beside `data`
+    verbatim: bool = False  # whether every cell must be kept as it is written
+
+    def given(self, public: bool = False) -> dict[str, Any]:
+        """The keys as the user would write them."""
+        keys = {key: _as_typed(value) for key, value in vars(self).items() if key not in _NO_KEYS}
+        # Results get published, so they do not give away the folders of an absolute path.
+        hidden = public and Path(self.written).is_absolute()
+        keys["path"] = self.path.name if hidden else self.written
+        keys["test"] = self.test and self.test.given(public)
+        return {key: value for key, value in keys.items() if value not in (None, [], "")}
 
     def resolved(self) -> dict[str, Any]:
-        # Results get published, so they do not give away the folders of an absolute path.
-        path = self.path.name if Path(self.written).is_absolute() else self.written
-        given = {key: _as_typed(value) for key, value in vars(self).items() if key != "written"}
-        return {key: x for key, x in (given | {"path": path}).items() if x not in (None, [])}
+        return self.given(public=True)
 
 
 def _as_typed(value: object) -> object:
     if isinstance(value, Column):
         return value.text
-    return [column.text for column in value] if isinstance(value, tuple) else value
+    return list(map(_as_typed, value)) if isinstance(value, tuple) else value

@@ -1,19 +1,42 @@
-"""How a dataset was read, in words."""
+"""How a dataset was read, in words. A summary stored by an earlier version lacks some keys."""
 
 from typing import Any
 
 from knnlab.errors import counted, listed
 
+Summary = dict[str, Any]
 
-def _dropped(summary: dict[str, Any]) -> list[str]:
+
+def _dropped(summary: Summary) -> list[str]:
     return [f"{name} ({reason})" for name, reason in summary["dropped"].items()]
 
 
-def one_line(summary: dict[str, Any]) -> str:
+def _range(summary: Summary) -> str:
+    return f"from {summary['target']['min']:g} to {summary['target']['max']:g}"
+
+
+def _groups(summary: Summary) -> str:
+    return f"{counted(summary['groups'], 'group')} by {summary['group']}"
+
+
+def _test(summary: Summary) -> str:
+    return f"{counted(summary['test_rows'], 'row')} of {summary['test']}"
+
+
+def one_line(summary: Summary) -> str:
     shape = f"{counted(summary['rows'], 'row')}, {counted(summary['features'], 'feature')}"
-    parts = [f"{shape}, {summary['classes']:,} classes", f"label: {summary['label']}"]
+    if summary["classes"]:
+        parts = [f"{shape}, {summary['classes']:,} classes", f"label: {summary['label']}"]
+    else:
+        parts = [shape, f"regression on {summary['label']}, {_range(summary)}"]
+    if summary.get("groups"):
+        parts.append(_groups(summary))
+    if summary.get("test"):
+        parts.append(f"tested on {_test(summary)}")
     if summary["dropped"]:
         parts.append(f"dropped: {listed(_dropped(summary), 5)}")
+    if summary.get("encoding") not in (None, "utf-8"):
+        parts.append(f"encoding: {summary['encoding']} (--encoding sets another)")
     if summary["decimal"] == "comma":
         parts.append("decimal commas")
     if summary["categorical"]:
@@ -25,21 +48,40 @@ def one_line(summary: dict[str, Any]) -> str:
     return f"{summary['name']}: {'; '.join(parts + summary['notes'])}."
 
 
-def in_full(summary: dict[str, Any]) -> dict[str, str]:
-    def tally(counts: dict[str, int]) -> str:
-        return listed((f"{name} ({count:,})" for name, count in counts.items()), 40) or "none"
+def _tally(counts: dict[str, int]) -> str:
+    return listed((f"{name} ({count:,})" for name, count in counts.items()), 40) or "none"
 
-    return {
-        "Dataset": summary["name"],
-        "Rows": f"{summary['rows']:,}",
+
+def in_full(summary: Summary) -> dict[str, str]:
+    lines = {"Dataset": summary["name"], "Rows": f"{summary['rows']:,}"}
+    if summary["encoding"] not in (None, "utf-8"):
+        lines["Encoding"] = f"{summary['encoding']} (--encoding sets another)"
+    lines |= {
         "Header": "yes" if summary["header"] else "no; columns are numbered from 1",
         "Decimal mark": summary["decimal"],
         "Features": f"{summary['features']:,}: {listed(summary['feature_names'])}",
         "Categorical": listed(summary["categorical"]) or "none",
         "Label": f"{summary['label']} ({summary['label_reason']})",
-        "Classes": f"{summary['classes']:,}: {tally(summary['class_counts'])}",
-        "Dropped": listed(_dropped(summary)) or "none",
-        "Missing values": tally(summary["missing_values"]),
-        "Duplicate rows": f"{summary['duplicate_rows']:,} (by their features; all are kept)",
-        **({"Notes": "; ".join(summary["notes"])} if summary["notes"] else {}),
     }
+    if summary["classes"]:
+        lines["Classes"] = f"{summary['classes']:,}: {_tally(summary['class_counts'])}"
+    else:
+        lines["Task"] = f"regression, {_range(summary)}"
+    if summary["positive"] is not None:
+        lines["Positive class"] = summary["positive"]
+    if summary["groups"]:
+        lines["Groups"] = _groups(summary)
+    if summary["test"]:
+        lines["Test"] = _test(summary)
+    copies = f"{summary['duplicate_rows']:,}"
+    if summary["duplicate_rows"]:
+        can = "can" if summary["copies_are_chance"] else "cannot"
+        copies += f" (by their features; they {can} be coincidence)"
+    lines |= {
+        "Dropped": listed(_dropped(summary)) or "none",
+        "Missing values": _tally(summary["missing_values"]),
+        "Duplicate rows": copies,
+    }
+    if summary["notes"]:
+        lines["Notes"] = "; ".join(summary["notes"])
+    return lines

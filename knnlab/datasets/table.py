@@ -4,17 +4,23 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, Literal
 
 import numpy as np
 
+from knnlab.datasets.questions import Choice, Question
 from knnlab.datasets.source import Column
 from knnlab.errors import InputError, choices, quoted
 
-MOST_MB, MOST_COLUMNS, MOST_CELLS = 500, 50_000, 100_000_000
+MOST_MB, MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 500, 10_000_000, 50_000, 100_000_000
 TEXT = np.dtypes.StringDType()
 LABEL_NAMES = frozenset(
     {"class", "classes", "class label", "label", "target", "y", "outcome", "species", "diagnosis"}
 )
+
+# What a format can say of a column. In `categories` each cell is exact, and only an empty one is
+# missing. `text` is never a number. `lists` cannot be used.
+Kind = Literal["numbers", "categories", "text", "lists"]
 
 
 def tidy(text: str) -> str:
@@ -30,9 +36,12 @@ def plain_name(name: str) -> str:
 
 
 def cell_text(value: object) -> str:
+    """A stored value as text that reads back as that value."""
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     text = "" if value is None else str(value)
-    # With a zero added, 1.234 cannot be taken for a thousand with a separator.
     if isinstance(value, float) and "e" not in text:
+        # With a zero added, 1.234 cannot be taken for a thousand with a separator.
         return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
     return text
 
@@ -48,6 +57,7 @@ def check_size(path: Path, rows: int, columns: int) -> None:
     for count, most, what in (
         (columns, MOST_COLUMNS, "columns"),
         (rows * columns, MOST_CELLS, "cells"),
+        (rows, MOST_ROWS, "rows"),
     ):
         if count > most:
             raise InputError(
@@ -56,21 +66,38 @@ def check_size(path: Path, rows: int, columns: int) -> None:
             )
 
 
+def check_unpacked(path: Path, size: int) -> None:
+    if size > MOST_MB * 1_000_000:
+        raise InputError(f"{path}: unpacks to more than the limit of {MOST_MB} MB. Use less data.")
+
+
+@dataclass
+class Declared:
+    """What a file says of its own columns. It stands, unless the user says otherwise."""
+
+    kinds: dict[int, Kind] = field(default_factory=dict)
+    label: int | None = None
+    unused: list[int] = field(default_factory=list)
+    all_features: bool = False  # every other column is a feature, so none is an id
+    label_is_usually_last: bool = False
+
+
 @dataclass
 class RawTable:
     path: Path
     header: list[str] | None
-    columns: list[np.ndarray]  # of TEXT, or of floats where the format stores numbers
+    columns: list[np.ndarray]  # of TEXT, or of numbers where nothing else could be meant
     lines: np.ndarray  # where in the file each row stands
-    notes: list[str] = field(default_factory=list)
     unit: str = "line"
-    declared_label: int | None = None
-    declared_kinds: dict[int, str] = field(default_factory=dict)  # numeric or categorical
-    declared_unused: list[int] = field(default_factory=list)
+    declared: Declared = field(default_factory=Declared)
+    notes: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    encoding: str | None = None
+    series: list[Any] | None = None  # the columns of a DataFrame, as they were given
     names: list[str] = field(init=False)
 
     def __post_init__(self) -> None:
-        if not len(self.lines):
+        if not len(self.lines) or not self.columns:
             raise InputError(f"{self.path}: there are no rows of data in it.")
         names: dict[str, None] = {}
         for number, given in enumerate(self.header or [""] * len(self.columns), 1):
@@ -80,21 +107,26 @@ class RawTable:
             names[name] = None
         self.names = list(names)
 
+    def is_unnamed(self, column: int) -> bool:
+        return self.names[column] == f"column {column + 1}"
+
     def called(self, column: int) -> str:
         name = self.names[column]
-        return name if name == f"column {column + 1}" else f"column {quoted(name)}"
+        return name if self.is_unnamed(column) else f"column {quoted(name)}"
 
-    def option(self, flag: str, column: int) -> str:
-        """The option that names this column, ready to type."""
+    def choice(self, key: str, column: int, remark: str = "") -> Choice:
+        """The option that names this column, in a form that needs no quotes in any shell."""
         name = self.names[column]
         simple = name.replace("_", "").replace("-", "").isalnum() and not name.startswith("-")
-        return f"--{flag} {name if simple else column + 1}"
+        return Choice(key, name if simple else str(column + 1), remark)
+
+    def cell(self, row: int, column: int) -> str:
+        """A cell's place and text, to start a sentence with."""
+        text = as_text(self.columns[column][row : row + 1])[0].strip()
+        return f"{self.unit} {self.lines[row]}, {self.called(column)}: {quoted(text)}"
 
     def cell_error(self, row: int, column: int, problem: str) -> InputError:
-        return InputError(
-            f"{self.path}, {self.unit} {self.lines[row]}, {self.called(column)}: "
-            f"{quoted(str(self.columns[column][row]).strip())} {problem}"
-        )
+        return InputError(f"{self.path}, {self.cell(row, column)} {problem}")
 
     def matches(self, name: str) -> list[int]:
         if name in self.names:
@@ -123,6 +155,3 @@ class RawTable:
             for column in columns
             for part in ([column.text] if self.matches(column.text) else column.text.split(","))
         }
-
-
-Table = RawTable

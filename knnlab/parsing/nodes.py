@@ -5,8 +5,8 @@ Scalars stay text until a key's own parser reads them, so YAML's guesses (`1:15`
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sized
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ class Node:
     key: str = ""  # the key that it stands under
     key_place: str = ""
     size: int = 1  # values in it, with aliases written out
+    data: Any = field(default=None, compare=False)  # a DataFrame or array given in Python
 
     def error(self, problem: str) -> InputError:
         """An error that names the place, key and value, then the `problem`."""
@@ -153,8 +154,8 @@ def from_yaml(path: Path) -> Node:
 
 def from_python(value: Any, place: str, depth: int = 0) -> Node:
     """A node from mappings, lists and plain values. A key whose value is None is left out."""
-    if hasattr(value, "columns"):
-        raise InputError(f"{place}: a dataset is a file. Save the table as CSV, and give its path.")
+    if hasattr(value, "columns") or len(getattr(value, "shape", ())) > 1:
+        return Node("a table", place, data=value)
     if hasattr(value, "tolist"):
         value = value.tolist()
     is_list = isinstance(value, list | tuple | range)
@@ -165,7 +166,9 @@ def from_python(value: Any, place: str, depth: int = 0) -> Node:
         return Node(str(value).strip(), place)
     fields: dict[str, Node] = {}
     for key, item in value.items():
-        if item is not None:
+        if key == "label" and not isinstance(item, str) and isinstance(item, Sized):
+            _add(fields, Node(key, place), Node("the labels", place, data=item))
+        elif item is not None:
             _add(fields, Node(str(key), place), from_python(item, place, depth + 1))
     return Node(fields, place)
 

@@ -1,4 +1,4 @@
-"""Which columns only identify rows. docs/data.md states the rules."""
+"""Which columns identify rows or subjects, or tell the time. docs/data.md states the rules."""
 
 import re
 
@@ -7,72 +7,104 @@ import numpy as np
 from knnlab.datasets.infer.columns import Values
 from knnlab.datasets.table import RawTable, plain_name
 
-_NUMBER = r"(id|no\.?|nr\.?|num|number|code number)"
-_THING = r"(row|serial|sample|case|record|obs|subject|patient|participant)"
+_NUMBER = r"(id|no\.?|nr\.?|num|number|code number|#)"
+_SUBJECT = r"(subj(ect)?|patient|participant|user|person|speaker|donor|customer|student|animal)"
+_THING = rf"(row|serial|sample|case|record|obs|{_SUBJECT})"
 _ID = re.compile(
-    rf"{_NUMBER}|idx|index|#|key|uuid|unnamed: 0|index level \d|{_THING}( ?names?)?"
+    rf"{_NUMBER}|idx|index|key|uuid|[psu]id|unnamed: 0|index level \d|{_THING}( ?names?)?"
     rf"|({_THING}|sl?\.?) ?{_NUMBER}"
 )
 _ENDS_IN_ID = re.compile(r".*([ _.-][iI][dD]|[a-z]I[dD])|[iI][dD][ _].*")
+_NUMBERED = re.compile(r".*(number|[ _](no|nr|num)\.?)", re.I)
+_CLOCK = re.compile(r"(.* )?(time|timestamp|date|datetime|epoch|ts|t)( .*)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d")
-_FEW_ROWS = 10  # with fewer, a column's values prove nothing
+_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "holdout"}
+FEW_ROWS = 10  # with fewer, a column's values prove nothing
 
 
-def _named_id(table: RawTable, column: int) -> bool:
-    return bool(_ID.fullmatch(plain_name(table.names[column])))
+def named_like_id(name: str, values: Values) -> bool:
+    """'NO' can be a gas and 'index' a score, so those names need more than a few values."""
+    if not values.is_whole:
+        return False
+    plain = plain_name(name)
+    if plain == "id" or _ENDS_IN_ID.fullmatch(name):
+        return True
+    return bool(_ID.fullmatch(plain)) and (values.distinct > 5 or plain.endswith("id"))
+
+
+def is_unnamed_id(table: RawTable, column: int, values: Values) -> bool:
+    """A first column of whole numbers that the header leaves unnamed, or of long ones."""
+    if column or not table.is_unnamed(0) or values.categories is not None or not values.is_whole:
+        return False
+    if len(values.present) < FEW_ROWS or values.distinct < 0.9 * len(values.present):
+        return False
+    return table.header is not None or bool(np.median(values.present) >= 1e5)
+
+
+def marks_a_split(values: Values) -> bool:
+    names = values.categories or []
+    return 1 < len(names) < 5 and all(name.lower() in _SPLITS for name in names)
+
+
+def holds_dates(values: Values) -> bool:
+    return sum(bool(_DATE.match(text)) for text in (values.categories or [])[:20]) > FEW_ROWS
 
 
 def evident_id(table: RawTable, column: int, values: Values) -> str | None:
-    """Why this column is plainly no feature, if so."""
-    rows, distinct = len(values.present), len(values.levels)
+    """Why this column is plainly no feature, if so. One that repeats a value may be a subject."""
+    rows, name = len(values.present), table.names[column]
     if rows == 0:
         return "empty"
-    if not values.is_whole:
+    if not values.is_whole or values.distinct < rows:
         return None
-    name = table.names[column]
-    if plain_name(name) == "id":
+    is_text = values.categories is not None
+    plain = plain_name(name)
+    counts = is_text or (np.diff(values.present) > 0).all()
+    if plain == "id" or _ENDS_IN_ID.fullmatch(name) or is_unnamed_id(table, column, values):
         return "an id"
-    # 'NO' can be a gas and 'index' a score, so those names need values that look the part.
-    counts = values.categories is not None or (np.diff(values.present) > 0).all()
-    plainly = _ENDS_IN_ID.fullmatch(name) or (
-        _named_id(table, column)
-        and (counts or " " in plain_name(name) or name.lower().endswith("id"))
-    )
-    if plainly and distinct >= 0.9 * rows:
+    if _ID.fullmatch(plain) and (counts or " " in plain or plain.endswith("id")):
         return "an id"
-    if rows < _FEW_ROWS:
-        return None
-    if values.categories is not None:
-        return "different text in every row" if distinct == rows and rows >= 2 * _FEW_ROWS else None
-    lowest, highest = values.levels[[0, -1]]
-    if distinct == rows == highest - lowest + 1 and lowest in (0, 1):
+    if is_text:
+        stems = {re.sub(r"\d+$", "#", text) for text in (values.categories or [])[:FEW_ROWS]}
+        numbered = column == 0 and rows > 3 and len(stems) == 1  # such as s1, s2, s3
+        return "different text in every row" if numbered or rows >= 2 * FEW_ROWS else None
+    lowest, highest = float(values.present.min()), float(values.present.max())
+    if rows >= FEW_ROWS and lowest in (0, 1) and highest - lowest + 1 == rows:
         return "row numbers"
-    if column == 0 and name == "column 1" and distinct >= 0.9 * rows:
-        unnamed_in_header = table.header is not None
-        return "an id" if unnamed_in_header or np.median(values.present) >= 1e5 else None
     return None
 
 
-def doubtful_id(table: RawTable, column: int, values: Values) -> str | None:
-    """Why this column may be no feature, if so."""
-    rows, distinct = len(values.present), len(values.levels)
-    if not values.is_whole:
-        return None
-    name = table.names[column]
-    numbered = distinct == rows and re.search(r"(?i)number$|[ _](no|nr|num)\.?$", name)
-    if _ENDS_IN_ID.fullmatch(name) or numbered or (_named_id(table, column) and distinct > 5):
-        return "it is named like an id"
+def _runs_in_order(values: Values) -> bool:
+    later, earlier = values.present[1:], values.present[:-1]
+    return bool((later >= earlier).all() or (later <= earlier).all())
+
+
+def doubtful_id(table: RawTable, column: int, values: Values, sorted_labels: bool) -> str | None:
+    """Why this column may be no feature, if so. `sorted_labels`: the classes come in runs."""
+    rows, distinct, name = len(values.present), values.distinct, table.names[column]
+    if named_like_id(name, values):
+        return "is named like an id"
+    if values.is_whole and distinct == rows and _NUMBERED.fullmatch(name):
+        return "is named like an id"
     if values.categories is not None:
-        if (rows >= _FEW_ROWS and distinct > 0.9 * rows) or distinct > max(_FEW_ROWS * 2, rows / 2):
-            return f"it holds {distinct:,} different texts"
-        dates = sum(bool(_DATE.match(text)) for text in values.categories[:20])
-        return "it holds dates or times" if dates > _FEW_ROWS else None
-    if rows < 2 * _FEW_ROWS or distinct < 0.9 * rows:
+        if marks_a_split(values):
+            return "seems to mark training and test rows"
+        if holds_dates(values):
+            return "holds dates or times"
+        many = distinct > max(2 * FEW_ROWS, rows / 2) or (
+            rows >= FEW_ROWS and distinct > 0.9 * rows
+        )
+        return f"may be an id, as it holds {distinct:,} different texts" if many else None
+    if distinct < 2 * FEW_ROWS:
         return None
-    steps = np.diff(values.present)
-    if (steps >= 0).all() or (steps <= 0).all():
-        return "its whole numbers run in order"
-    dense = values.levels[-1] - values.levels[0] < 1.5 * rows
-    if distinct == rows and (column == 0 or dense):
-        return "it holds a different whole number in every row"
+    named_clock = _CLOCK.fullmatch(plain_name(name))
+    if named_clock and values.present.min() > 1e8:
+        return "holds dates or times"
+    counter = values.is_whole and distinct >= 0.9 * rows
+    if (counter or named_clock or sorted_labels) and _runs_in_order(values):
+        return "may be a clock or a counter, as its numbers run in order"
+    if counter and distinct == rows:
+        dense = float(values.present.max()) - float(values.present.min()) < 1.5 * rows
+        if dense or (column == 0 and table.is_unnamed(0)):
+            return "may be an id, as it holds a different whole number in every row"
     return None

@@ -1,103 +1,179 @@
 """Which column is the label. docs/data.md states the rules."""
 
-import numpy as np
+import re
+from collections import Counter
+from functools import cached_property
 
 from knnlab.datasets.infer.columns import Values
+from knnlab.datasets.infer.ids import evident_id, holds_dates, marks_a_split, named_like_id
+from knnlab.datasets.infer.labels import too_many_for_classes
+from knnlab.datasets.questions import Question
 from knnlab.datasets.table import LABEL_NAMES, RawTable, plain_name
-from knnlab.errors import InputError, counted, listed
+from knnlab.errors import InputError, counted
 
-_LIKELY_LABELS = frozenset({"quality", "type", "category", "variety", "group", "grade", "result"})
-_RARELY_LABELS = frozenset({"sex", "gender"})
-
-
-def copies_label(values: Values, labels: Values) -> bool:
-    """Whether a column is the label again under other names."""
-    classes = len(labels.levels)
-    if len(values.levels) != classes or len(labels.present) < 20:
-        return False
-    known = ~np.isnan(values.data + labels.data)
-    return len(np.unique(values.data[known] + 1j * labels.data[known])) == classes
+_GENERIC = {"y", "class", "classes"}  # also a coordinate, and a class of travel
+_LIKELY = {"quality", "type", "category", "variety", "group", "grade", "result", "survived"}
+_RARELY = {"sex", "gender"}
+_MOST_OFFERED = 6
 
 
 def named_like_label(name: str, label: str) -> bool:
     words = set(plain_name(name).split())
-    return bool(words & (LABEL_NAMES | _LIKELY_LABELS)) or plain_name(label) in plain_name(name)
+    return bool(words & (LABEL_NAMES | _LIKELY)) or plain_name(label) in plain_name(name)
 
 
-def is_continuous(values: Values) -> bool:
-    rows, distinct = len(values.present), len(values.levels)
-    if values.is_whole:
-        return distinct > max(20, rows / (5 if values.categories is None else 2))
-    return distinct > min(10, rows / 2)
-
-
-def _could_be_label(values: Values) -> bool:
-    distinct = len(values.levels)
+def _could_be_classes(values: Values) -> bool:
     if values.categories is not None:
-        return distinct > 1 and not is_continuous(values)
-    return values.is_whole and 1 < distinct <= max(3, 1.5 * len(values.data) ** 0.5)
+        other_role = marks_a_split(values) or holds_dates(values)
+        return values.distinct > 1 and not (too_many_for_classes(values) or other_role)
+    return values.is_whole and 1 < values.distinct <= max(3, 1.5 * len(values.data) ** 0.5)
 
 
-def _clear_label(table: RawTable, columns: dict[int, Values], candidates: list[int]) -> int | None:
-    first, last = min(columns), max(columns)
-    hinted = [i for i in candidates if plain_name(table.names[i]) in _LIKELY_LABELS]
-    usual = [i for i in candidates if plain_name(table.names[i]) not in _RARELY_LABELS]
-    if hinted == [last] or candidates == usual == [last]:
-        return last
-    if candidates == usual == [first]:
-        # Under a header, a first column of small numbers is more often a feature.
-        return first if not table.header or hinted or columns[first].categories else None
-    if hinted or not usual:
-        return None
-    text = [i for i in columns if columns[i].categories is not None]
-    flags = [i for i in usual if i != last and len(columns[i].levels) == 2]  # such as 'survived'
-    if text == [last] and last in usual and not (table.header and flags):
-        return last
-    if table.header:
-        return None
+class _Evidence:
+    """What the names, places and values of `columns` say of the label."""
 
-    def stands_out(column: int) -> bool:
-        """It is no yes/no flag, and no other column has its values."""
-        levels = columns[column].levels
-        alike = [
-            i for i in candidates if i not in text and np.array_equal(columns[i].levels, levels)
+    def __init__(self, table: RawTable, columns: dict[int, Values], regression: bool) -> None:
+        self.table, self.columns = table, columns
+        self.names = {i: plain_name(table.names[i]) for i in columns}
+        self.first, self.last = min(columns), max(columns)
+        self.text = [i for i, values in columns.items() if values.categories is not None]
+        self.numbers = [i for i in columns if columns[i].categories is None]
+        self.numbers = [i for i in self.numbers if columns[i].distinct > 1]
+        self.candidates = [
+            i
+            for i, values in columns.items()
+            if not regression and _could_be_classes(values)
+            if not named_like_id(table.names[i], values)
         ]
-        return column in candidates and alike == [column] and levels.tolist() != [0, 1]
+        # One of s1, s2, s3 is a feature. If every name is such, the header says nothing.
+        stems = {i: re.sub(r"\d+$", "#", name) for i, name in self.names.items()}
+        counts = Counter(stems.values())
+        self.headed = len(counts) > 1
+        self.series = {i for i in columns if self.headed and counts[stems[i]] > 1}
+        self.plausible = [i for i in self.candidates if i not in self.series]
+        self.usual = [i for i in self.plausible if self.names[i] not in _RARELY]
+        self.likely = [i for i in self.candidates if self.names[i] in _LIKELY]
 
-    if text:
-        return first if text == [first] and first in candidates and not stands_out(last) else None
-    few = [i for i in candidates if len(columns[i].levels) <= 10]
-    if few == [last] and len(columns[last].levels) == 2:
-        return last
-    fewest = min(len(columns[i].levels) for i in candidates)
-    if stands_out(last) and not stands_out(first) and len(columns[last].levels) <= max(fewest, 3):
-        return last
-    return None
+    @cached_property
+    def twins(self) -> dict[int, int]:
+        """For each candidate, how many others have the very same values."""
+        sets = {
+            i: frozenset(self.columns[i].categories or self.columns[i].levels.tolist())
+            for i in self.candidates
+        }
+        counts = Counter(sets.values())
+        return {i: counts[values] - 1 for i, values in sets.items()}
 
+    @cached_property
+    def named(self) -> list[int]:
+        named = [i for i, name in self.names.items() if name in LABEL_NAMES]
+        others = [i for i in named if self.names[i] != "y"]
+        rivalled = [i for i in self.candidates if self.names[i] not in ("x", "y")]
+        is_coordinate = "x" in self.names.values() and (rivalled or named != [self.last])
+        return others if others or is_coordinate else named
 
-def choose_label(table: RawTable, columns: dict[int, Values]) -> tuple[int, str]:
-    """The label among `columns`, and the reason."""
-    if table.declared_label in columns:
-        return table.declared_label, "declared by the file"
-    named = [i for i in columns if plain_name(table.names[i]) in LABEL_NAMES]
-    if any(plain_name(name) == "x" for name in table.names) or len(named) > 1:
-        named = [i for i in named if plain_name(table.names[i]) != "y"]  # a coordinate
-    if len(named) == 1:
-        return named[0], "by its name"
-    candidates = [i for i, values in columns.items() if _could_be_label(values)]
-    if not named and (clear := _clear_label(table, columns, candidates)) is not None:
-        return clear, "the one clear candidate"
-    if not candidates:
-        raise InputError(
-            f"{table.path}: no column looks like a label: each is continuous or has one value. "
-            "knnlab needs classes. If a column holds them, name it with --label."
+    def by_name(self) -> int | None:
+        if len(self.named) != 1:
+            return None
+        rivals = {self.first, self.last}.intersection(self.likely)
+        if self.last in self.usual and self.twins[self.last] < 2:
+            rivals.add(self.last)
+        (named,) = self.named
+        return None if self.names[named] in _GENERIC and rivals - {named} else named
+
+    def by_convention(self) -> int | None:
+        """Weka takes the last attribute. That holds unless the first looks more like a class."""
+        first_stands_out = self.first in self.usual and not self.twins[self.first]
+        last_stands_out = self.last in self.plausible and not self.twins[self.last]
+        if first_stands_out and not last_stands_out:
+            return None
+        if self.first in self.likely and self.last not in self.likely:
+            return None
+        usable = self.last in self.candidates or self.last in self.numbers
+        return self.last if usable else None
+
+    def _is_flag(self, column: int) -> bool:
+        return self.columns[column].distinct == 2
+
+    def with_header(self) -> int | None:
+        first, last = self.first, self.last
+        if self.plausible == self.usual == [last]:
+            return last
+        if self.candidates == self.usual == [first]:
+            # A first column of small numbers is more often a feature.
+            return first if first in self.likely or first in self.text else None
+        rivals = [i for i in self.usual if i != last and (i in self.text or self._is_flag(i))]
+        if self.likely == [last]:
+            return None if any(not self.twins[i] for i in rivals) else last
+        is_clear = self.text == [last] and last in self.usual and not (rivals or self.likely)
+        return last if is_clear else None
+
+    def _stands_out(self, column: int) -> bool:
+        """It is no yes/no flag, and no other column has its values."""
+        if column not in self.candidates or self.twins[column]:
+            return False
+        return self.columns[column].levels.tolist() != [0, 1]
+
+    def without_header(self) -> int | None:
+        first, last = self.first, self.last
+        if self.candidates in ([first], [last]):
+            return self.candidates[0]
+        if self.text == [last] and last in self.candidates:
+            return last
+        if self.text == [first] and first in self.candidates and not self._stands_out(last):
+            return first
+        if self.text or not self.candidates:
+            return None
+        few = [i for i in self.candidates if self.columns[i].distinct <= 10]
+        if few == [last] and self._is_flag(last):
+            return last
+        fewest = min(self.columns[i].distinct for i in self.candidates)
+        is_simplest = self.columns[last].distinct <= max(fewest, 3)
+        return (
+            last if is_simplest and self._stands_out(last) and not self._stands_out(first) else None
         )
-    # Labels usually stand at an edge, so those come first.
-    edges = min(columns), max(columns)
-    options = [
-        f"{table.option('label', i)} ({counted(len(columns[i].levels), 'value')})"
-        for i in sorted(candidates, key=lambda i: (i not in named, i not in edges, -i))
-    ]
-    raise InputError(
-        f"{table.path}: the label column is not clear. Choose one: {listed(options, 12)}."
-    )
+
+    def offered(self) -> list[int]:
+        """The columns to choose from, the likeliest first. Labels usually stand at an edge."""
+        edges = [self.last, self.first]
+        order = [
+            *(i for i in reversed(self.named) if self.names[i] not in _GENERIC),
+            *self.likely[::-1],
+            *(i for i in self.named if self.names[i] != "y"),
+            *(i for i in edges if i in self.usual),
+            *self.named,
+            *(self.usual if len(self.usual) == 1 else []),
+            *(i for i in edges[:1] if i in self.numbers),
+            *self.usual[::-1],
+            *self.candidates[::-1],
+        ]
+        if not self.candidates:
+            order += [i for i in (*edges, *self.numbers[::-1]) if i in self.numbers]
+        return list(dict.fromkeys(order))
+
+
+def choose_label(table: RawTable, columns: dict[int, Values], regression: bool) -> tuple[int, str]:
+    """The label among `columns`, and the reason. If it is not clear, that becomes a question."""
+    if table.declared.label in columns:
+        return table.declared.label, "declared by the file"
+    columns = {
+        i: values
+        for i, values in columns.items()
+        if plain_name(table.names[i]) in LABEL_NAMES or not evident_id(table, i, values)
+    } or columns
+    evidence = _Evidence(table, columns, regression)
+    if evidence.named:
+        label, reason = evidence.by_name(), "by its name"
+    elif table.declared.label_is_usually_last:
+        label, reason = evidence.by_convention(), "the last attribute, as is usual in ARFF"
+    else:
+        label = evidence.with_header() if evidence.headed else evidence.without_header()
+        reason = "the one clear candidate"
+    if label is not None:
+        return label, reason
+    offered = evidence.offered()[:_MOST_OFFERED]
+    if not offered:
+        raise InputError(f"{table.path}: no column looks like a label. Name one with --label.")
+    choices = [table.choice("label", i, counted(columns[i].distinct, "value")) for i in offered]
+    table.questions.append(Question("the label column is not clear.", choices))
+    return offered[0], "as asked"

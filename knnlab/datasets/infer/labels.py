@@ -1,61 +1,145 @@
-"""The label column as classes."""
+"""The label column: classes, or a quantity to predict."""
+
+import re
 
 import numpy as np
 
-from knnlab.datasets.infer.columns import Cells, Values, as_categories, as_numbers
-from knnlab.datasets.infer.label_choice import is_continuous
-from knnlab.datasets.numbers import MISSING_WORDS
-from knnlab.errors import InputError, counted
+from knnlab.datasets.infer.cells import Cells
+from knnlab.datasets.infer.columns import (
+    Values,
+    as_categories,
+    as_numbers,
+    by_appearance,
+    missing_choice,
+    word_problem,
+)
+from knnlab.datasets.infer.marks import Marks
+from knnlab.datasets.questions import Choice, Question
+from knnlab.datasets.source import Source
+from knnlab.errors import InputError, counted, quoted
+
+_CODE = re.compile(r"0\d+")  # 01 and 001 are two codes, not one number
+_MANY_CLASSES = 20
 
 
-def _by_value(cells: Cells, numbers: Values) -> Values:
+def too_many_for_classes(values: Values) -> bool:
+    rows = len(values.present)
+    if values.is_whole:
+        return values.distinct > max(_MANY_CLASSES, rows / (2 if values.categories else 5))
+    return values.distinct > min(10, rows / 2)
+
+
+def _tally(cells: Cells, values: Values) -> str:
+    rows = counted(len(values.present), "row")
+    column = cells.table.called(cells.column)
+    return f"the label, {column}, has {values.distinct:,} different values in {rows}"
+
+
+def _is_quantity(cells: Cells, numbers: Values, task: str | None) -> bool:
+    if task:
+        return task == "regression"
+    if not too_many_for_classes(numbers):
+        if numbers.distinct > _MANY_CLASSES:
+            note = "its numbers are read as classes; if they are amounts, add --task regression"
+            cells.table.notes.append(f"{_tally(cells, numbers)}: {note}")
+        return False
+    repeats = numbers.distinct <= min(_MANY_CLASSES, len(numbers.present) / 2)
+    if numbers.is_whole or repeats:
+        problem = f"{_tally(cells, numbers)}, which could be amounts or classes."
+        choices = [Choice("task", "regression"), Choice("task", "classification")]
+        cells.table.questions.append(Question(problem, choices))
+    return True
+
+
+def _quantity(cells: Cells, numbers: Values) -> Values:
+    table = cells.table
+    if cells.words:
+        if not missing_choice(cells) or numbers.distinct < 2:
+            raise InputError(f"{table.path}, {cells.cell(cells.words[0])} is no number to predict.")
+        problem = f"{word_problem(cells)} Correct it, unless it marks a missing value."
+        numbers.questions.append(Question(problem, missing_choice(cells)))
+    return numbers
+
+
+def _numbered_classes(cells: Cells, numbers: Values, given_mark: bool) -> Values:
     """Classes by value, so that 1 and 1.0 are one. Each is named as it first appears."""
+    if any(map(_CODE.fullmatch, cells.texts)):
+        return _named_classes(cells)
     rows = np.flatnonzero(~np.isnan(numbers.data))
-    _, firsts, codes = np.unique(numbers.data[rows], return_index=True, return_inverse=True)
+    codes, firsts = by_appearance(numbers.data[rows])
     data = np.full(len(numbers.data), np.nan)
-    data[rows] = np.argsort(np.argsort(firsts))[codes]
-    texts, places = cells.distinct
-    return Values(data, [texts[place] for place in places[rows[np.sort(firsts)]]])
+    data[rows] = codes
+    names = [cells.texts[place] for place in cells.places[rows[firsts]]]
+    classes = Values(data, names, numbers.questions)
+    if not (numbers.is_whole or given_mark):
+        respelled = cells.places[rows] != cells.places[rows[firsts]][codes]
+        for row in rows[respelled & (numbers.data[rows] % 1 != 0)][:1]:
+            cell, other = cells.table.cell(row, cells.column), quoted(names[int(data[row])])
+            mark = "comma" if "," in other else "point"
+            apart = cells.table.choice("categorical", cells.column, "two classes")
+            problem = f"{cell} is the same number as {other}, but they could be two codes."
+            question = Question(problem, [apart, Choice("decimal", mark, "one class")])
+            classes = as_categories(cells, exact=True)
+            classes.questions = [question]
+    return classes
 
 
-def _refuse_doubtful_gaps(cells: Cells) -> None:
-    """'NA' on many rows may be a class, such as North America, and not a gap."""
-    texts, places = cells.distinct
-    for place, text in enumerate(texts):
-        if text.lower() not in MISSING_WORDS:
+def _named_classes(cells: Cells) -> Values:
+    """'NA' on a few rows is a missing label. On many it may be a class, such as North America."""
+    questions = []
+    doubtful = np.flatnonzero(cells.gaps & ~cells.blanks).tolist()
+    for place in [] if cells.table.declared.kinds.get(cells.column) else doubtful:
+        count = int((cells.places == place).sum())
+        if count <= max(2, len(cells.places) / 20):
+            cells.blanks[place] = True
             continue
-        count = int((places == place).sum())
-        if count > max(2, len(places) / 20):
-            problem = (
-                f"is the label of {count:,} rows. "
-                f"If it is a class, add {cells.table.option('categorical', cells.column)}. "
-                "If it marks a missing label, write ? instead."
-            )
-            raise cells.table.cell_error(cells.row_of(place), cells.column, problem)
+        choices = [
+            cells.table.choice("categorical", cells.column, "it is a class"),
+            Choice("missing", cells.texts[place], "those rows have no label"),
+        ]
+        questions.append(Question(f"{cells.cell(place)} is the label of {count:,} rows.", choices))
+    classes = as_categories(cells, exact=False)
+    classes.questions += questions
+    return classes
 
 
-def read_labels(cells: Cells, marks: set[str], exact: bool) -> Values:
-    """Classes numbered by first appearance, so that their names never matter."""
+def _read(cells: Cells, marks: Marks, source: Source, categorical: bool) -> Values:
+    declared = categorical or cells.kind == "categories"
+    if declared and source.task != "regression":
+        return as_categories(cells, exact=True)
+    numbers = as_numbers(cells, marks)
+    if source.task == "regression" or cells.holds_numbers:
+        # A word among a few numbers is one more class. Among measurements, it spoils them.
+        may_be_quantity = not cells.words or source.task or too_many_for_classes(numbers)
+        if may_be_quantity and _is_quantity(cells, numbers, source.task):
+            return _quantity(cells, numbers)
+    if not cells.words:
+        return _numbered_classes(cells, numbers, given_mark=bool(source.decimal))
+    classes = _named_classes(cells)
+    if too_many_for_classes(classes) and not source.task:
+        problem = f"{_tally(cells, classes)}. Check that these are classes."
+        classes.questions.append(Question(problem, [Choice("task", "classification")]))
+    return classes
+
+
+def read_labels(cells: Cells, marks: Marks, source: Source, categorical: bool) -> Values:
+    """A quantity, or classes numbered by first appearance, so that their names never matter."""
     table, where = cells.table, f"{cells.table.path}, {cells.table.called(cells.column)}"
-    if len(cells.words) and not exact:
-        _refuse_doubtful_gaps(cells)
-    if exact or len(cells.words):
-        labels = judged = as_categories(cells, exact)
-    else:
-        judged = as_numbers(cells, marks)
-        # 1.1 and 1.10 can be two sections of a book.
-        labels = _by_value(cells, judged) if judged.is_whole else as_categories(cells, False)
-    declared = table.declared_kinds.get(cells.column) == "categorical"
-    if not (exact or declared) and is_continuous(judged):
+    if cells.kind == "lists":
+        raise InputError(f"{where}: it holds lists, and a label is one value. Check --label.")
+    labels = _read(cells, marks, source, categorical)
+    for question in labels.questions:
+        choices = [choice for choice in question.choices if choice.key != "drop"]
+        if not choices:
+            raise InputError(f"{table.path}, {question.problem}")
+        table.questions.append(Question(question.problem, choices))
+    table.notes += labels.notes
+    if labels.distinct == 0:
+        raise InputError(f"{where}: every row's label is missing. Check --label.")
+    if labels.distinct == 1:
+        found = "1 class" if labels.categories else "1 value"
         raise InputError(
-            f"{where}: the label looks continuous, "
-            f"with {len(judged.levels):,} different values in {len(judged.present):,} rows, "
-            "and knnlab needs classes. Choose another column with --label, or bin this one. "
-            f"If these really are classes, add {table.option('categorical', cells.column)}."
-        )
-    if len(labels.levels) < 2:
-        found = counted(len(labels.levels), "class", "classes")
-        raise InputError(
-            f"{where}: the label has {found}, and at least 2 are needed. Check --label."
+            f"{where}: the label is constant, with {found}, so there is nothing to predict. "
+            "Check --label."
         )
     return labels

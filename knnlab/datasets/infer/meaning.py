@@ -1,96 +1,109 @@
 """Each column's role and values, with a record of the decisions made on the way."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from knnlab.datasets.infer.columns import (
-    Cells,
-    Values,
-    as_categories,
-    checked_numbers,
-    decimal_marks,
-    overview,
-)
-from knnlab.datasets.infer.ids import doubtful_id, evident_id
-from knnlab.datasets.infer.label_choice import choose_label, copies_label, named_like_label
+from knnlab.datasets.infer.cells import Cells
+from knnlab.datasets.infer.columns import Values, read_column, with_absence
+from knnlab.datasets.infer.label_choice import choose_label
 from knnlab.datasets.infer.labels import read_labels
+from knnlab.datasets.infer.leaks import Leaks
+from knnlab.datasets.infer.marks import Marks, marks_in
+from knnlab.datasets.infer.subjects import group_names, groups_by_stem
+from knnlab.datasets.questions import Question
 from knnlab.datasets.source import Source
 from knnlab.datasets.table import RawTable
 from knnlab.errors import InputError, counted
 
 
 class Meaning(NamedTuple):
+    """Columns are known by their place in the table."""
+
     label: int
+    label_reason: str
     labels: Values
-    features: dict[int, Values]  # by their place in the table
+    features: dict[int, Values]
     units: dict[int, str]
-    decisions: dict[str, Any]
+    dropped: dict[int, str]  # with the reason
+    group: int | None
+    group_by_stem: bool
+    groups: list[str | None] | None  # each row's
+    marks: Marks
 
 
-def _ask_about_leaks(
-    table: RawTable, columns: dict[int, Values], label: int, labels: Values
-) -> None:
-    """Stop at columns that may give the class away."""
-    doubts = []
-    for i, values in columns.items():
-        reason = doubtful_id(table, i, values)
-        doubt = reason and f"may be an id, as {reason}"
-        if copies_label(values, labels):
-            if named_like_label(table.names[i], table.names[label]):
-                doubt = "is the label under another name"
-            else:
-                table.notes.append(f"{table.called(i)} alone gives the class away")
-        if doubt:
-            options = f"{table.option('drop', i)} or {table.option('keep', i)}"
-            doubts.append(f"{table.called(i)} {doubt}: add {options}.")
-    if doubts:
-        raise InputError(f"{table.path}: " + "\n".join(doubts[:10]))
+def _given_roles(table: RawTable, source: Source) -> tuple[int | None, int | None, dict[int, str]]:
+    """The label, the group and the dropped columns, as far as the user and the file name them."""
+    grouping = source.group or source.group_stem
+    label = table.find(source.label) if source.label else None
+    group = table.find(grouping) if grouping else None
+    asked = table.find_all(source.drop)
+    if source.label and (label in asked or label == group):
+        other = "the group" if label == group else "dropped"
+        called = table.called(table.find(source.label))
+        raise InputError(f"{source.label.place}: {called} is both the label and {other}.")
+    unused = set(table.declared.unused) - table.find_all(source.keep)
+    dropped = dict.fromkeys(unused, "not among the file's inputs") | dict.fromkeys(
+        asked, "as asked"
+    )
+    return label, group, {i: why for i, why in dropped.items() if i not in (label, group)}
 
 
-def _feature_values(cells: Cells, marks: set[str], exact: bool) -> Values:
-    table, kind = cells.table, cells.table.declared_kinds.get(cells.column)
-    if exact or kind == "categorical" or not (cells.is_numeric or kind == "numeric"):
-        return as_categories(cells, exact or kind == "categorical")
-    options = (table.option(flag, cells.column) for flag in ("categorical", "drop"))
-    advice = "If the column holds no measurements, add {} or {}.".format(*options)
-    return checked_numbers(cells, marks, advice)
+def _check_enough(table: RawTable, count: int) -> None:
+    if count >= 2:
+        return
+    advice = "Use --keep for a column that looks like an id and is none."
+    if len(table.columns) == 1:
+        advice = "Cells may be separated by commas, semicolons, tabs, bars or spaces."
+    raise InputError(
+        f"{table.path}: a label and at least one feature are needed, "
+        f"but it has {counted(count, 'usable column')}. {advice}"
+    )
+
+
+def _screen(table: RawTable, leaks: Leaks, trusted: set[int]) -> dict[int, str]:
+    """The columns that are plainly no features. The table gets the questions about the others."""
+    dropped = {}
+    for column, values in leaks.columns.items():
+        verdict = None if column in trusted else leaks.judge(column)
+        if isinstance(verdict, str):
+            dropped[column] = verdict
+        elif isinstance(verdict, Question):
+            table.questions.append(verdict)  # its first choice leaves the column out
+        else:
+            table.questions += values.questions
+            table.notes += values.notes
+    return dropped
 
 
 def interpret(table: RawTable, source: Source) -> Meaning:
-    keep, categorical = table.find_all(source.keep), table.find_all(source.categorical)
-    dropped = dict.fromkeys(set(table.declared_unused) - keep, "not among the file's inputs")
-    asked = table.find_all(source.drop)
-    dropped |= dict.fromkeys(asked, "as asked")
-    label, reason = table.find(source.label) if source.label else None, "as asked"
-    if source.label and label in asked:
-        raise InputError(
-            f"{source.label.place}: {table.called(label)} is both the label and dropped."
-        )
-    dropped.pop(label, None)  # type: ignore[arg-type]
+    """What is not clear is left in `table.questions`."""
+    label, group, dropped = _given_roles(table, source)
+    categorical = table.find_all(source.categorical)
+    used = [i for i in range(len(table.columns)) if i not in dropped and i != group]
+    _check_enough(table, len(used))
+    cells = {i: Cells(table, i, source.missing) for i in used}
+    marks = frozenset({source.decimal}) if source.decimal else marks_in(list(cells.values()))
+    columns = {i: read_column(cells[i], marks, i in categorical) for i in used}
 
-    cells = {i: Cells(table, i) for i in range(len(table.columns)) if i not in dropped}
-    marks = decimal_marks(list(cells.values()), source.decimal)
-    seen = {i: overview(column, marks) for i, column in cells.items()}
-    trusted = keep | categorical | {label, table.declared_label if label is None else None}
-    dropped |= {i: why for i in seen if i not in trusted and (why := evident_id(table, i, seen[i]))}
-    seen = {i: values for i, values in seen.items() if i not in dropped}
-    if len(seen) < 2:
-        raise InputError(
-            f"{table.path}: a label and at least one feature are needed, "
-            f"but it has {counted(len(seen), 'usable column')}. "
-            "Cells may be separated by commas, semicolons, tabs, bars or spaces."
-        )
+    reason = "as asked"
     if label is None:
-        label, reason = choose_label(table, seen)
-    del seen[label]
-    features = {i: _feature_values(cells[i], marks, i in categorical) for i in seen}
-    labels = read_labels(cells[label], marks, label in categorical)
-    _ask_about_leaks(table, {i: seen[i] for i in seen if i not in trusted}, label, labels)
-    decisions = {
-        "header": table.header is not None,
-        "decimal": "comma" if marks == {"comma"} else "point",
-        "label": table.names[label],
-        "label_reason": reason,
-        "dropped": {table.names[i]: dropped[i] for i in sorted(dropped)},
-        "notes": table.notes,
-    }
-    return Meaning(label, labels, features, {i: cells[i].unit for i in features}, decisions)
+        label, reason = choose_label(table, columns, source.task == "regression")
+    del columns[label]
+    labels = read_labels(cells[label], marks, source, label in categorical)
+
+    trusted = table.find_all(source.keep) | categorical
+    if table.declared.all_features:
+        trusted = set(columns)
+    dropped |= {i: "empty" for i, values in columns.items() if values.distinct == 0}
+    columns = {i: values for i, values in columns.items() if i not in dropped}
+    dropped |= _screen(table, Leaks(table, columns, label, labels, group is not None), trusted)
+    features = {i: with_absence(cells[i], columns[i]) for i in columns if i not in dropped}
+    _check_enough(table, len(features) + 1)
+
+    groups, by_stem = None, False
+    if group is not None:
+        subjects = Cells(table, group, source.missing)
+        by_stem = bool(source.group_stem) or groups_by_stem(subjects)
+        groups = group_names(subjects, by_stem)
+    units = {i: cells[i].unit for i, values in features.items() if values.categories is None}
+    units[label] = cells[label].unit
+    return Meaning(label, reason, labels, features, units, dropped, group, by_stem, groups, marks)

@@ -3,12 +3,20 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 
-from knnlab.datasets.read.layout import Record, find_table
-from knnlab.datasets.table import RawTable, plain_name
+from knnlab.datasets.read import orange
+from knnlab.datasets.read.blocks import Block, Record, block_rows
+from knnlab.datasets.read.clean import CleanColumns
+from knnlab.datasets.read.layout import Layout
+from knnlab.datasets.source import Source
+from knnlab.datasets.table import LABEL_NAMES, RawTable, plain_name
 from knnlab.errors import InputError
+
+Lines = Iterator[tuple[int, str]]  # each with its number
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -26,16 +34,14 @@ def _swallowed_rows(cells: list[str], separator: str) -> bool:
     return False
 
 
-def records(
-    path: Path, lines: Iterator[str], offset: int = 0, **dialect: object
-) -> Iterator[Record]:
+def _records(path: Path, lines: Iterable[str], separator: str, offset: int = 0) -> Iterator[Record]:
     """Each row's cells and the line that it starts on. `offset` lines were read before."""
-    reader = csv.reader(lines, skipinitialspace=True, **dialect)  # type: ignore[arg-type]
+    reader = csv.reader(lines, skipinitialspace=True, delimiter=separator)
     line = offset + 1
     try:
         for cells in reader:
             end = offset + reader.line_num
-            if end > line and _swallowed_rows(cells, reader.dialect.delimiter):
+            if end > line and _swallowed_rows(cells, separator):
                 raise csv.Error("a quoted cell runs on over whole rows")
             yield line, cells
             line = end + 1
@@ -67,14 +73,68 @@ def _has_phrases(head: list[str]) -> bool:
     return all("  " in line for line in head[-20:]) and not re.search(r'\d \S|\S -?\d|"', body)
 
 
-def read_delimited(path: Path, text: str, header: bool | None, known: Sequence[str]) -> RawTable:
+def _split(text: str, known: Sequence[str]) -> tuple[str, Iterator[str]]:
+    """The separator, and the lines made ready to be cut at it."""
     head = [line.strip(" ") for line in text[:100_000].splitlines()[:60] if line.strip(" ,;\t")]
     head = head[:-1] if len(text) > 100_000 and len(head) > 1 else head  # it may be cut short
     one_column = len(known) == 1 and bool(head) and plain_name(head[0]) == plain_name(known[0])
     separator, lines = "\t" if one_column else _separator(head), lines_of(text)
-    if separator == " " and _has_phrases(head):
-        separator, lines = "\t", (re.sub(r"\s{2,}", "\t", line.strip()) + "\n" for line in lines)
-    elif separator == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    rows = records(path, lines, delimiter=separator)
-    return find_table(path, rows, header, known, padded=separator == "\t")
+    if separator != " ":
+        return separator, lines
+    if _has_phrases(head):
+        return "\t", (re.sub(r"\s{2,}", "\t", line.strip()) + "\n" for line in lines)
+    return " ", (line.replace("\t", " ").strip() + "\n" for line in lines)
+
+
+def _spelling_matters(source: Source, layout: Layout, first: Block) -> set[int]:
+    """The columns that may become classes, groups or categories, where 01 differs from 1."""
+    head = RawTable(source.path, layout.names, first.columns, first.lines)
+    columns = {0, 1, layout.reach - 1}
+    columns |= {i for i, name in enumerate(head.names) if plain_name(name) in LABEL_NAMES}
+    for column in filter(
+        None, (source.label, source.group, source.group_stem, *source.categorical)
+    ):
+        with suppress(InputError):  # reported once the whole table is there
+            columns |= head.find_all([column])
+    return columns
+
+
+def _blocks(source: Source, layout: Layout, lines: Lines, separator: str) -> Iterator[Block]:
+    """The rows after the header. Only a block that NumPy cannot parse is read cell by cell."""
+    first = list(layout.blocks(layout.first_rows))
+    batch = list(islice(lines, block_rows(layout.width)))
+    if not batch:
+        yield from first
+        return
+    verbatim = _spelling_matters(source, layout, first[0]) if first else set(range(layout.width))
+    clean = CleanColumns(layout.width, verbatim, separator, points=source.decimal != "comma")
+    yield from map(clean.narrowed, first)
+    while batch:
+        start, texts = batch[0][0], [line for _, line in batch]
+        # A quoted cell may hold line breaks, and a batch must not end inside one.
+        quotes = sum(line.count('"') for line in texts if '"' in line)
+        while quotes % 2 and (following := next(lines, None)):
+            texts.append(following[1])
+            quotes += following[1].count('"')
+        if not layout.held and (block := clean.parse(texts, start)):
+            yield block
+        else:
+            rows = _records(source.path, texts, separator, start - 1)
+            yield from map(clean.narrowed, layout.blocks(rows))
+        batch = list(islice(lines, block_rows(layout.width)))
+
+
+def read_delimited(text: str, source: Source, known: Sequence[str]) -> RawTable:
+    separator, plain_lines = _split(text, known)
+    lines = enumerate(plain_lines, 1)
+    rows = _records(source.path, (line for _, line in lines), separator)
+    marks, rows = orange.split_header(rows)
+    header = True if marks else source.header
+    layout = Layout(source.path, rows, header, known, padded=separator == "\t")
+    if marks or source.verbatim:
+        table = layout.table(layout.blocks(chain(layout.first_rows, rows)))
+    else:
+        table = layout.table(_blocks(source, layout, lines, separator))
+    if marks:
+        orange.declare(table, marks)
+    return table

@@ -1,31 +1,35 @@
-"""The table of formats. A file with no suffix of theirs is text."""
+"""The table of formats, and the way from a source to its cells."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from knnlab.datasets.read.arff import is_arff, read_arff
-from knnlab.datasets.read.delimited import read_delimited
+from knnlab.datasets.read.frame import read_frame
+from knnlab.datasets.read.matlab import read_matlab
+from knnlab.datasets.read.packed import unpack
 from knnlab.datasets.read.parquet import read_parquet
+from knnlab.datasets.read.text import read_text_table
+from knnlab.datasets.read.transpose import transposed
 from knnlab.datasets.read.workbook import read_workbook
 from knnlab.datasets.source import Source
-from knnlab.datasets.table import MOST_MB, RawTable
-from knnlab.files import read_text
+from knnlab.datasets.table import RawTable
 
-
-def _read_text(source: Source, known: Sequence[str]) -> RawTable:
-    text = read_text(source.path, MOST_MB)
-    if is_arff(text):
-        return read_arff(source.path, text)
-    return read_delimited(source.path, text, source.header, known)
-
-
+# Each reader with its suffixes. A file with any other suffix is text.
 FORMATS = {
     read_workbook: (".xlsx", ".xlsm", ".xls", ".ods"),
     read_parquet: (".parquet", ".pq"),
+    read_matlab: (".mat",),
 }
 
 
 def read_table(source: Source, known: Sequence[str] = ()) -> RawTable:
-    """The file's cells. `known` are names that its header is expected to have."""
-    suffix = source.path.suffix.lower()
-    read = next((read for read, suffixes in FORMATS.items() if suffix in suffixes), _read_text)
-    return read(source, known)
+    """The source's cells. `known` are names that its header is expected to have."""
+    if source.transpose:
+        as_it_stands = replace(source, transpose=None, header=True, verbatim=True)
+        return transposed(read_table(as_it_stands), source.header, known)
+    if source.data is not None:
+        return read_frame(source)
+    suffix, content = unpack(source.path)
+    for read, suffixes in FORMATS.items():
+        if suffix in suffixes:
+            return read(content, source, known)
+    return read_text_table(content, source, known)

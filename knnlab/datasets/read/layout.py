@@ -1,40 +1,16 @@
 """Finding the table among a sheet's rows: titles, the header, footnotes and ragged rows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-import numpy as np
-
+from knnlab.datasets.read.blocks import Block, Record, gather, text_blocks
 from knnlab.datasets.read.header import count_titles, filled, is_header, is_word, reach_of
 from knnlab.datasets.table import TEXT, RawTable, check_size
 from knnlab.errors import InputError, counted, listed, quoted
 
-Record = tuple[int, list[str]]  # a line number and the cells on it
-_SAMPLE_ROWS, _CHUNK_CELLS = 200, 100_000
-
-
-def collect(
-    path: Path,
-    records: Iterator[Record],
-    width: int,
-    mend: Callable[[int, list[str]], list[str] | None],
-) -> tuple[list[np.ndarray], np.ndarray]:
-    """Columns and line numbers. `mend` makes a row of another width fit, skips it, or raises."""
-    check_size(path, 1, width)
-    chunks: list[np.ndarray] = [np.empty((0, width), TEXT)]
-    lines = []
-    while batch := list(islice(records, max(1, _CHUNK_CELLS // width))):
-        rows = []
-        for line, cells in batch:
-            row = cells if len(cells) == width else mend(line, cells)
-            if row is not None:
-                rows.append(row)
-                lines.append(line)
-        chunks.append(np.array(rows, TEXT).reshape(-1, width))
-        check_size(path, len(lines), width)
-    return list(np.concatenate(chunks).T), np.array(lines)
+_FEWEST_SAMPLED, _MOST_SAMPLED, _SAMPLED_CELLS = 30, 200, 100_000
 
 
 def ragged(path: Path, line: int, cells: list[str], width: int, unit: str = "line") -> InputError:
@@ -45,104 +21,127 @@ def ragged(path: Path, line: int, cells: list[str], width: int, unit: str = "lin
     )
 
 
-def _header_names(
-    path: Path,
-    sample: list[Record],
-    width: int,
-    reach: int,
-    header: bool | None,
-    known: Sequence[str],
-    unit: str,
-) -> list[str] | None:
-    line, first = sample[0]
-    body = [cells for _, cells in sample[1:] if len(cells) == width]
-    row_names = len({cells[0] for cells in body}) == len(body) and not any(
-        "." in cells[0] for cells in body
-    )
-    if len(first) == reach - 1 and row_names and all(map(is_word, first)):
-        first = ["", *first]  # R writes no name above its row names
-    elif len(first) == width + 1 and first[0].strip() == "#":
-        first = first[1:]
-    names = (first + [""] * width)[:width]
-    if header is False or not (header or is_header(names, body, known)):
-        return None
-    if len(first) < reach or reach_of(first) > width:
-        raise ragged(path, line, first, width, unit)
-    return [names[0].removeprefix("# "), *names[1:]]
+def _not_blank(records: Iterable[Record]) -> Iterator[Record]:
+    return (record for record in records if any(map(str.strip, record[1])))
 
 
-def _without_footnotes(rows: Iterator[Record], skipped: list[int]) -> Iterator[Record]:
-    """Hold back rows of one phrase, and skip them if the table ends there."""
-    held: list[Record] = []
-    for record in rows:
-        cells = record[1]
-        if (len(cells) < 2 or not cells[1]) and reach_of(cells) == 1 and is_word(cells[0]):
-            held.append(record)
-            continue
-        if held:
-            yield from held
-            held.clear()
-        yield record
-    skipped.extend(line for line, _ in held)
+def _sample(records: Iterator[Record]) -> list[Record]:
+    sample = list(islice(records, _FEWEST_SAMPLED))
+    wanted = min(_MOST_SAMPLED, _SAMPLED_CELLS // len(sample[-1][1])) if sample else 0
+    return sample + list(islice(records, max(0, wanted - len(sample))))
 
 
-def _without(rows: Iterator[Record], header: list[str], skipped: list[int]) -> Iterator[Record]:
-    for record in rows:
-        if record[1] == header:
-            skipped.append(record[0])
-        else:
-            yield record
+def _names_rows(cells: list[str]) -> bool:
+    """Whether a first column could go without a name: it holds words, or the rows' numbers."""
+    distinct_wholes = len(set(cells)) == len(cells) and not any("." in cell for cell in cells)
+    return distinct_wholes or all(map(is_word, cells))
+
+
+class Layout:
+    """Where the table stands, judged by its first rows, which this takes from `records`.
+
+    `known` are the features of a second file, of whose rows none may be lost for being sparse.
+    In a `padded` file, empty cells that make a row too long are alignment, not missing values.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        records: Iterator[Record],
+        header: bool | None,
+        known: Sequence[str],
+        unit: str = "line",
+        padded: bool = False,
+    ) -> None:
+        self.path, self.known, self.unit, self.padded = path, known, unit, padded
+        sample = _sample(_not_blank(records))
+        if not sample:
+            raise InputError(f"{path}: there are no rows of data in it.")
+        widths = Counter(len(cells) for _, cells in sample)
+        self.width = max(widths, key=lambda width: (widths[width] * min(width, 2), width))
+        check_size(path, 1, self.width)
+        self.reach = max(reach_of(cells) for _, cells in sample if len(cells) == self.width)
+        titles = count_titles([cells for _, cells in sample], self.width, self.reach)
+        self.names = self._header_names(sample[titles:], header)
+        while known and not self.names and titles and len(sample[titles - 1][1]) == self.width:
+            titles -= 1
+        self.skipped = [line for line, _ in sample[:titles]]
+        self.first_rows = sample[titles + 1 :] if self.names else sample[titles:]
+        # Files that were joined repeat their header.
+        self.repeated = sample[titles][1] if any(map(is_word, self.names or [])) else None
+        self.held: list[Record] = []  # rows of one phrase: footnotes, if the table ends with them
+
+    def _header_names(self, sample: list[Record], header: bool | None) -> list[str] | None:
+        line, first = sample[0]
+        body = [cells for _, cells in sample[1:] if len(cells) == self.width]
+        one_short = len(first) == self.reach - 1 and (header or all(map(is_word, first)))
+        if one_short and _names_rows([cells[0] for cells in body]):
+            first = ["", *first]  # as R writes it
+        elif len(first) == self.width + 1 and first[0].strip() == "#":
+            first = first[1:]
+        names = self._full(first)
+        if header is False or not (header or is_header(names, body, self.known)):
+            return None
+        if len(first) < self.reach or reach_of(first) > self.width:
+            raise ragged(self.path, line, first, self.width, self.unit)
+        return [names[0].removeprefix("# "), *names[1:]]
+
+    def _full(self, cells: list[str]) -> list[str]:
+        return (cells + [""] * self.width)[: self.width]
+
+    def _mended(self, line: int, cells: list[str]) -> list[str] | None:
+        """A row of another width made to fit, or None if it is a comment."""
+        if len(cells) >= self.reach and reach_of(cells) <= self.width:
+            return self._full(cells)
+        if self.padded and len(filled(cells)) == self.reach:
+            return self._full(filled(cells))
+        if cells[0].lstrip().startswith(("#", "%")):
+            return None
+        raise ragged(self.path, line, cells, self.width, self.unit)
+
+    def _is_phrase(self, cells: list[str]) -> bool:
+        if self.known or self.reach < 2 or (len(cells) > 1 and cells[1]):
+            return False
+        return reach_of(cells) == 1 and is_word(cells[0])
+
+    def _rows(self, records: Iterable[Record]) -> Iterator[Record]:
+        for record in _not_blank(records):
+            if record[1] == self.repeated:
+                self.skipped.append(record[0])
+                continue
+            self.held.append(record)
+            if self._is_phrase(record[1]):
+                continue
+            for line, cells in self.held:
+                row = cells if len(cells) == self.width else self._mended(line, cells)
+                if row is None:
+                    self.skipped.append(line)
+                else:
+                    yield line, row
+            self.held.clear()
+
+    def blocks(self, records: Iterable[Record]) -> Iterator[Block]:
+        """The rows of data among `records`, each of the table's width."""
+        return text_blocks(self._rows(records), self.width)
+
+    def table(self, blocks: Iterable[Block]) -> RawTable:
+        lines, columns = gather(self.path, blocks)
+
+        def is_margin(i: int) -> bool:
+            """Margins and trailing separators leave columns with no name and no cells."""
+            named = self.names[i].strip() if self.names else self.known
+            return not (named or columns[i].dtype != TEXT or any(map(str.strip, columns[i])))
+
+        used = [i for i in range(len(columns)) if not is_margin(i)]
+        names = self.names and [self.names[i] for i in used]
+        table = RawTable(self.path, names, [columns[i] for i in used], lines, self.unit)
+        if skipped := sorted(self.skipped + [line for line, _ in self.held]):
+            table.notes.append(f"skipped as titles or notes: {self.unit} {listed(skipped, 5)}")
+        return table
 
 
 def find_table(
-    path: Path,
-    records: Iterator[Record],
-    header: bool | None,
-    known: Sequence[str] = (),
-    unit: str = "line",
-    padded: bool = False,
+    path: Path, records: Iterator[Record], header: bool | None, known: Sequence[str], unit: str
 ) -> RawTable:
-    """The table in `records`.
-
-    `known` are the features of rows to classify, of which none may be lost for being sparse. In a
-    `padded` file, empty cells that make a row too long are alignment, not missing values.
-    """
-    records = (record for record in records if any(map(str.strip, record[1])))
-    sample = list(islice(records, _SAMPLE_ROWS))
-    if not sample:
-        raise InputError(f"{path}: there are no rows of data in it.")
-    widths = Counter(len(cells) for _, cells in sample)
-    width = max(widths, key=lambda w: (widths[w] * min(w, 2), w))
-    check_size(path, 1, width)
-    reach = max(reach_of(cells) for _, cells in sample if len(cells) == width)
-    titles = count_titles([cells for _, cells in sample], width, reach)
-    names = _header_names(path, sample[titles:], width, reach, header, known, unit)
-    while known and not names and titles and len(sample[titles - 1][1]) == width:
-        titles -= 1
-    skipped = [line for line, _ in sample[:titles]]
-
-    def mend(line: int, cells: list[str]) -> list[str] | None:
-        if len(cells) >= reach and reach_of(cells) <= width:
-            return (cells + [""] * width)[:width]
-        if padded and len(filled(cells)) == reach:
-            return filled(cells) + [""] * (width - reach)
-        if not cells[0].lstrip().startswith(("#", "%")):
-            raise ragged(path, line, cells, width, unit)
-        skipped.append(line)
-        return None
-
-    rows: Iterator[Record] = chain(sample[titles + bool(names) :], records)
-    if names and any(map(is_word, names)):
-        rows = _without(rows, sample[titles][1], skipped)
-    if reach > 1 and not known:
-        rows = _without_footnotes(rows, skipped)
-    columns, lines = collect(path, rows, width, mend)
-    # Margins and trailing separators leave columns with no name and no cells.
-    used = [
-        i
-        for i, cells in enumerate(columns)
-        if (names[i].strip() if names else known) or any(map(str.strip, cells))
-    ]
-    notes = [f"skipped as titles or notes: {unit} {listed(skipped, 5)}"] if skipped else []
-    names = names and [names[i] for i in used]
-    return RawTable(path, names, [columns[i] for i in used], lines, notes, unit)
+    layout = Layout(path, records, header, known, unit)
+    return layout.table(layout.blocks(chain(layout.first_rows, records)))

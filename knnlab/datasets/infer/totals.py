@@ -1,0 +1,53 @@
+"""Rows of sums or averages at either end of a table, which are no samples."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from knnlab.datasets.infer.cells import Cells
+from knnlab.datasets.infer.marks import marks_in, numbers_in
+from knnlab.datasets.table import TEXT, RawTable
+from knnlab.errors import listed
+
+_SUMMARY = re.compile(
+    r"(grand )?totals?|sum|mean|average|avg|median|min(imum)?|max(imum)?|count|sd|std ?(dev)?", re.I
+)
+_FEWEST_ROWS, _PROBED = 10, 10
+
+
+def _is_named_summary(table: RawTable, row: int) -> bool:
+    """Whether a cell says so, with a word that its column has nowhere else."""
+    for cells in table.columns[:_PROBED] + table.columns[-_PROBED:]:
+        if cells.dtype == TEXT and _SUMMARY.fullmatch(cells[row].strip(" :.")):
+            return np.count_nonzero(cells == cells[row]) == 1
+    return False
+
+
+def _sums(table: RawTable, end: int) -> list[int]:
+    """The first or last of the rows before `end`, if it holds the sums of the others."""
+    columns = [Cells(table, i) for i in range(min(_PROBED, len(table.columns)))]
+    columns = [cells for cells in columns if cells.kind != "categories" and cells.holds_numbers]
+    marks = marks_in(columns)
+    numbers = [np.nan_to_num(numbers_in(cells, marks)[0][:end]).clip(-1, 1e30) for cells in columns]
+    # Among signed numbers, a row can equal the sum by chance.
+    amounts = [x for x in numbers if x.min() >= 0 and np.count_nonzero(x) >= _FEWEST_ROWS]
+    for row in 0, end - 1:
+        agree = [abs(x.sum() - 2.0 * x[row]) <= 0.002 * x[row] for x in amounts if x[row]]
+        if 2 * sum(agree) >= len(agree) > 0:
+            return [row]
+    return []
+
+
+def without_totals(table: RawTable) -> RawTable:
+    end = count = len(table.lines)
+    if count < _FEWEST_ROWS or table.declared.label is not None:
+        return table
+    while end > _FEWEST_ROWS and _is_named_summary(table, end - 1):
+        end -= 1
+    rows = [*_sums(table, end), *range(end, count)]
+    if not rows:
+        return table
+    table.notes.append(f"left out as totals: {table.unit} {listed(table.lines[rows], 5)}")
+    kept = ~np.isin(np.arange(count), rows)
+    return replace(table, columns=[cells[kept] for cells in table.columns], lines=table.lines[kept])
