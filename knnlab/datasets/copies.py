@@ -9,9 +9,15 @@ _FEW_LEVELS, _FEW_COLUMNS = 20, 64
 
 def number_copies(rows: np.ndarray) -> np.ndarray:
     """For each row a number from 0, which identical rows share."""
-    numbers: dict[bytes, int] = {}
-    keys = (hashlib.sha256(row).digest() for row in rows)
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+    rows = np.ascontiguousarray(rows)
+    # Only rows whose bits add up alike can be identical, and few are worth comparing in full.
+    sums = rows.view(np.uint32).sum(axis=1, dtype=np.uint64)
+    _, alike, counts = np.unique(sums, return_inverse=True, return_counts=True)
+    originals = np.arange(len(rows))
+    seen: dict[bytes, int] = {}
+    for row in np.flatnonzero(counts[alike] > 1).tolist():
+        originals[row] = seen.setdefault(hashlib.sha256(rows[row]).digest(), row)
+    return np.unique(originals, return_inverse=True)[1]
 
 
 def _have_near_twins(distinct: np.ndarray) -> np.ndarray:

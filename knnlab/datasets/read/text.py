@@ -9,7 +9,7 @@ from knnlab.datasets.source import Source
 from knnlab.datasets.table import RawTable
 from knnlab.files import decode
 
-_ADVICE = "Correct it or name the --encoding, unless this is not a text file."
+_ADVICE = "Correct it, or name the file's --encoding. Perhaps this is not a text file at all."
 
 
 def read_text_table(content: bytes, source: Source, known: Sequence[str]) -> RawTable:
