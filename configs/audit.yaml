@@ -6,6 +6,7 @@ metric: [euclidean, manhattan]
 k: 1-15
 repeats: 200
 stratify: false
+duplicates: apart
 scale: none
 seed: 0
 claims: prokop-2022

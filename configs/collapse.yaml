@@ -12,4 +12,5 @@ metric: euclidean
 k: 1-15
 repeats: 200
 stratify: false
+duplicates: apart
 scale: none

@@ -10,6 +10,7 @@ a_range: [0, 2]
 repeats: 5
 test_size: 0.2
 stratify: false
+duplicates: apart
 scale: none
 seed: 0
 claims: prokop-2022  # data/prokop-2022.yaml

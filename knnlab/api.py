@@ -1,7 +1,7 @@
 """A study from start to end. The command line and `knnlab.run` both come through here."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from itertools import chain
 from numbers import Integral
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from knnlab.algorithms.parallel import cores
+from knnlab.config.arguments import checked_jobs, own_engines
 from knnlab.config.load import load_study
 from knnlab.engines.plugins import classifier_engine
 from knnlab.errors import InputError
@@ -85,7 +86,9 @@ def run_plan(
             from knnlab.reports.results import Results
             from knnlab.runner.collect import collect
 
-            findings = Findings(Results(make_manifest(plan, timings), collect(plan, store)))
+            frames, task_seconds = collect(plan, store)
+            manifest = make_manifest(plan, {**timings, "task_seconds": task_seconds})
+            findings = Findings(Results(manifest, frames))
         if folder:
             from knnlab.reports.outputs import derived_files
 
@@ -118,6 +121,7 @@ def run(
     config: str | PathLike[str] | Mapping[str, Any],
     *,
     classifiers: Mapping[str, Any] | None = None,
+    optimisers: Mapping[str, Callable[..., Any]] | None = None,
     out: str | PathLike[str] | None = None,
     jobs: int | None = None,
     fresh: bool = False,
@@ -126,16 +130,11 @@ def run(
     """Run a study and return the rows of its runs.csv.
 
     `config` is a file, a bundled name or a mapping with a config's keys. `classifiers` enters
-    scikit-learn classifiers by name. Files are written, and finished tasks reused, only with
-    `out`. Bad input raises `InputError`, and a failed task `KnnlabError`.
+    scikit-learn classifiers or regressors by name, and `optimisers` functions that search for
+    features. Files are written, and finished tasks reused, only with `out`.
+    Bad input raises `InputError`, and a failed task `KnnlabError`.
     """
-    if jobs is not None and (not isinstance(jobs, Integral) or jobs < 1):
-        raise InputError(f"jobs: {jobs!r} is not allowed. Allowed: a whole number from 1.")
-    classifiers = classifiers or {}
-    if not isinstance(classifiers, Mapping) or not all(isinstance(n, str) for n in classifiers):
-        raise InputError("classifiers: give a mapping of names, such as {'svm': SVC()}.")
-    own = {name: classifier_engine(name, given) for name, given in classifiers.items()}
-    jobs = int(jobs or cores())
+    jobs, own = checked_jobs(jobs), own_engines(classifiers, optimisers)
     study = load_study(config if isinstance(config, Mapping) else str(config), own)
     findings = run_plan(make_plan(study, jobs), Path(out) if out else None, jobs, fresh, scheduler)
     return findings.results.frames["runs"]

@@ -26,7 +26,9 @@ class Curve(NamedTuple):
 
 SCALARS = {
     "chosen_k": Scalar("Chosen k", 1, whole=True),
-    "search_accuracy": Scalar("In search", 2),
+    "search_accuracy": Scalar("Accuracy in search", 2),
+    "search_score": Scalar("In search", 2),
+    "fitness": Scalar("Fitness", 4),
     "evaluations": Scalar("Evaluations", 0, whole=True),
     "features_kept": Scalar("Features", 1, whole=True),
 }

@@ -4,18 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import IRIS, blobs, cli, table_file, write
+from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from knnlab.algorithms.neighbours.metrics import METRICS
-from knnlab.cli.options import dataset_node, study_from
-from knnlab.config.sources import parse_source
 from knnlab.engines.catalog import ENGINES
-from knnlab.runner.predict import predict
 
 
 def predicted(train, new, **options):
-    study = study_from("predict", str(train), "TRAIN", options, k="1", metric="euclidean")
-    predict(study, parse_source(dataset_node(str(new), "NEW", {}), Path()), Path("out.csv"), 2)
+    options = {"k": 1, **options}
+    flags = [word for key, value in options.items() for word in (f"--{key}", value)]
+    cli("predict", train, new, "--out", "out.csv", *flags)
     return pd.read_csv("out.csv", keep_default_na=False)
 
 
@@ -99,7 +98,7 @@ def test_large_values_through_the_command():
         "--scale",
         "none",
     )
-    assert Path("o.csv").read_text() == "x,prediction,vote_share\n1e9,near,1\n"
+    assert Path("o.csv").read_text() == "x,prediction,vote_share,share_far,share_near\n1e9,near,1,0,1\n"
 
 
 @pytest.mark.parametrize(
@@ -110,7 +109,7 @@ def test_large_values_through_the_command():
         ("1,2\n", [], "matched by place"),
         ("3,5.9,3.0,4.2,1.5\n", [], "is no class"),
         ("5 mm,3 mm,4 mm,1 mm\n" * 2, [], "has a unit"),
-        (IRIS, ["--k", "1-3"], "predict takes one"),
+        (IRIS, ["--k", "1-3"], "takes one"),
         (IRIS, ["--out", "n.csv"], "an input"),
     ],
     ids=range(7),
@@ -122,3 +121,26 @@ def test_refusals_lose_nothing(new, options, words):
         in cli("predict", "iris", write("n.csv", new), "--out", "o.csv", *options, status=2).stderr
     )
     assert (Path("o.csv").read_text(), Path("n.csv").read_text()) == ("earlier", new)
+
+
+def test_labelled_rows_are_scored_and_each_class_has_its_share():
+    rows, labels = blobs(150, 2, classes=2)
+    train = table_file("t.csv", rows[:100], labels[:100])
+    shown = cli("predict", train, table_file("n.csv", rows[100:], labels[100:]), "--out", "o.csv")
+    out, text = pd.read_csv("o.csv"), " ".join(shown.stdout.split())
+    assert f"accuracy {100 * (out['prediction'] == out['label']).mean():.2f}%" in text
+    assert f"AUC {roc_auc_score(out['label'], out['share_1']):.4g}" in text
+    assert "Guessing the majority" in text
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_text_stays_text_and_only_csv_needs_an_apostrophe(suffix):
+    write("t.csv", "size,class\n1.5,-ve\n8.5,=1+1\n")
+    write("n.csv", "code,size\n007,1.25\n010,9\n")
+    notes = cli("predict", "t.csv", "n.csv", "--k", 1, "--out", f"o.{suffix}").stderr
+    read = {"csv": pd.read_csv, "xlsx": pd.read_excel, "parquet": pd.read_parquet}[suffix]
+    out = read(f"o.{suffix}", **({} if suffix == "parquet" else {"dtype": {"code": str}}))
+    mark = "'" if suffix == "csv" else ""
+    assert out["prediction"].tolist() == [f"{mark}-ve", f"{mark}=1+1"]
+    assert (out["code"].tolist(), out["size"].tolist()) == (["007", "010"], [1.25, 9])
+    assert ("apostrophe" in notes) == (suffix == "csv")

@@ -13,17 +13,16 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 import knnlab
 from knnlab.config.load import load_study
 from knnlab.datasets.dealing import fold_numbers, hold_out
-from knnlab.datasets.prepare import prepare
+from knnlab.datasets.prepare import fit_preparation
 from knnlab.engines.catalog import ENGINES
 from knnlab.runner import limits
-from knnlab.runner.work import split_of
 
 class_sizes = st.lists(st.integers(1, 30), min_size=2, max_size=6)
 EVERY_ENGINE = {"engines": list(ENGINES), "iterations": 6, "k": [3, "auto"], "metric": "euclidean"}
 
 
 def held_out(keys, repeat=1, fold=None):
-    return ~split_of(read("d.csv"), load_study(keys).protocol, repeat, fold).training
+    return ~load_study(keys).protocol.split(read("d.csv"), repeat, fold).training
 
 
 @given(class_sizes, st.floats(0.05, 0.9), st.integers(0, 2**40))
@@ -78,14 +77,25 @@ def test_a_study_equals_a_scikit_learn_pipeline(protocol, scale, scaler):
         )
 
 
+def fitted(train, categorical, scale="minmax"):
+    gappy = np.ones(len(categorical), bool)
+    return fit_preparation(np.array(train, float), np.array(categorical), gappy, scale, True)
+
+
 def test_categories_come_from_training_rows_alone():
-    train, test = (
-        np.array([[2.0, 0], [1, 5], [1, 10], [np.nan, 10]]),
-        np.array([[0.0, 20], [np.nan, np.nan]]),
-    )
-    train, test, origin = prepare(train, test, np.array([True, False]), "minmax", True)
-    assert train.tolist() == [[1, 0, 0], [0, 1, 0.5], [0, 1, 1], [0, 1, 1]]
-    assert (test.tolist(), origin.tolist()) == ([[0, 0, 2], [0, 1, 0.75]], [0, 0, 1])
+    train = np.array([[2.0, 0], [1, 5], [1, 10], [1, 10]])
+    preparation = fitted(train, [True, False])
+    assert preparation.apply(train).tolist() == [[1, 0, 0], [0, 1, 0.5], [0, 1, 1], [0, 1, 1]]
+    test = preparation.apply(np.array([[0.0, 20], [1, np.nan], [7, 0]]))
+    assert test.tolist() == [[0, 0, 2], [0, 1, 0.75], [0, 0, 0]]
+    assert preparation.origin.tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("scale", ["minmax", "standard"])
+@pytest.mark.parametrize("column", [[1, np.nan], [0, np.nan], [1e20, np.nan], [1e-200, 3e-200]])
+def test_preparation_keeps_two_different_rows_apart(scale, column):
+    rows = np.array(column)[:, None]
+    assert 0.9 < np.ptp(fitted(rows, [False], scale).apply(rows)) < 2.1
 
 
 def test_k_auto_is_leave_one_out_on_the_training_rows():

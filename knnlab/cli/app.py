@@ -12,6 +12,7 @@ from typer import Argument, Option
 from knnlab import __version__
 from knnlab.cli import options as o
 from knnlab.cli.terminal import note, route_notes, say
+from knnlab.datasets.source import Questions
 from knnlab.errors import KnnlabError, counted
 
 app = typer.Typer(
@@ -84,6 +85,7 @@ def sweep_k(
     weights: o.Weights = None,
     iterations: o.Iterations = None,
     wolves: o.Wolves = None,
+    screen: o.Screen = None,
     repeats: Annotated[o.Text, Option(metavar="N", help="Default: 5.")] = None,
     test_size: Annotated[o.Text, Option(metavar="SHARE", help="Default: 0.2.")] = None,
     folds: Annotated[o.Text, Option(metavar="N", help="Cross-validate, not hold out.")] = None,
@@ -92,6 +94,8 @@ def sweep_k(
     ] = None,
     scale: o.Scale = None,
     seed: o.Seed = None,
+    score: o.Score = None,
+    duplicates: o.Duplicates = None,
     label: o.Label = None,
     drop: o.Drop = None,
     keep: o.Keep = None,
@@ -99,6 +103,14 @@ def sweep_k(
     header: o.Header = None,
     decimal: o.Decimal = None,
     sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    transpose: o.Transpose = None,
+    missing: o.Missing = None,
+    task: o.Task = None,
+    group: o.Group = None,
+    group_stem: o.GroupStem = None,
+    positive: o.Positive = None,
+    test: o.Test = None,
     jobs: o.Jobs = None,
 ) -> None:
     """Show accuracy against k, with no config file.
@@ -127,6 +139,14 @@ def inspect(
     header: o.Header = None,
     decimal: o.Decimal = None,
     sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    transpose: o.Transpose = None,
+    missing: o.Missing = None,
+    task: o.Task = None,
+    group: o.Group = None,
+    group_stem: o.GroupStem = None,
+    positive: o.Positive = None,
+    test: o.Test = None,
 ) -> None:
     """Show how a data file is read."""
     from knnlab.config.sources import parse_source
@@ -148,8 +168,8 @@ def predict(
     train: Annotated[
         str, Argument(metavar="TRAIN", help="Labelled rows: a file or a bundled name.")
     ],
-    new: Annotated[str, Argument(metavar="NEW", help="The rows to classify.")],
-    out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
+    new: Annotated[str, Argument(metavar="NEW", help="The rows to predict.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The .csv, .xlsx or .parquet file to write.")],
     k: o.K = None,
     metric: o.Metric = None,
     p: o.P = None,
@@ -157,8 +177,11 @@ def predict(
     weights: o.Weights = None,
     iterations: o.Iterations = None,
     wolves: o.Wolves = None,
+    screen: o.Screen = None,
     scale: o.Scale = None,
     seed: o.Seed = None,
+    score: o.Score = None,
+    duplicates: o.Duplicates = None,
     label: o.Label = None,
     drop: o.Drop = None,
     keep: o.Keep = None,
@@ -166,23 +189,30 @@ def predict(
     header: o.Header = None,
     decimal: o.Decimal = None,
     sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    transpose: o.Transpose = None,
+    missing: o.Missing = None,
+    task: o.Task = None,
+    group: o.Group = None,
+    group_stem: o.GroupStem = None,
+    positive: o.Positive = None,
     new_sheet: Annotated[o.Text, Option(metavar="NAME", help="The sheet of NEW.")] = None,
     jobs: o.Jobs = None,
 ) -> None:
-    """Classify new rows.
+    """Predict the class or value of new rows.
 
     By default: Euclidean distance, and a k chosen on TRAIN.
     """
-    study = o.study_from("predict", train, "TRAIN", locals(), k="auto", metric="euclidean")
+    given = locals()
+    from knnlab.config.load import MODEL_DEFAULTS
+
+    study = o.study_from("predict", train, "TRAIN", given, **MODEL_DEFAULTS)
     from knnlab.config.sources import parse_source
 
     source = parse_source(o.dataset_node(new, "NEW", {"sheet": new_sheet}), Path())
-    from knnlab.algorithms.parallel import cores
-    from knnlab.runner.predict import predict as classify
+    from knnlab.cli import predicting
 
-    rows, used = classify(study, source, out, jobs or cores())
-    with_k = f", k = {used}" if isinstance(used, int) else ""
-    note(f"Wrote {out}: {counted(rows, 'row')} classified by {study.engines[0].name}{with_k}.")
+    predicting.predict(study, source, out, jobs)
 
 
 @app.command()
@@ -208,7 +238,10 @@ def exit_status(arguments: list[str]) -> int:
     try:
         app(arguments, prog_name="knnlab")
     except KnnlabError as error:
-        for line in f"Error: {error}".split("\n"):
+        message = str(error)
+        if isinstance(error, Questions) and arguments[0] != "run":
+            message = error.with_command(["knnlab", *arguments])
+        for line in f"Error: {message}".split("\n"):
             note(line)
         return error.status
     except MemoryError:

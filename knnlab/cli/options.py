@@ -26,7 +26,7 @@ Jobs = Annotated[
 Text = str | None
 Texts = list[str] | None
 Label = Annotated[
-    Text, Option(metavar="COLUMN", help="The class column: a name, or a number from 1.")
+    Text, Option(metavar="COLUMN", help="The column to predict: a name, or a number from 1.")
 ]
 Drop = Annotated[Texts, Option(metavar="COLUMNS", help="Columns to leave out.")]
 Keep = Annotated[
@@ -43,6 +43,32 @@ Decimal = Annotated[
     Text, Option(metavar="MARK", help="point or comma, where 1,234 could be either.")
 ]
 Sheet = Annotated[Text, Option(metavar="NAME", help="The sheet of a workbook.")]
+Group = Annotated[
+    Text, Option(metavar="COLUMN", help="Keep rows with the same value on one side of every split.")
+]
+GroupStem = Annotated[
+    Text,
+    Option(metavar="COLUMN", help="Like --group, by ids without their counter: S01_3 is in S01."),
+]
+Test = Annotated[Text, Option(metavar="FILE", help="Test on this file, in place of splitting.")]
+Positive = Annotated[
+    Text, Option(metavar="CLASS", help="The class that sensitivity, precision and AUC refer to.")
+]
+Task = Annotated[Text, Option(metavar="KIND", help="classification or regression.")]
+Encoding = Annotated[Text, Option(metavar="NAME", help="The text encoding, such as cp1251.")]
+Transpose = Annotated[bool | None, Option("--transpose", help="Samples stand in columns.")]
+Missing = Annotated[
+    Texts, Option(metavar="WORDS", help="More words that mark a missing value, such as n.d.")
+]
+Score = Annotated[
+    Text, Option(metavar="NAME", help="The score to go by, such as balanced_accuracy, auc or mae.")
+]
+Duplicates = Annotated[
+    Text, Option(metavar="KIND", help="Keep identical rows together or apart. Default: auto.")
+]
+Screen = Annotated[
+    Text, Option(metavar="N", help="Features that a filter passes to a search; auto or none.")
+]
 K = Annotated[Texts, Option("--k", "-k", metavar="K", help="5, 1-15, 1,3,5 or auto.")]
 Metric = Annotated[Texts, Option(metavar="NAMES", help=", ".join(METRICS) + ".")]
 P = Annotated[Text, Option("--p", metavar="P", help="Minkowski's exponent. Default: 3.")]

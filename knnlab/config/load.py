@@ -28,12 +28,14 @@ DEFAULTS = {
     "repeats": 5,
     "test_size": 0.2,
     "stratify": True,
+    "duplicates": "auto",
     "scale": "minmax",
     "seed": 0,
     "spread": True,
     "marks": True,
 }
-KEYS = ("name", "dataset", *DEFAULTS, *SHARED_OPTIONS, "folds", "baseline", "claims")
+MODEL_DEFAULTS = {"engine": "classic-knn", "k": "auto", "metric": "euclidean"}
+KEYS = ("name", "dataset", *DEFAULTS, *SHARED_OPTIONS, "folds", "score", "baseline", "claims")
 
 
 def load_study(
@@ -77,6 +79,8 @@ def parse_study(
             repeats=values.whole(given["repeats"], 1, 100_000),
             scale=values.choice(given["scale"], ["none", "minmax", "standard"]),
             seed=values.whole(given["seed"], 0, 2**53 - 1),
+            duplicates=values.choice(given["duplicates"], ["auto", "together", "apart"]),
+            score=_score(given["score"]) if "score" in given else None,
         ),
         baseline=baseline,
         claims=_claims(given["claims"], folder) if "claims" in given else None,
@@ -96,6 +100,12 @@ def _splitting(given: dict[str, Node], written: dict[str, Node]) -> Splitting:
     if "test_size" in written:
         raise written["folds"].error("cannot go with test_size. Keep one of the two.")
     return CrossValidation(stratify, values.whole(written["folds"], 2, 100_000))
+
+
+def _score(node: Node) -> str:
+    from knnlab.scores import SCORES
+
+    return values.choice(node, SCORES)
 
 
 def _baseline(node: Node, names: list[str]) -> str:

@@ -1,23 +1,14 @@
 """Imputing, scaling and encoding, all fitted on training rows alone."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-
-def _seen(codes: np.ndarray) -> tuple[np.ndarray, float]:
-    """The categories present, in order of appearance, and the commonest (the first, if tied)."""
-    levels, firsts, counts = np.unique(
-        codes[~np.isnan(codes)], return_index=True, return_counts=True
-    )
-    order = np.argsort(firsts)
-    return (
-        (levels[order], levels[order][counts[order].argmax()])
-        if len(levels)
-        else (np.zeros(1), 0.0)
-    )
+_FARTHEST = 1e30  # a scaled value beyond this would overflow a distance
 
 
 def by_first_row(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The classes in order of their first row, and each row's place among them.
+    """The different labels in order of their first row, and each row's place among them.
 
     So numbered, training labels carry no trace of the classes' names or of any test row.
     """
@@ -26,54 +17,89 @@ def by_first_row(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return classes[order], np.argsort(order)[places]
 
 
-def prepare(
-    train: np.ndarray, others: np.ndarray, categorical: np.ndarray, scale: str, one_hot: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Both sets of rows as engines take them, and the feature that each new column encodes.
+@dataclass(frozen=True)
+class Preparation:
+    """Turns a dataset's rows into those that engines take.
 
-    A missing value becomes the training median, or the commonest category. A categorical feature
-    becomes an unscaled 0/1 column for each category in training or, if not `one_hot`, one column
-    of codes. The arrays given are used up.
+    A categorical feature becomes an unscaled 0/1 column for each category in training or, if not
+    `one_hot`, one column of codes.
     """
-    levels = {}
-    gaps = np.isnan(train.sum(axis=0) + others.sum(axis=0))
-    for f in np.flatnonzero(gaps | categorical).tolist():
-        known = train[~np.isnan(train[:, f]), f]
-        if categorical[f]:
-            levels[f], fill = _seen(known)
-        else:
-            fill = float(np.median(known)) if len(known) else 0.0
-        for rows in train, others:
-            rows[np.isnan(rows[:, f]), f] = fill
 
+    fills: np.ndarray  # (features,): what a missing number becomes
+    shift: np.ndarray | None  # (features,); None if nothing is scaled
+    size: np.ndarray | None
+    categories: dict[int, np.ndarray]  # by feature, those seen in training
+    one_hot: bool
+
+    @property
+    def origin(self) -> np.ndarray:
+        """The feature that each prepared column encodes."""
+        counts = np.ones(len(self.fills), np.intp)
+        if self.one_hot:
+            counts[list(self.categories)] = [len(seen) for seen in self.categories.values()]
+        return np.repeat(np.arange(len(counts)), counts)
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        rows = np.where(np.isnan(rows), self.fills, rows)
+        if self.shift is not None:
+            rows -= self.shift
+            with np.errstate(over="ignore"):
+                rows /= self.size
+            rows.clip(-_FARTHEST, _FARTHEST, out=rows)
+        for feature, seen in self.categories.items():
+            rows[:, feature] = _places(rows[:, feature], seen)
+        return self._spread_out(rows) if self.categories and self.one_hot else rows
+
+    def _spread_out(self, rows: np.ndarray) -> np.ndarray:
+        origin = self.origin
+        starts = np.searchsorted(origin, np.arange(rows.shape[1]))
+        numeric = [feature for feature in range(len(starts)) if feature not in self.categories]
+        columns = np.zeros((len(rows), len(origin)))
+        columns[:, starts[numeric]] = rows[:, numeric]
+        for feature in self.categories:
+            known = np.flatnonzero(rows[:, feature] >= 0)
+            columns[known, starts[feature] + rows[known, feature].astype(np.intp)] = 1
+        return columns
+
+
+def _places(codes: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Each code's place in `seen`, or -1."""
+    order = np.argsort(seen)
+    places = order[np.searchsorted(seen, codes, sorter=order).clip(max=len(seen) - 1)]
+    return np.where(seen[places] == codes, places, -1)
+
+
+def _fill(column: np.ndarray) -> float:
+    """The median, unless that would erase all that the column says: which rows have a value."""
+    known = column[~np.isnan(column)]
+    if not len(known):
+        return 0.0
+    if len(known) < len(column) and known.min() == known.max():
+        return known[0] - max(1.0, abs(known[0]))
+    return float(np.median(known))
+
+
+def _scaling(rows: np.ndarray, categorical: np.ndarray, scale: str) -> tuple[np.ndarray, ...]:
+    shift = rows.min(axis=0)
+    size = rows.max(axis=0) - shift
+    constant = size == 0
+    size[constant] = 1
+    if scale == "standard":  # by way of [0, 1], as the squares of tiny values would vanish
+        size, shift = size * ((rows - shift) / size).std(axis=0), rows.mean(axis=0)
+    return np.where(categorical, 0, shift), np.where(categorical | constant, 1, size)
+
+
+def fit_preparation(
+    rows: np.ndarray, categorical: np.ndarray, gappy: np.ndarray, scale: str, one_hot: bool
+) -> Preparation:
+    """`gappy` marks the features in which a value may be missing, here or in rows to come."""
+    fills = np.zeros(rows.shape[1])
+    for feature in np.flatnonzero(gappy):
+        fills[feature] = _fill(rows[:, feature])
+    shift = size = None
     if scale != "none":
-        low, high = train.min(axis=0), train.max(axis=0)
-        shift, size = (
-            (low, high - low) if scale == "minmax" else (train.mean(axis=0), train.std(axis=0))
-        )
-        shift = np.where(categorical, 0, shift)
-        size = np.where(categorical | (high == low) | (size < 1e-100), 1, size)
-        for rows in train, others:
-            rows -= shift
-            rows /= size
-    if not levels:
-        return train, others, np.arange(train.shape[1])
-
-    def encode(rows: np.ndarray, f: int) -> np.ndarray:
-        if f not in levels:
-            return rows[:, f, None]
-        matches = rows[:, f, None] == levels[f]
-        return (
-            matches
-            if one_hot
-            else np.where(matches.any(axis=1), matches.argmax(axis=1), -1)[:, None]
-        )
-
-    features = list(range(train.shape[1]))
-    origin = np.repeat(
-        features, [len(levels[f]) if one_hot and f in levels else 1 for f in features]
-    )
-    train, others = (
-        np.hstack([encode(rows, f) for f in features], dtype=np.float64) for rows in (train, others)
-    )
-    return train, others, origin
+        filled = np.where(np.isnan(rows), fills, rows) if gappy.any() else rows
+        shift, size = _scaling(filled, categorical, scale)
+    features = np.flatnonzero(categorical).tolist()
+    categories = {feature: by_first_row(rows[:, feature])[0] for feature in features}
+    return Preparation(fills, shift, size, categories, one_hot)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from knnlab.errors import joined
+from knnlab.errors import InputError, joined
 from knnlab.parsing import values
 from knnlab.parsing.nodes import Node
 from knnlab.parsing.values import AUTO, K
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from knnlab.algorithms.neighbours.metrics import Metric
     from knnlab.algorithms.neighbours.votes import Target, Votes
-    from knnlab.scores import Score
+    from knnlab.scores import Score, Tested
 
 Parser = Callable[[Node], Any]
 LARGEST_AUTO_K = 25
@@ -38,18 +38,33 @@ class Training:
     seed: int
     score: Score
     groups: np.ndarray | None = None  # (rows,): a row is never judged by its own group
+    positive: int | None = None  # the class that sensitivity, precision and AUC refer to
     class_names: tuple[str, ...] = ()
 
     @property
     def features(self) -> int:
         return int(self.origin[-1]) + 1
 
-    def loss(self, votes: Votes, rows: np.ndarray | None = None) -> np.ndarray:
-        """How wrong each set of votes is on these `rows`, or on all. 0 is perfect."""
+    @property
+    def fewest_others(self) -> int:
+        """The rows that every row has outside its own group."""
+        import numpy as np
+
+        return len(self.rows) - (1 if self.groups is None else int(np.bincount(self.groups).max()))
+
+    def tested(self, votes: Votes, rows: np.ndarray | None = None) -> Tested:
+        """Votes on these `rows`, or on all, beside the truth."""
         from knnlab.scores import Tested
 
         truth = self.target if rows is None else self.target.take(rows)
-        return self.score.loss(Tested(votes, truth))
+        return Tested(votes.predictions, votes.shares, truth, self.positive)
+
+    def score_of(self, votes: Votes, rows: np.ndarray | None = None) -> np.ndarray:
+        return self.score.function(self.tested(votes, rows))
+
+    def loss(self, votes: Votes, rows: np.ndarray | None = None) -> np.ndarray:
+        """How wrong each set of votes is, with no unit. 0 is perfect."""
+        return self.score.loss(self.tested(votes, rows))
 
 
 class Fitted(ABC):
@@ -58,6 +73,10 @@ class Fitted(ABC):
     @abstractmethod
     def predict(self, queries: np.ndarray) -> Votes:
         """A set of votes for each k that it was fitted for."""
+
+    def neighbours(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The training rows behind each prediction at the largest k, and their distances."""
+        raise InputError("This engine's predictions do not come from neighbours.")
 
     def records(self, queries: np.ndarray) -> Records:
         """What it found on the way. Only a trace of a prediction may use the `queries`."""
@@ -88,6 +107,7 @@ class Engine(ABC):
     iterations: tuple[int, ...] = ()  # empty if it has none
     changed: tuple[str, ...] = ()  # the options that differ from the catalog's
 
+    tasks: ClassVar[tuple[str, ...]] = ("classification", "regression")
     uses_k: ClassVar[bool] = True
     uses_metric: ClassVar[bool] = True
     uses_class_names: ClassVar[bool] = False
@@ -116,6 +136,10 @@ class Engine(ABC):
 
     # What it needs
 
+    def own_ks(self, ks: tuple[K, ...]) -> tuple[K, ...]:
+        """An engine with no k runs once, whatever the study's values of k."""
+        return ks if self.uses_k else (AUTO,)
+
     def batches(self, ks: tuple[K, ...]) -> list[tuple[K, ...]]:
         """The values of k that one fit serves."""
         return [ks]
@@ -133,8 +157,10 @@ class Engine(ABC):
             return AUTO
         from knnlab.algorithms.neighbours.knn import Knn
 
-        count = len(training.rows)
-        ks = [k for k in range(1, LARGEST_AUTO_K + 1) if k < count and self.rows_needed(k) <= count]
+        count, others = len(training.rows), training.fewest_others
+        if not others:
+            return 1
+        ks = [k for k in range(1, min(others, LARGEST_AUTO_K) + 1) if self.rows_needed(k) <= count]
         weights = self.options().get("weights", "uniform")
         knn = Knn(training.metric, training.rows, training.target, weights)
         return ks[int(training.loss(knn.predict_own(ks, training.groups)).argmin())]

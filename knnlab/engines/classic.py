@@ -33,5 +33,8 @@ class FittedKnn(Fitted):
     def predict(self, queries: np.ndarray) -> Votes:
         return self.knn.predict(queries, self.ks)
 
+    def neighbours(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.knn.neighbours(queries, self.ks[-1])
+
 
 ENGINES = [Classic(kind="classic-knn", about="exact k-nearest neighbours")]

@@ -3,7 +3,8 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,13 @@ from knnlab.runner.plan import Plan, Setting, Task
 from knnlab.runner.store import Store
 from knnlab.scores import SCORES
 
+_MOST_PAIRS = 1000
 _CELL = ["dataset", "engine", "metric", "iterations", "k"]
-_WHOLE = ["iterations", "fold", *(name for name, scalar in SCALARS.items() if scalar.whole)]
+_WHOLE = ["iterations", "fold", "correct", *(name for name, scalar in SCALARS.items() if scalar.whole)]
 _SUMMARIES = {
     "confusion": ["actual", "predicted", "count"],
     "curves": ["measure", "iteration", "median"],
+    "predictions": ["actual", "predicted"],
     "features": ["feature", "kept", "searches", "mean_weight"],
 }
 
@@ -30,6 +33,7 @@ class _Cell:
 
     def __init__(self, dataset: Dataset, is_first: bool) -> None:
         self.dataset, self.is_first = dataset, is_first
+        self.pairs: list[tuple[float, float]] = []  # true and predicted values
         self.columns: dict[str, list] = defaultdict(list)  # of runs.csv
         self.counts: Counter[int] = Counter()
         self.series: dict[str, list[list[list]]] = defaultdict(list)
@@ -38,11 +42,15 @@ class _Cell:
     def add(self, outcome: Outcome, place: int) -> None:
         """Take in one split. `place` is this cell's among the outcome's values of k."""
         for name, values in outcome.by_k.items():
-            self.columns[name].append(values[place])
+            if name != "chosen_k" or values[place]:
+                self.columns[name].append(values[place])
         for name, value in outcome.scalars.items():
             self.columns[name].append(value)
-        for code, count in zip(*outcome.confusion[place], strict=True):
-            self.counts[code] += count
+        if outcome.confusion:
+            for code, count in zip(*outcome.confusion[place], strict=True):
+                self.counts[code] += count
+        if outcome.sample:
+            self.pairs += zip(outcome.sample[0], outcome.sample[1 + place], strict=True)
         for name, curve in outcome.curves.items():
             if self.is_first or CURVES[name].depends_on_k:
                 self.series[name].append(curve)
@@ -66,6 +74,9 @@ class _Cell:
             for iteration, median in zip(curves[0][0], medians, strict=True):
                 yield name, iteration, median
 
+    def predictions(self) -> Iterator[tuple]:
+        yield from self.pairs[:: 1 + len(self.pairs) // _MOST_PAIRS]
+
     def features(self) -> Iterator[tuple]:
         if not self.selections:
             return
@@ -78,55 +89,78 @@ class _Cell:
             yield feature.name, count, searches, mean
 
 
-def _cells(plan: Plan, setting: Setting, store: Store) -> dict[K, _Cell]:
-    ks, stored = plan.study.ks, store.under(setting.digest)
+def _cells(plan: Plan, setting: Setting, store: Store, times: list[float]) -> dict[K, _Cell]:
+    """The setting's cells. Each task's seconds are added to `times`."""
+    ks, stored = setting.engine.own_ks(plan.study.ks), store.under(setting.digest)
     cells = {k: _Cell(plan.datasets[setting.dataset], k == ks[0]) for k in ks}
     for repeat, fold in setting.splits:
         waiting = dict(cells)
         for record in reversed(stored.pop(Task(setting, repeat, fold, ks).key)):
             outcome = Outcome(*json.loads(record.outcome))
-            for place, k in enumerate(outcome.ks):
-                if k in waiting:
-                    waiting.pop(k).add(outcome, place)
+            wanted = [(place, k) for place, k in enumerate(outcome.ks) if k in waiting]
+            for place, k in wanted:
+                waiting.pop(k).add(outcome, place)
+            if wanted:
+                times.append(record.seconds)
     return cells
 
 
-def _runs(keys: dict[str, Any], setting: Setting, cells: dict[K, _Cell]) -> pd.DataFrame:
+def _keys(plan: Plan, setting: Setting, k: K) -> tuple:
+    """A cell's values for `_CELL`. What an engine does not use is left empty."""
+    engine = setting.engine
+    metric = setting.metric.name if engine.uses_metric else None
+    name = plan.datasets[setting.dataset].name
+    return name, engine.name, metric, setting.iterations, k if engine.uses_k else None
+
+
+def _runs(plan: Plan, setting: Setting, cells: dict[K, _Cell]) -> pd.DataFrame:
     repeats, folds = zip(*setting.splits, strict=True)
-    columns: dict[str, Any] = {**keys, "k": [k for k in cells for _ in repeats]}
-    columns["repeat"] = np.tile(repeats, len(cells))
+    keys = pd.DataFrame([_keys(plan, setting, k) for k in cells], columns=_CELL)
+    columns: dict[str, Any] = {"repeat": np.tile(repeats, len(cells)), "score": setting.score}
     if any(folds):
         columns["fold"] = np.tile(folds, len(cells))
     for name in {name for cell in cells.values() for name in cell.columns}:
-        columns[name] = []
-        for cell in cells.values():
-            values = cell.columns.pop(name, [])
-            columns[name] += values if len(values) == len(repeats) else [None] * len(repeats)
-    return pd.DataFrame(columns).dropna(axis="columns", how="all")
+        values = [cell.columns.pop(name, None) or [None] * len(repeats) for cell in cells.values()]
+        is_number = name in SCORES or name in SCALARS
+        columns[name] = np.array(values, np.float64 if is_number else None).ravel()
+    return keys.loc[keys.index.repeat(len(repeats))].assign(**columns)
 
 
 def _typed(frame: pd.DataFrame, columns: list[str], ks: tuple[K, ...]) -> pd.DataFrame:
-    frame = frame.reindex(columns=[name for name in columns if name in frame or name in _CELL])
+    frame = frame[[name for name in columns if name in frame]]
     kinds: dict[str, Any] = {name: "Int64" for name in _WHOLE if name in frame}
-    return frame.astype({**kinds, "k": object if AUTO in ks else int})
+    if "correct" in frame and frame["correct"].notna().all():
+        kinds["correct"] = int
+    kinds["k"] = object if AUTO in ks else "Int64" if frame["k"].isna().any() else int
+    return frame.astype({**kinds, "metric": "str"})
 
 
-def collect(plan: Plan, store: Store) -> dict[str, pd.DataFrame]:
-    """The frame `runs`, and those of `confusion`, `curves` and `features` that have rows."""
+class Collected(NamedTuple):
+    frames: dict[str, pd.DataFrame]  # `runs`, and those of `_SUMMARIES` that have rows
+    task_seconds: dict[str, dict[str, float]]  # the mean, by dataset and engine
+
+
+def collect(plan: Plan, store: Store) -> Collected:
     runs = []
     summaries: dict[str, list[tuple]] = defaultdict(list)
+    times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for setting in plan.settings:
-        cells, dataset = _cells(plan, setting, store), plan.datasets[setting.dataset]
-        names = dataset.name, setting.engine.name, setting.metric.name, setting.iterations
-        runs.append(_runs(dict(zip(_CELL, names, strict=False)), setting, cells))
+        own_times = times[plan.datasets[setting.dataset].name][setting.engine.name]
+        cells = _cells(plan, setting, store, own_times)
+        runs.append(_runs(plan, setting, cells))
         for k, cell in cells.items():
+            keys = _keys(plan, setting, k)
             for name in _SUMMARIES:
-                summaries[name] += [(*names, k, *row) for row in getattr(cell, name)()]
+                summaries[name] += [(*keys, *row) for row in getattr(cell, name)()]
     columns = [*_CELL, "repeat", "fold", "correct", "total", *SCORES, *SCALARS]
-    columns += ["features", "feature_weights"]
+    columns += ["features", "feature_weights", "train", "score", "jackknife"]
     frames = {"runs": _typed(pd.concat(runs, ignore_index=True), columns, plan.study.ks)}
     for name, rows in summaries.items():
         if rows:
             columns = _CELL + _SUMMARIES[name]
             frames[name] = _typed(pd.DataFrame(rows, columns=columns), columns, plan.study.ks)
-    return frames
+    task_seconds = {
+        dataset: {engine: round(fmean(seconds), 6) for engine, seconds in engines.items()}
+        for dataset, engines in times.items()
+    }
+    return Collected(frames, task_seconds)

@@ -1,35 +1,47 @@
 """Refusing, before any work, a study that its data or the machine is too small for."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import psutil
 
-from knnlab.config.study import Study
+from knnlab.config.study import Protocol, Study
 from knnlab.datasets.dataset import Dataset
 from knnlab.engines.base import LARGEST_AUTO_K, Engine
-from knnlab.errors import InputError
+from knnlab.errors import InputError, counted, joined, listed
+from knnlab.scores import SCORES
+from knnlab.datasets.splits import Sizes
 from knnlab.parsing.values import AUTO, K
 
 
-class Sizes(NamedTuple):
-    training: int  # rows in the smallest training set
-    tested: int  # rows in the largest test set
+def check_task(study: Study, dataset: Dataset) -> None:
+    """Refuse a score or an engine that does not suit the dataset's kind of target."""
+    kind = f"{dataset.name} is a {dataset.task} task"
+    if study.protocol.score and SCORES[study.protocol.score].task != dataset.task:
+        allowed = listed(name for name, score in SCORES.items() if score.task == dataset.task)
+        raise study.written["score"].error(f"does not fit, as {kind}. Allowed: {allowed}.")
+    for engine in study.engines:
+        if dataset.task not in engine.tasks:
+            raise InputError(
+                f"{study.origin}: {kind}, which {engine.name} cannot do. "
+                "Leave that engine out, or check the label and the task."
+            )
 
 
-def split_sizes(study: Study, dataset: Dataset) -> Sizes:
-    rows, tested = len(dataset.rows), study.protocol.splitting.most_tested(dataset)
-    if 0 < tested < rows:
-        return Sizes(rows - tested, tested)
-    cause = (
-        "leaves no rows to train on or to test: "
-        f"{dataset.name} has {rows:,} rows in {len(dataset.classes):,} classes."
-    )
-    for key in study.protocol.splitting.resolved():
+def split_sizes(study: Study, protocol: Protocol, dataset: Dataset) -> Sizes:
+    sizes = protocol.sizes(dataset)
+    if sizes.least_training and sizes.least_tested:
+        return sizes
+    has = [counted(len(dataset.rows), "row")]
+    if dataset.classes:
+        has.append(counted(len(dataset.classes), "class", "classes"))
+    if dataset.groups is not None:
+        has.append(counted(len(set(dataset.groups.tolist())), "group") + " to keep together")
+    cause = f"leaves no rows to train on or to test: {dataset.name} has {joined(has)}."
+    for key in protocol.splitting.resolved():
         if key in study.written:
             raise study.written[key].error(f"{cause} Choose another value, or use more rows.")
     raise InputError(
-        f"{study.origin}: keeping a training row of each class {cause} "
+        f"{study.origin}: keeping training rows of each class {cause} "
         "Check the label, or use more rows."
     )
 
@@ -67,7 +79,7 @@ def check_memory(study: Study, dataset: Dataset, queries: int, at_once: int) -> 
     rows, k = len(dataset.rows), max([LARGEST_AUTO_K, *(k for k in study.ks if k != AUTO)])
     if AUTO in study.ks or any(engine.ranks_training_rows for engine in study.engines):
         queries = max(queries, rows)
-    votes = len(study.ks) * (6 + len(dataset.classes))
+    votes = len(study.ks) * (6 + 4 * len(dataset.classes))
     needed = at_once * 8 * (4 * rows * dataset.width + queries * (3 * k + votes))
     available = psutil.virtual_memory().available
     if needed > available:

@@ -7,19 +7,35 @@ from importlib.metadata import version
 from typing import Any
 
 from knnlab import __version__
-from knnlab.runner.plan import Plan, engine_code
+from knnlab.runner.plan import Plan, engine_code, score_of, target_of
+from knnlab.config.study import Protocol
+from knnlab.datasets.dataset import Dataset
+from knnlab.runner.copies import about_copies
+from knnlab.scores import all_scores, guessing
 
 _LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "pandas", "matplotlib")
+
+
+def _described(dataset: Dataset, protocol: Protocol) -> dict[str, Any]:
+    training = target_of(dataset, dataset.labels)
+    truth = target_of(dataset, dataset.test.labels) if dataset.test else training
+    guess = all_scores(guessing(training, truth, dataset.positive))
+    return {
+        **dataset.summary,
+        "protocol": protocol.sentence(dataset),
+        "score": score_of(dataset, protocol),
+        "copies": about_copies(dataset, protocol.duplicates),
+        "guess": {name: values[0] for name, values in guess.items()},
+    }
 
 
 def make_manifest(plan: Plan, timings: dict[str, Any]) -> dict[str, Any]:
     study = plan.study
     used = [*_LIBRARIES, *(name for engine in study.engines for name in engine.libraries)]
     libraries = {name: version(name) for name in used}
-    protocol = study.protocol.sentence()
     return {
         "config": study.resolved(),
-        "datasets": [{**dataset.summary, "protocol": protocol} for dataset in plan.datasets],
+        "datasets": list(map(_described, plan.datasets, plan.protocols)),
         "engines": {engine.name: engine.described() for engine in study.engines},
         "claims": study.claims and asdict(study.claims),
         "versions": {"knnlab": __version__, "python": platform.python_version(), **libraries},

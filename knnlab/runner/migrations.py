@@ -1,8 +1,11 @@
 """Results that an earlier release stored, brought to today's format as they are read."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from knnlab.errors import counted, joined
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def _method_in_version_1(engine: dict[str, Any], about: str) -> str:
@@ -35,6 +38,19 @@ def _from_version_1(manifest: dict[str, Any]) -> None:
     kind = "stratified" if config["stratify"] else "unstratified"
     for summary in manifest["datasets"]:
         summary["protocol"] = f"{counted(config['repeats'], 'repeat')} of {kind} {split}"
+        sizes = list(summary["class_counts"].values())
+        guess = {"accuracy": 100 * max(sizes) / sum(sizes), "balanced_accuracy": 100 / len(sizes)}
+        summary |= {"task": "classification", "score": "accuracy", "guess": guess, "copies": ""}
+        summary |= {"positive": None, "group": None}
+    config["duplicates"] = "apart"
+
+
+def complete_runs(runs: "pd.DataFrame", manifest: dict[str, Any]) -> "pd.DataFrame":
+    """A runs.csv of version 1 stays on disk as it is, without `train` and `score`."""
+    if "train" in runs or "score" in runs:
+        return runs
+    rows = {summary["name"]: summary["rows"] for summary in manifest["datasets"]}
+    return runs.assign(train=runs["dataset"].map(rows) - runs["total"], score="accuracy")
 
 
 def migrate(manifest: dict[str, Any]) -> dict[str, Any]:

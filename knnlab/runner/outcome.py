@@ -1,21 +1,24 @@
 """What is stored of one task: plain values that survive JSON."""
 
+import json
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from knnlab.datasets.dealing import fold_numbers
 from knnlab.parsing.values import K
 from knnlab.records import Records
-from knnlab.scores import SCORES, Tested
+from knnlab.scores import Score, Tested, without_nan
 
-_CURVE_POINTS = 50
+_CURVE_POINTS, _JACKKNIFE_PARTS, _SAMPLE_ROWS = 50, 100, 300
 
 
 class Outcome(NamedTuple):
     ks: list[K]
     by_k: dict[str, list]  # columns of runs.csv, with a value for each k
     confusion: list[list[list[int]]]  # for each k: the cells that occur, and their counts
+    sample: list[list[float]]  # of a regression: true values, and their predictions for each k
     scalars: dict[str, float]
     curves: dict[str, list[list]]  # the iterations, and the value after each
     kept: list[int] | None  # the features selected
@@ -26,31 +29,61 @@ def _confusion(tested: Tested) -> list[list[list[int]]]:
     """A cell is numbered actual · classes + predicted."""
     sets, classes = tested.called.shape
     starts = np.arange(sets + 1) * classes**2
-    cells = starts[:-1, None] + tested.truth.values * classes + tested.votes.predictions
+    cells = starts[:-1, None] + tested.truth.values * classes + tested.predictions
     cells, counts = np.unique(cells, return_counts=True)
     edges = np.searchsorted(cells, starts).tolist()
     cell_list, count_list = (cells % classes**2).tolist(), counts.tolist()
     return [[cell_list[a:b], count_list[a:b]] for a, b in pairwise(edges)]
 
 
+def _evenly(count: int, most: int) -> np.ndarray:
+    return np.unique(np.linspace(0, count - 1, most).round().astype(int))
+
+
+def _rounded(values: np.ndarray, digits: int) -> np.ndarray:
+    return np.array([float(f"{value:.{digits}g}") for value in values])
+
+
 def _thinned(curve: np.ndarray) -> list[list]:
-    """Evenly spaced points of a curve, to five digits."""
-    steps = np.unique(np.linspace(0, len(curve) - 1, _CURVE_POINTS).round().astype(int))
-    return [(steps + 1).tolist(), [float(f"{value:.5g}") for value in curve[steps]]]
+    steps = _evenly(len(curve), _CURVE_POINTS)
+    return [(steps + 1).tolist(), _rounded(curve[steps], 5).tolist()]
 
 
-def make_outcome(ks: list[K], chosen_k: list, tested: Tested, records: Records) -> Outcome:
-    by_k = {
-        "correct": tested.hits.sum(axis=1).tolist(),
-        "total": [len(tested.truth.values)] * len(ks),
-        **{name: score.function(tested).tolist() for name, score in SCORES.items()},
-    }
-    if any(chosen_k):
-        by_k["chosen_k"] = chosen_k
+def _sample(tested: Tested) -> list[list[float]]:
+    rows = _evenly(tested.rows, _SAMPLE_ROWS)
+    return [_rounded(x[rows], 10).tolist() for x in [tested.truth.values, *tested.predictions]]
+
+
+def jackknife(tested: Tested, score: Score, groups: np.ndarray | None) -> list[str]:
+    """For each set of votes, a JSON list of the score with each part of the rows left out.
+
+    The parts are the same for every engine, so these lists allow a paired test on one test set.
+    """
+    parts = fold_numbers(tested.truth.values, _JACKKNIFE_PARTS, False, 0, groups)
+    scores = np.full((len(tested.predictions), parts.max() + 1), np.nan)
+    for part in range(scores.shape[1]):
+        if (rest := parts != part).any():
+            shares = None
+            if score.uses_shares and tested.shares is not None:
+                shares = tested.shares[:, rest]
+            truth = tested.truth.take(rest)
+            others = Tested(tested.predictions[:, rest], shares, truth, tested.positive)
+            scores[:, part] = score.function(others)
+    return [json.dumps(without_nan(_rounded(row, 9)), separators=(",", ":")) for row in scores]
+
+
+def make_outcome(
+    ks: list[K], by_k: dict[str, list], tested: Tested, records: Records, sampled: bool
+) -> Outcome:
+    confusion, sample = [], []
+    if tested.truth.classes:
+        confusion = _confusion(tested)
+    elif sampled:
+        sample = _sample(tested)
     kept = weights = None
     if selection := records.selection:
         kept = np.flatnonzero(selection.weights).tolist()
         if selection.graded:
             weights = selection.weights[kept].round(4).tolist()
     curves = {name: _thinned(curve) for name, curve in records.curves.items()}
-    return Outcome(ks, by_k, _confusion(tested), records.scalars, curves, kept, weights)
+    return Outcome(ks, by_k, confusion, sample, records.scalars, curves, kept, weights)

@@ -3,24 +3,30 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
+
 from knnlab.algorithms.neighbours.metrics import Metric
 from knnlab.config.study import Protocol, Study
-from knnlab.datasets.dataset import Dataset, load_dataset
+from knnlab.datasets.dataset import Dataset, load_datasets
+from knnlab.datasets.splits import GivenTest
+from knnlab.algorithms.neighbours.votes import Target
+from knnlab.scores import leading_score
+from knnlab.runner.copies import with_copies_grouped
 from knnlab.engines.base import Engine
 from knnlab.files import code_hash
 from knnlab.parsing.values import K
-from knnlab.runner.limits import check_memory, fit_ks, split_sizes
+from knnlab.runner.limits import check_task, check_memory, fit_ks, split_sizes
 
 
 def engine_code() -> str:
     """A digest of all code between a dataset's arrays and a task's outcome."""
     splitting = "datasets/splits.py", "datasets/dealing.py", "datasets/prepare.py"
-    running = "runner/work.py", "runner/outcome.py"
+    running = "config/study.py", "runner/learning.py", "runner/work.py", "runner/outcome.py"
     return code_hash("algorithms", "engines", "scores.py", "records.py", *splitting, *running)
 
 
@@ -33,6 +39,7 @@ class Setting:
     metric: Metric
     iterations: int | None
     protocol: Protocol
+    score: str  # the one that leads for the dataset
     digest: str = ""  # of all that its outcomes depend on
 
     @cached_property
@@ -57,18 +64,22 @@ class Task(NamedTuple):
 class Plan:
     study: Study
     datasets: list[Dataset]
+    protocols: list[Protocol]  # for each dataset
     settings: list[Setting]
 
     def tasks(self, setting: Setting) -> Iterator[Task]:
-        for (repeat, fold), ks in product(setting.splits, setting.engine.batches(self.study.ks)):
+        batches = setting.engine.batches(setting.engine.own_ks(self.study.ks))
+        for (repeat, fold), ks in product(setting.splits, batches):
             yield Task(setting, repeat, fold, ks)
 
     def name(self, task: Task) -> str:
         setting = task.setting
-        parts = [self.datasets[setting.dataset].name, setting.engine.name, setting.metric.name]
+        parts = [self.datasets[setting.dataset].name, setting.engine.name]
+        if setting.engine.uses_metric:
+            parts.append(setting.metric.name)
         if setting.iterations:
             parts.append(f"{setting.iterations} iterations")
-        if len(task.ks) == 1:
+        if setting.engine.uses_k and len(task.ks) == 1:
             parts.append(f"k = {task.ks[0]}")
         parts.append(f"repeat {task.repeat}")
         if task.fold:
@@ -76,29 +87,49 @@ class Plan:
         return ", ".join(parts)
 
 
-def _settings(study: Study, place: int, dataset: Dataset) -> Iterator[Setting]:
-    protocol = study.protocol
+def target_of(dataset: Dataset, labels: np.ndarray) -> Target:
+    return Target(labels, len(dataset.classes) or None)
+
+
+def score_of(dataset: Dataset, protocol: Protocol) -> str:
+    """The score that leads the dataset's verdicts."""
+    return leading_score(target_of(dataset, dataset.labels), protocol.score).name
+
+
+def _settings(study: Study, protocol: Protocol, place: int, dataset: Dataset) -> Iterator[Setting]:
+    score = score_of(dataset, protocol)
     for engine in study.engines:
         shared = [engine_code(), dataset.digest, protocol.identity(), engine.identity()]
         if engine.uses_class_names:
             shared.append(dataset.classes)
-        for metric, iterations in product(study.metrics, engine.iterations or [None]):
+        metrics = study.metrics if engine.uses_metric else study.metrics[:1]
+        for metric, iterations in product(metrics, engine.iterations or [None]):
             facts: list[object] = [*shared, iterations]
             if engine.uses_metric:
                 facts += [metric.name, metric.p if metric.name == "minkowski" else None]
             digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:24]
-            yield Setting(place, engine, metric, iterations, protocol, digest)
+            yield Setting(place, engine, metric, iterations, protocol, score, digest)
+
+
+def _protocol(study: Study, dataset: Dataset) -> Protocol:
+    if dataset.test is None:
+        return study.protocol
+    for key in "test_size", "folds":
+        if key in study.written and len(study.sources) == 1:
+            raise study.written[key].error("cannot go with a test file. Keep one of the two.")
+    return replace(study.protocol, splitting=GivenTest())
 
 
 def make_plan(study: Study, jobs: int) -> Plan:
-    datasets = [load_dataset(source) for source in study.sources]
-    sizes = [split_sizes(study, dataset) for dataset in datasets]
-    for dataset, size in zip(datasets, sizes, strict=True):
-        study = fit_ks(study, dataset.name, size.training)
-    settings = [
-        setting for i, dataset in enumerate(datasets) for setting in _settings(study, i, dataset)
-    ]
-    at_once = min(jobs, len(settings) * len(settings[0].splits))
-    for dataset, size in zip(datasets, sizes, strict=True):
-        check_memory(study, dataset, size.tested, at_once)
-    return Plan(study, datasets, settings)
+    duplicates = study.protocol.duplicates
+    datasets = [with_copies_grouped(data, duplicates) for data in load_datasets(study.sources)]
+    protocols = [_protocol(study, dataset) for dataset in datasets]
+    settings: list[Setting] = []
+    for place, (dataset, protocol) in enumerate(zip(datasets, protocols, strict=True)):
+        check_task(study, dataset)
+        sizes = split_sizes(study, protocol, dataset)
+        study = fit_ks(study, dataset.name, sizes.least_training)
+        own = list(_settings(study, protocol, place, dataset))
+        check_memory(study, dataset, sizes.most_tested, min(jobs, len(own) * len(own[0].splits)))
+        settings += own
+    return Plan(study, datasets, protocols, settings)

@@ -1,0 +1,104 @@
+"""Writing a table of predictions as CSV, a workbook or Parquet."""
+
+import csv
+import io
+import os
+import re
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from knnlab.cli.terminal import note
+from knnlab.datasets.table import as_text
+from knnlab.errors import InputError, counted, missing_extra, quoted
+from knnlab.escape import spreadsheet
+from knnlab.runner.folder import write_whole
+
+_EXTRAS = {".xlsx": ("xlsxwriter", "xlsx"), ".parquet": ("pyarrow", "parquet")}
+_NOT_WRITTEN = (".xls", ".xlsm", ".ods", ".mat", ".gz", ".zip")
+# Not 007, nor an id too long for a float.
+_PLAIN_NUMBER = re.compile(r"-?((0|[1-9]\d{0,14})(\.\d+)?)([eE][-+]?\d{1,2})?")
+
+
+def check_target(out: Path, inputs: list[Path]) -> None:
+    if out.is_dir() or (out.exists() and any(out.samefile(path) for path in inputs)):
+        problem = "a folder" if out.is_dir() else "an input"
+        raise InputError(f"--out: {out} is {problem}. Name a new file.")
+    if out.exists() and not out.is_file():
+        raise InputError(f"--out: {out} is not an ordinary file. Name a new file.")
+    parent = next(place for place in out.absolute().parents if place.exists())
+    if not (parent.is_dir() and os.access(parent, os.W_OK | os.X_OK)):
+        raise InputError(f"--out: cannot write in {parent}. Choose another place.")
+    suffix = out.suffix.lower()
+    if suffix in _NOT_WRITTEN:
+        raise InputError(f"--out: knnlab writes no {suffix} files. Use .csv, .xlsx or .parquet.")
+    if suffix in _EXTRAS and not find_spec(_EXTRAS[suffix][0]):
+        raise missing_extra(f"--out: a {suffix} file", _EXTRAS[suffix][1])
+
+
+def _typed(column: np.ndarray) -> list:
+    """Numbers where the whole column plainly holds them, and else text. A gap is None."""
+    texts = as_text(column)
+    distinct = set(texts) - {""}
+    if column.dtype.kind != "f" and not all(map(_PLAIN_NUMBER.fullmatch, distinct)):
+        return [text or None for text in texts]
+    is_whole = all(text.lstrip("-").isdecimal() for text in distinct)
+    convert = int if is_whole else float
+    if len(set(map(convert, distinct))) < len(distinct):  # 1.1 and 1.10 may be two classes
+        return [text or None for text in texts]
+    return [convert(text) if text else None for text in texts]
+
+
+def _csv(out: Path, names: list[str], columns: list[np.ndarray]) -> bytes:
+    cells = [[name, *as_text(column)] for name, column in zip(names, columns, strict=True)]
+    changed: list[str] = []
+    for column in cells:
+        if formulas := {text for text in set(column) if spreadsheet(text) != text}:
+            changed += [text for text in column if text in formulas]
+            column[:] = [spreadsheet(text) if text in formulas else text for text in column]
+    if changed:
+        note(
+            f"{counted(len(changed), 'cell')} in {out}, such as {quoted(changed[0])}, "
+            "got a leading apostrophe, so that no spreadsheet runs them as formulas. "
+            "An .xlsx or .parquet file needs none."
+        )
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(zip(*cells, strict=True))
+    return text.getvalue().encode()
+
+
+def _workbook(out: Path, names: list[str], columns: list[np.ndarray]) -> bytes:
+    from xlsxwriter import Workbook
+
+    content = io.BytesIO()
+    options = {"constant_memory": True, "nan_inf_to_errors": True}
+    with Workbook(content, options) as book:
+        sheet = book.add_worksheet("predictions")
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        for number, row in enumerate([names, *zip(*map(_typed, columns), strict=True)]):
+            if sheet.write_row(number, 0, row):
+                raise InputError(
+                    f"--out: row {number + 1} of {out} is beyond a sheet's limits "
+                    "on rows, columns or the length of a text. Use .csv or .parquet."
+                )
+    return content.getvalue()
+
+
+def _parquet(out: Path, names: list[str], columns: list[np.ndarray]) -> bytes:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    content = io.BytesIO()
+    pq.write_table(pa.table([pa.array(_typed(column)) for column in columns], names), content)
+    return content.getvalue()
+
+
+def save_table(out: Path, names: list[str], columns: list[np.ndarray]) -> None:
+    write = {".xlsx": _workbook, ".parquet": _parquet}.get(out.suffix.lower(), _csv)
+    content = write(out, names, columns)
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(out, content, out.with_name(f".knnlab-{os.getpid()}.part"))
+    except OSError as error:
+        raise InputError(f"--out: cannot write {out}: {error.strerror}.") from error

@@ -1,0 +1,179 @@
+"""One engine, fitted on a whole dataset. `knnlab.fit` and `knnlab predict` both use this."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from knnlab.algorithms.neighbours.votes import Votes
+from knnlab.algorithms.parallel import threads
+from knnlab.config.arguments import checked_jobs, own_engines, study_from_keywords
+from knnlab.config.sources import parse_source
+from knnlab.config.study import Study
+from knnlab.datasets.dataset import Dataset, load_dataset
+from knnlab.datasets.new_rows import NewRows, read_new
+from knnlab.datasets.terms import Terms
+from knnlab.errors import InputError
+from knnlab.parsing.nodes import from_python
+from knnlab.records import Records
+from knnlab.runner.copies import with_copies_grouped
+from knnlab.runner.learning import Learner, learn
+from knnlab.runner.limits import check_memory, check_task, fit_ks
+from knnlab.runner.plan import Setting, Task, score_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _on_threads(jobs: int | None, work: Callable[..., Any], *arguments: Any) -> Any:
+    with threads(checked_jobs(jobs)) as pool:
+        return pool.start(work, *arguments).result()
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """It reads new rows as its training data was read, and prepares them as those were.
+
+    Its methods take a DataFrame, whose columns are matched by name, an array or a file.
+    """
+
+    engine: str
+    terms: Terms
+    learner: Learner
+    records: Records
+    labels: np.ndarray  # of the training rows
+    jobs: int | None
+
+    @property
+    def k(self) -> int | None:
+        """The k given or chosen; None if the engine has no single one."""
+        (k,) = self.learner.ks
+        return k if isinstance(k, int) else None
+
+    @property
+    def feature_weights(self) -> dict[str, float]:
+        """How much each feature in use counts: 1, unless the engine weighs them."""
+        names = [feature.name for feature in self.terms.features]
+        if self.records.selection is None:
+            return dict.fromkeys(names, 1.0)
+        weights = self.records.selection.weights.tolist()
+        return {name: weight for name, weight in zip(names, weights, strict=True) if weight}
+
+    @property
+    def features(self) -> list[str]:
+        return list(self.feature_weights)
+
+    @property
+    def classes(self) -> list[Any]:
+        """In the order of `predict_proba`'s columns. Empty for a regression."""
+        return [self.terms.class_values[number] for number in self.class_order]
+
+    @property
+    def class_order(self) -> list[int]:
+        values = self.terms.class_values
+        by_text = len({type(value) for value in values}) > 1
+        return sorted(range(len(values)), key=lambda i: str(values[i]) if by_text else values[i])
+
+    def __repr__(self) -> str:
+        used = f"{len(self.features)} of {len(self.terms.features)} features"
+        return f"<knnlab model: {self.engine}, k = {self.k}, {used}>"
+
+    def read(self, new: Any) -> NewRows:
+        rows = read_new(parse_source(from_python(new, "new rows"), Path()), self.terms)
+        for note in rows.notes:
+            logging.getLogger("knnlab").warning(f"New rows: {note}.")
+        return rows
+
+    def votes(self, rows: np.ndarray) -> Votes:
+        return _on_threads(self.jobs, self.learner.predict, self.learner.preparation.apply(rows))
+
+    def _named(self, labels: np.ndarray) -> np.ndarray:
+        import pandas as pd
+
+        if not self.terms.classes:
+            return labels
+        return pd.Series(self.terms.class_values).to_numpy()[labels]
+
+    def predict(self, new: Any) -> np.ndarray:
+        """A class for each row, or a number."""
+        return self._named(self.votes(self.read(new).rows).predictions[0])
+
+    def predict_proba(self, new: Any) -> "pd.DataFrame":
+        """Each class's share of the vote, with a column for each class."""
+        import pandas as pd
+
+        if not self.terms.classes:
+            raise InputError("predict_proba: a regression has no classes. Use predict.")
+        shares = self.votes(self.read(new).rows).shares
+        assert shares is not None
+        index = new.index if isinstance(new, pd.DataFrame) else None
+        return pd.DataFrame(shares[0][:, self.class_order], index, self.classes)
+
+    def neighbours(self, new: Any) -> "pd.DataFrame":
+        """A line for each new `row` and each `neighbour` behind its prediction.
+
+        Both count from 0, neighbours among the labelled training rows. Distances are measured
+        after preparation.
+        """
+        import pandas as pd
+
+        queries = self.learner.preparation.apply(self.read(new).rows)
+        found, distances = _on_threads(self.jobs, self.learner.fitted.neighbours, queries)
+        rows, places = np.nonzero(found >= 0)
+        found = found[rows, places]
+        columns = {"row": rows, "rank": places + 1, "neighbour": found}
+        labels = self._named(self.labels[found])
+        return pd.DataFrame({**columns, "distance": distances[rows, places], "label": labels})
+
+
+def check_single(study: Study) -> None:
+    counts = {
+        "dataset": study.sources,
+        "k": study.ks,
+        "metric": study.metrics,
+        "engines": study.engines,
+        "iterations": study.engines[0].iterations,
+    }
+    for key, given in counts.items():
+        if len(given) > 1:
+            raise study.written[key].error("gives several values, and a model takes one.")
+
+
+def fit_study(study: Study, dataset: Dataset, jobs: int | None, queries: int = 0) -> Model:
+    """`queries` is how many rows it will be asked about at once, if that is known."""
+    engine, protocol = study.engines[0], study.protocol
+    dataset = with_copies_grouped(dataset, protocol.duplicates)
+    check_task(study, dataset)
+    study = fit_ks(study, dataset.name, len(dataset.rows))
+    check_memory(study, dataset, queries, 1)
+    iterations = engine.iterations[0] if engine.iterations else None
+    score = score_of(dataset, protocol)
+    setting = Setting(0, engine, study.metrics[0], iterations, protocol, score)
+    task = Task(setting, 0, None, engine.own_ks(study.ks))
+    every_row, every_feature = (np.ones(count, bool) for count in dataset.rows.shape)
+    learner = _on_threads(jobs, learn, task, dataset, every_row, every_feature)
+    records = learner.fitted.records(learner.preparation.apply(dataset.rows[:1]))
+    return Model(engine.name, dataset.terms, learner, records, dataset.labels, jobs)
+
+
+def fit(
+    data: Any,
+    label: Any = None,
+    *,
+    classifiers: Mapping[str, Any] | None = None,
+    optimisers: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    **keys: Any,
+) -> Model:
+    """Fit one engine on all rows of `data`: a DataFrame, an array, a file or a bundled name.
+
+    `label` is a column, or the labels themselves. `keys` are those of a config, of its dataset
+    and of its engine, with `engine` for `engines`. By default: classic KNN, Euclidean distance
+    and `k="auto"`.
+    """
+    study = study_from_keywords(data, {"label": label, **keys}, own_engines(classifiers, optimisers))
+    check_single(study)
+    return fit_study(study, load_dataset(study.sources[0]), jobs)

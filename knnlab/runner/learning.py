@@ -1,0 +1,64 @@
+"""An engine and its preparation, fitted on some of a dataset's rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from knnlab.algorithms.neighbours.votes import Target, Votes
+from knnlab.datasets.dataset import Dataset
+from knnlab.datasets.dealing import derive_seed
+from knnlab.datasets.prepare import Preparation, by_first_row, fit_preparation
+from knnlab.engines.base import Fitted, Training
+from knnlab.parsing.values import AUTO, K, in_order
+from knnlab.runner.plan import Task
+from knnlab.scores import leading_score
+
+
+@dataclass(frozen=True)
+class Learner:
+    preparation: Preparation
+    fitted: Fitted
+    ks: list[K]  # the task's, with the one chosen in place of AUTO
+    classes: np.ndarray | None  # the dataset's number for each class in training
+    all_classes: int
+
+    def predict(self, prepared: np.ndarray) -> Votes:
+        """A set of votes for each of `ks`, in the dataset's class numbers."""
+        places = {k: place for place, k in enumerate(in_order(self.ks))}
+        votes, order = self.fitted.predict(prepared), [places[k] for k in self.ks]
+        if self.classes is None or votes.shares is None:
+            return Votes(votes.predictions[order], None)
+        shares = np.zeros((len(order), len(prepared), self.all_classes))
+        shares[:, :, self.classes] = votes.shares[order]
+        return Votes(self.classes[votes.predictions[order]], shares)
+
+
+def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> Learner:
+    """Fit on the rows in `mask`. `gappy` marks the features that may have values missing."""
+    setting = task.setting
+    engine, protocol, iterations = setting.engine, setting.protocol, setting.iterations
+    metric = setting.metric.name if engine.uses_metric else None
+    rows = dataset.rows.compress(mask, axis=0)
+    preparation = fit_preparation(
+        rows, dataset.categorical, gappy, protocol.scale, one_hot=metric != "hamming"
+    )
+    target, classes, seen = Target(dataset.labels[mask], None), None, []
+    if dataset.classes:
+        classes, numbers = by_first_row(target.values)
+        target, seen = Target(numbers, len(classes)), classes.tolist()
+    draw = protocol.seed, task.repeat, task.fold or 0, metric, iterations or 0
+    training = Training(
+        rows=preparation.apply(rows),
+        target=target,
+        origin=preparation.origin,
+        metric=setting.metric,
+        iterations=iterations,
+        seed=derive_seed("engine", *draw),
+        score=leading_score(target, protocol.score),
+        groups=None if dataset.groups is None else by_first_row(dataset.groups[mask])[1],
+        positive=seen.index(dataset.positive) if dataset.positive in seen else None,
+        class_names=tuple(dataset.classes[number] for number in seen),
+    )
+    ks = [engine.choose_k(training) if k == AUTO else k for k in task.ks]
+    fitted = engine.fit(training, in_order(ks))
+    return Learner(preparation, fitted, ks, classes, len(dataset.classes))
