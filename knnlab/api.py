@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, ExitStack
 from itertools import chain
 from numbers import Integral
 from os import PathLike
@@ -14,12 +14,14 @@ from knnlab.config.arguments import checked_jobs, own_engines
 from knnlab.config.load import load_study
 from knnlab.engines.plugins import classifier_engine
 from knnlab.errors import InputError
-from knnlab.runner.execute import Backlog, Progress, backlogs, execute, local_threads
+from knnlab.runner import last_run
+from knnlab.runner.execute import Backlog, Executor, Progress, backlogs, execute, local_threads
+from knnlab.runner.failures import Failures, TasksFailed, failure_message, without_failed
 from knnlab.runner.folder import Folder
 from knnlab.runner.manifest import make_manifest
 from knnlab.runner.migrations import migrate
 from knnlab.runner.plan import Plan, make_plan
-from knnlab.runner.store import open_store
+from knnlab.runner.store import Store, open_store
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,12 +40,66 @@ _MAIN_FILES = (
 )
 
 
-def remaining(plan: Plan, out: Path, fresh: bool) -> list[Backlog]:
+def _check_folder(folder: Folder, plan: Plan, replace: bool) -> None:
+    folder.check_free(_MAIN_FILES)
+    if not replace:
+        last_run.check_same_study(folder, plan)
+
+
+def remaining(plan: Plan, out: Path, fresh: bool, replace: bool = False) -> list[Backlog]:
     """What a run into `out` would compute. This writes nothing."""
     folder = Folder(out)
-    folder.check_free(_MAIN_FILES)
+    _check_folder(folder, plan, replace)
     with open_store(folder.store if folder.store.exists() else None, repair=False) as store:
         return backlogs(plan, store, fresh)
+
+
+def _executor(plan: Plan, jobs: int, scheduler: str | None) -> AbstractContextManager[Executor]:
+    if not scheduler:
+        return local_threads(plan, jobs)
+    from knnlab.runner.cluster import dask_cluster
+
+    return dask_cluster(plan, scheduler)
+
+
+def _findings(plan: Plan, store: Store, timings: dict[str, Any]) -> "Findings":
+    from knnlab.reports.findings import Findings
+    from knnlab.reports.results import Results
+    from knnlab.runner.collect import collect
+
+    frames, task_seconds = collect(plan, store)
+    manifest = make_manifest(plan, {**timings, "task_seconds": task_seconds})
+    return Findings(Results(manifest, frames))
+
+
+def _publish(folder: Folder, plan: Plan, findings: "Findings") -> None:
+    results = findings.results
+    if last_run.is_current(folder, plan, results.manifest):
+        folder.publish([], results.manifest, unchanged=folder.manifest()["files"])
+        return
+    from knnlab.reports.outputs import derived_files
+
+    folder.publish(chain(results.files(), derived_files(findings)), results.manifest)
+    last_run.note_run(folder, plan, results.manifest)
+
+
+def _failed(
+    plan: Plan, failures: Failures, store: Store, folder: Folder | None, timings: dict[str, Any]
+) -> TasksFailed:
+    """The error for `failures`. The other engines are reported, unless that would cost files."""
+    rest = without_failed(plan, failures)
+    findings = _findings(rest, store, timings) if rest else None
+    ending = "The others finished."
+    if folder:
+        ending = "The others are stored, and another run tries only those that failed."
+        if folder.manifest():
+            ending += f" The files in {folder.path} are still those of the run before."
+        elif rest and findings:
+            _publish(folder, rest, findings)
+            ending += f" {folder.path} has the tables of the engines that had no failure."
+    error = TasksFailed(failure_message(plan, failures, ending))
+    error.runs = findings.results.frames["runs"] if findings else None
+    return error
 
 
 def run_plan(
@@ -52,28 +108,26 @@ def run_plan(
     jobs: int,
     fresh: bool = False,
     scheduler: str | None = None,
-    progress: Progress = lambda done, total, share: None,
+    progress: Progress = lambda done, total, seconds: None,
+    replace: bool = False,
 ) -> "Findings":
     """Compute what the folder's store lacks and write the reports. No `out`, no files."""
     folder, start = Folder(out) if out else None, time.perf_counter()
-    if folder:
-        folder.check_free(_MAIN_FILES)
-    if scheduler:
-        from knnlab.runner.cluster import dask_cluster
-
-    with folder.locked() if folder else nullcontext():
+    with ExitStack() as stack:
+        if folder:
+            _check_folder(folder, plan, replace)
+            stack.enter_context(folder.locked())
+            _check_folder(folder, plan, replace)  # as another run may have ended meanwhile
         with open_store(folder.store if folder else None) as store:
-            work = backlogs(plan, store, fresh)
+            work, failures = backlogs(plan, store, fresh), []
             computed = sum(len(backlog.tasks) for backlog in work)
             if computed or scheduler:
-                with (
-                    dask_cluster(plan, scheduler)
-                    if scheduler
-                    else local_threads(plan, jobs) as executor
-                ):
+                with _executor(plan, jobs, scheduler) as executor:
+                    if folder and computed:
+                        last_run.outdate(folder)
                     if fresh:  # so that, if stopped, it can go on without the old results
                         store.forget(task for backlog in work for task in backlog.tasks)
-                    execute(plan, work, executor, store, progress)
+                    failures = execute(work, executor, store, progress)
             timings = {
                 "seconds": round(time.perf_counter() - start, 3),
                 "tasks_computed": computed,
@@ -81,19 +135,11 @@ def run_plan(
                 "jobs": None if scheduler else jobs,
             }
             del work
-
-            from knnlab.reports.findings import Findings
-            from knnlab.reports.results import Results
-            from knnlab.runner.collect import collect
-
-            frames, task_seconds = collect(plan, store)
-            manifest = make_manifest(plan, {**timings, "task_seconds": task_seconds})
-            findings = Findings(Results(manifest, frames))
+            if failures:
+                raise _failed(plan, failures, store, folder, timings)
+            findings = _findings(plan, store, timings)
         if folder:
-            from knnlab.reports.outputs import derived_files
-
-            results = findings.results
-            folder.publish(chain(results.files(), derived_files(findings)), results.manifest)
+            _publish(folder, plan, findings)
     return findings
 
 
@@ -126,15 +172,18 @@ def run(
     jobs: int | None = None,
     fresh: bool = False,
     scheduler: str | None = None,
+    replace: bool = False,
 ) -> "pd.DataFrame":
     """Run a study and return the rows of its runs.csv.
 
     `config` is a file, a bundled name or a mapping with a config's keys. `classifiers` enters
     scikit-learn classifiers or regressors by name, and `optimisers` functions that search for
-    features. Files are written, and finished tasks reused, only with `out`.
-    Bad input raises `InputError`, and a failed task `KnnlabError`.
+    features. Files are written, and finished tasks reused, only with `out`; `replace` lets them
+    replace another study's. Bad input raises `InputError`. A failed task raises a `KnnlabError`
+    whose `runs` are the rows of the other engines.
     """
     jobs, own = checked_jobs(jobs), own_engines(classifiers, optimisers)
     study = load_study(config if isinstance(config, Mapping) else str(config), own)
-    findings = run_plan(make_plan(study, jobs), Path(out) if out else None, jobs, fresh, scheduler)
+    plan, folder = make_plan(study, jobs), Path(out) if out else None
+    findings = run_plan(plan, folder, jobs, fresh, scheduler, replace=replace)
     return findings.results.frames["runs"]

@@ -88,6 +88,7 @@ def blobs(count, width, classes=3, seed=0):
 def results_of(folder):
     """The bytes of every file that must not depend on how a study was run."""
     paths = [p for p in Path(folder).rglob("*") if p.suffix in (".csv", ".md", ".tex")]
+    paths = [path for path in paths if path.stem != "summary-time"]
     assert paths
     return {os.path.relpath(path, folder): path.read_bytes() for path in paths}
 

@@ -170,7 +170,6 @@ def test_the_default_k_shrinks_to_fit_a_small_file():
 
 
 def test_a_study_that_cannot_fit_in_memory_is_refused(monkeypatch):
-    memory = limits.psutil.virtual_memory()._replace(available=100_000)
-    monkeypatch.setattr(limits.psutil, "virtual_memory", lambda: memory)
+    monkeypatch.setattr(limits, "free_memory", lambda: 100_000)
     with pytest.raises(knnlab.InputError, match=r"digits needs about.*--jobs"):
         knnlab.run({"dataset": "digits"})

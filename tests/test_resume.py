@@ -1,10 +1,13 @@
+import io
 import json
 import os
 import random
 import resource
 import shutil
 import signal
+import socket
 import sqlite3
+import subprocess
 import sys
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,15 +16,18 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
+import proclimits
 import pytest
-from helpers import IRIS, ROOT, cli, config, results_of, start, wait_for, write
+from helpers import IRIS, ROOT, cli, cli_process, config, results_of, start, wait_for, write
 from sklearn.dummy import DummyClassifier
 
 import knnlab
 from knnlab import api, files
 from knnlab.cli.progress import progress
+from knnlab.cli.terminal import spell_out_unprintable
 from knnlab.config.load import load_study
-from knnlab.runner import estimate, execute
+from knnlab.runner import estimate, execute, locks
+from knnlab.runner.folder import Folder
 from knnlab.runner.plan import make_plan
 from knnlab.runner.store import open_store
 from knnlab.runner.work import Finished
@@ -189,7 +195,7 @@ def test_batches_and_the_time_left_follow_the_measured_pace(monkeypatch):
     plan = make_plan(load_study({**SMALL, "metric": list(paces), "repeats": 200}), 1)
     with open_store(None) as store:
         work = execute.backlogs(plan, store, False)
-        execute.execute(plan, work, execute.Executor(submit, lambda: 1), store, progress)
+        execute.execute(work, execute.Executor(submit, lambda: 1), store, progress)
     assert sizes[5] == [1] * 200
     assert sum(sizes[0.001]) == 200
     assert len(sizes[0.001]) < 10
@@ -291,10 +297,147 @@ def test_a_failing_task_is_named_and_the_rest_finish():
     write("fail", "")
     with pytest.raises(
         knnlab.KnnlabError,
-        match=r"1 task of 6 failed.*\n  iris, mine, euclidean, repeat 1: RuntimeError: on purpose",
+        match=r"1 task failed:\n  iris, mine, euclidean, repeat 1: RuntimeError: on purpose",
     ) as caught:
         knnlab.run(SMALL, classifiers={"mine": FailsOnce()}, out="out", jobs=1)
     assert (caught.value.status, stored(), results_of("out")) == (1, 5, before)
+
+
+class Broken(DummyClassifier):
+    def fit(self, X, y):
+        raise RuntimeError("on purpose")
+
+
+@pytest.mark.parametrize("out", [None, "out"])
+def test_when_an_engine_fails_the_others_results_are_kept(out):
+    keys = {**SMALL, "engines": ["mine", "classic-knn", "gwo-knn"], "baseline": "mine"}
+    with pytest.raises(knnlab.KnnlabError, match="repeat 1 and 2 more: RuntimeError") as caught:
+        knnlab.run(keys, classifiers={"mine": Broken()}, out=out)
+    alone = knnlab.run({**SMALL, "engines": ["classic-knn", "gwo-knn"]}, out="alone")
+    pd.testing.assert_frame_equal(caught.value.runs, alone)
+    if out:
+        assert results_of(out) == results_of("alone")
+
+
+def test_when_every_engine_fails_no_table_is_written():
+    with pytest.raises(knnlab.KnnlabError, match="3 tasks failed") as caught:
+        knnlab.run({**SMALL, "engines": "mine"}, classifiers={"mine": Broken()}, out="out")
+    assert caught.value.runs is None
+    assert not list(Path("out").glob("*.csv"))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_refused"),
+    [
+        ("run a/study.yaml", "sweep-k --k 1", True),
+        ("run a/study.yaml", "run b/study.yaml", True),
+        ("run a/study.yaml", "run b/study.yaml --fresh", True),
+        ("run a/study.yaml", "run b/study.yaml --dry-run", True),
+        ("run a/study.yaml", "run copy/study.yaml", False),
+        ("sweep-k --k 1", "run a/study.yaml", True),
+        ("sweep-k --k 1", "sweep-k wine --k 1", True),
+        ("sweep-k --k 1", "sweep-k --k 2 --metric cosine", False),
+    ],
+)
+def test_another_studys_results_are_replaced_only_on_purpose(first, second, is_refused):
+    for folder, k in ("a", 1), ("b", 2), ("copy", 1):
+        config(f"{folder}/study.yaml", **SMALL | {"k": k})
+    cli(*first.split(), "--out", "out")
+    before, second = results_of("out"), [*second.split(), "--out", "out"]
+    if is_refused:
+        assert "--replace" in cli(*second, status=2).stderr
+        assert results_of("out") == before
+        second.append("--replace")
+    cli(*second)
+
+
+def test_an_edited_or_moved_study_just_runs():
+    cli("run", config(**SMALL), "--out", "out")
+    path = config(**SMALL | {"name": "renamed", "dataset": "wine"})
+    cli("run", path, "--out", "out")
+    cli("run", path.rename("moved.yaml"), "--out", "out")
+    with pytest.raises(knnlab.InputError, match=r"'renamed' on wine.*replace=True"):
+        computed()
+    knnlab.run(SMALL, out="out", replace=True)
+    assert computed(dataset="wine") == 0
+
+
+def test_reports_are_made_again_only_if_they_would_differ(monkeypatch):
+    def is_made(**changes):
+        made.clear()
+        computed(**changes)
+        return bool(made)
+
+    made = []
+    monkeypatch.setattr("knnlab.reports.outputs.pictures", lambda *_: made.append(1) or [])
+    assert [is_made(), is_made(), is_made(fresh=True), is_made()] == [True, False, True, False]
+    before = results_of("out")
+    assert [is_made(k="1-4"), is_made(), is_made(spread=False), is_made()] == [True] * 4
+    Path("out/report.md").unlink()
+    assert [is_made(), is_made()] == [True, False]
+    cli("report", "out", "--no-spread")
+    assert [is_made(), is_made()] == [True, False]
+    assert results_of("out") == before
+    cli("report", "out")
+    monkeypatch.setattr("knnlab.runner.last_run.code_hash", lambda *parts: "another release")
+    assert is_made()
+
+
+NO_LOCKS = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/fcntl.h>
+int flock(int file, int what) { errno = CAUSE; return -1; }
+int fcntl64(int file, int what, void *more) {
+    if (what == F_SETLK || what == F_SETLKW || what == F_GETLK) { errno = CAUSE; return -1; }
+    return ((int (*)(int, int, void *)) dlsym(RTLD_NEXT, "fcntl64"))(file, what, more);
+}
+int fcntl(int file, int what, void *more) { return fcntl64(file, what, more); }
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="needs LD_PRELOAD")
+@pytest.mark.parametrize("cause", ["ENOSYS", "ENOLCK"])
+def test_a_filesystem_without_locks_stores_and_resumes(cause):
+    build = ["cc", "-shared", "-fPIC", f"-DCAUSE={cause}", "-o", "no.so", write("no.c", NO_LOCKS)]
+    subprocess.run(build, check=True)
+    computed()
+    lockless = {"env": os.environ | {"LD_PRELOAD": str(Path("no.so").resolve())}}
+    run = "run", config(**SMALL | {"repeats": 5}), "--out", "out"
+    if cause == "ENOSYS":
+        assert "Reused 3" in cli_process(*run, **lockless).stderr
+        assert stored() == 5
+    else:
+        assert "3 already done" in cli_process(*run, "--dry-run", **lockless).stdout
+
+
+def test_without_locks_the_lease_of_a_killed_run_runs_out(monkeypatch, caplog):
+    monkeypatch.setattr(locks, "has_locks", lambda folder: False)
+    monkeypatch.setattr(locks, "_LEASE_SECONDS", 0.3)
+    with Folder(Path("out")).locked():
+        lease = Path("out/.knnlab/lease").read_text()
+    assert socket.gethostname() in lease
+    write("out/.knnlab/lease", lease.replace(socket.gethostname(), "another-node"))
+    assert computed() == 3
+    assert "If it was killed" in caplog.text
+
+
+def test_cores_and_memory_follow_a_containers_limits(monkeypatch):
+    monkeypatch.setattr(proclimits, "get_cpu_limit", lambda: 0.5)
+    monkeypatch.setattr(proclimits, "get_memory_budget", lambda: SimpleNamespace(available=10**6))
+    computed()
+    assert json.loads(Path("out/manifest.json").read_text())["timings"]["jobs"] == 1
+    with pytest.raises(knnlab.InputError, match="GB are free"):
+        computed(dataset="digits")
+
+
+def test_what_a_code_page_lacks_is_spelled_out(monkeypatch):
+    for name in "stdout", "stderr":
+        monkeypatch.setattr(sys, name, io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    spell_out_unprintable()
+    print("é ± 1, p ≤ 0.05, ж", end="", flush=True)
+    assert sys.stdout.buffer.getvalue().decode("cp1252") == "é ± 1, p <= 0.05, \\u0436"
 
 
 def test_files_of_the_users_are_never_replaced_or_removed():

@@ -1,5 +1,6 @@
 """Long work as short blocks, which can share threads and can be stopped between blocks."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -16,11 +17,21 @@ _BLOCK_STEPS = 2e8  # a few hundredths of a second
 
 
 def cores() -> int:
-    """The cores that this process may use, which a batch system can limit."""
+    """The cores that this process may use, which a container or a batch system can limit."""
+    import proclimits
+
     process = psutil.Process()
-    return (
-        len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
-    )
+    own = process.cpu_affinity() if hasattr(process, "cpu_affinity") else None
+    count = len(own) if own else psutil.cpu_count() or 1
+    return min(count, math.ceil(proclimits.get_cpu_limit() or count))
+
+
+def free_memory() -> int:
+    """The bytes that this process may still take, under the same limits."""
+    import proclimits
+
+    free, budget = psutil.virtual_memory().available, proclimits.get_memory_budget()
+    return min(free, budget.available) if budget else free
 
 
 class Threads(ThreadPoolExecutor):

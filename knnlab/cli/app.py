@@ -11,8 +11,8 @@ from typer import Argument, Option
 
 from knnlab import __version__
 from knnlab.cli import options as o
-from knnlab.cli.terminal import note, route_notes, say
-from knnlab.datasets.source import Questions
+from knnlab.cli.terminal import note, route_notes, say, spell_out_unprintable
+from knnlab.datasets.questions import Questions
 from knnlab.errors import KnnlabError, counted
 
 app = typer.Typer(
@@ -54,6 +54,7 @@ def run(
     scheduler: Annotated[
         o.Text, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
+    replace: o.Replace = False,
 ) -> None:
     """Run the study in a config, or resume it."""
     from knnlab.config.load import load_study
@@ -63,9 +64,9 @@ def run(
 
     out = out or study.default_folder
     if dry_run:
-        running.dry_run(study, out, jobs, fresh)
+        running.dry_run(study, out, jobs, fresh, replace)
         return
-    findings = running.run_study(study, out, jobs, fresh, scheduler)
+    findings = running.run_study(study, out, jobs, fresh, scheduler, replace)
     from knnlab.cli.display import show_study
 
     show_study(findings)
@@ -112,6 +113,7 @@ def sweep_k(
     positive: o.Positive = None,
     test: o.Test = None,
     jobs: o.Jobs = None,
+    replace: o.Replace = False,
 ) -> None:
     """Show accuracy against k, with no config file.
 
@@ -120,7 +122,7 @@ def sweep_k(
     study = o.study_from("sweep-k", dataset, "DATASET", locals())
     from knnlab.cli.running import run_study
 
-    findings = run_study(study, out, jobs)
+    findings = run_study(study, out, jobs, replace=replace)
     from knnlab.cli.display import show_sweep
 
     show_sweep(findings)
@@ -256,8 +258,7 @@ def exit_status(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    spell_out_unprintable()
     status = exit_status(sys.argv[1:])
     # A normal exit would wait for compiled code, which cannot be interrupted.
     sys.stdout.flush()

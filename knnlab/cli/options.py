@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Dataset = Annotated[
     str, Argument(metavar="DATASET", help="A data file, or iris, wine, breast-cancer or digits.")
 ]
+Replace = Annotated[bool, Option("--replace", help="Replace another study's results in DIR.")]
 Jobs = Annotated[
     int | None, Option(min=1, max=4096, metavar="N", help="Threads to use. Default: every core.")
 ]

@@ -31,12 +31,13 @@ def run_study(
     jobs: int | None,
     fresh: bool = False,
     scheduler: str | None = None,
+    replace: bool = False,
 ) -> "Findings":
     jobs = jobs or cores()
     try:
         plan = _planned(study, jobs)
         with progress() as shown:
-            findings = api.run_plan(plan, out, jobs, fresh, scheduler, shown)
+            findings = api.run_plan(plan, out, jobs, fresh, scheduler, shown, replace)
     except KeyboardInterrupt:
         again = "Run the same command without --fresh" if fresh else "Run the same command"
         if out:
@@ -50,10 +51,10 @@ def run_study(
     return findings
 
 
-def dry_run(study: Study, out: Path, jobs: int | None, fresh: bool) -> None:
+def dry_run(study: Study, out: Path, jobs: int | None, fresh: bool, replace: bool) -> None:
     jobs = jobs or cores()
     plan = _planned(study, jobs)
-    work = api.remaining(plan, out, fresh)
+    work = api.remaining(plan, out, fresh, replace)
     rows = [
         [
             plan.datasets[backlog.setting.dataset].name,

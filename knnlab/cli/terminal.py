@@ -1,11 +1,37 @@
 """Lines of text for the terminal: results on standard output, notes on standard error."""
 
+import codecs
 import logging
 import shutil
 import sys
 import textwrap
 
 from knnlab.escape import printable
+
+_PLAIN_SIGNS = {
+    "±": "+/-",
+    "†": "+",
+    "≥": ">=",
+    "≤": "<=",
+    "–": "-",
+    "−": "-",
+    "²": "2",
+    "×": "x",
+    "…": "...",
+}
+
+
+def _spelled_out(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    plain = error.object[error.start : error.end].translate(str.maketrans(_PLAIN_SIGNS))
+    return plain.encode("ascii", "backslashreplace").decode(), error.end
+
+
+def spell_out_unprintable() -> None:
+    """Write in ASCII what the output's encoding lacks, as Windows' code pages lack much."""
+    codecs.register_error("knnlab", _spelled_out)
+    for stream in sys.stdout, sys.stderr:
+        stream.reconfigure(errors="knnlab")  # type: ignore[union-attr]
 
 
 def width() -> int:

@@ -13,7 +13,7 @@ from knnlab.parsing.nodes import Node
 
 OPTIONS = {key: parse for engine in ENGINES.values() for key, parse in engine.parsers().items()}
 # At the top level these apply to every engine that has them.
-_SHARED = ("iterations", "weights", "a_range", "wolves", "inner", "error_weight", "screen")
+_SHARED = ("iterations", "weights", "a_range", "wolves", "inner", "error_weight", "screen", "tiebreak")
 SHARED_OPTIONS = tuple(key for key in _SHARED if key in OPTIONS)
 
 
@@ -34,7 +34,7 @@ def parse_engine(node: Node, shared: Mapping[str, Any], own: Mapping[str, Engine
             f"{node.place}: 'engine' is missing. Write {{engine: gwo-knn, name: ...}}."
         )
     default = _find(given["engine"], own)
-    parsers = default.parsers()
+    parsers = default.parsers_among(own)
     if isinstance(node.value, dict):
         node.fields(["engine", "name", *parsers], f"option of {default.kind}")
     options = {key: value for key, value in shared.items() if key in parsers}

@@ -46,7 +46,7 @@ class Protocol:
 
     def sentence(self, dataset: "Dataset") -> str:
         text = f"{counted(self.repeats, 'repeat')} {self.splitting.phrase(dataset)}"
-        if group := dataset.summary.get("group"):
+        if group := dataset.summary["group"]:
             text += f", keeping the rows of each {group} together"
         return text
 

@@ -123,6 +123,10 @@ class Engine(ABC):
     def parsers(self) -> dict[str, Parser]:
         return {own.name: own.metadata["parse"] for own in fields(self) if own.metadata}
 
+    def parsers_among(self, own: Mapping[str, Engine]) -> dict[str, Parser]:
+        """The same, where an option may name one of the caller's `own` engines."""
+        return self.parsers()
+
     def options(self) -> dict[str, Any]:
         """The value of each option but `iterations`, of which a task has just one."""
         return {key: getattr(self, key) for key in self.parsers() if key != "iterations"}

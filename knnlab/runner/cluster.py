@@ -2,6 +2,7 @@
 
 import logging
 import pickle
+import platform
 import time
 import warnings
 from collections.abc import Iterator
@@ -17,8 +18,10 @@ from knnlab.runner.execute import Executor
 from knnlab.runner.plan import Plan, Task, engine_code
 
 _CONNECT_SECONDS = 5
+# Another Python's bytecode can crash a worker, and workers can join at any time. So code travels
+# as bytes, and this text unpacks it only where the version is right.
+_GUARDED = "loads(code)(*arguments) if python()[:2] == ours else 'has Python ' + '.'.join(python())"
 log = logging.getLogger("knnlab")
-
 
 _unpacked = lru_cache(1)(pickle.loads)
 
@@ -58,7 +61,7 @@ def _own_code_travels(plan: Plan) -> Iterator[None]:
 
 def _remote_functions() -> tuple[Any, Any]:
     """Nested, so that they travel as code and work on a worker with any knnlab, or none."""
-    ours = f"knnlab {__version__} (engine code {engine_code()})"
+    ours = _ours()
 
     def mismatch() -> str:
         try:
@@ -71,7 +74,7 @@ def _remote_functions() -> tuple[Any, Any]:
                 from knnlab.runner.plan import engine_code
 
                 theirs += f" (engine code {engine_code()})"
-        return "" if theirs == ours else f"has {theirs}, but this is {ours}"
+        return "" if theirs == ours else f"has {theirs}"
 
     def run(tasks: bytes, dataset: bytes) -> Any:
         # Workers can join at any time, so each batch checks before it unpacks anything.
@@ -84,8 +87,36 @@ def _remote_functions() -> tuple[Any, Any]:
     return mismatch, run
 
 
-def _wrong_version(worker: str, problem: str) -> InputError:
-    return InputError(f"--scheduler: {worker} {problem}. Install the same knnlab on every worker.")
+def _guarded(function: Any, *arguments: Any) -> tuple[Any, ...]:
+    """What to hand Dask in place of `function` and its `arguments`."""
+    import cloudpickle
+
+    python = platform.python_version_tuple
+    names = {"loads": pickle.loads, "python": python, "ours": python()[:2]}
+    return eval, _GUARDED, names | {"code": cloudpickle.dumps(function), "arguments": arguments}
+
+
+def _ours() -> str:
+    return f"knnlab {__version__} (engine code {engine_code()})"
+
+
+def _wrong_version(where: str, problem: str) -> InputError:
+    return InputError(
+        f"--scheduler: {where} {problem}, but this is {_ours()} on Python "
+        f"{platform.python_version()}. Install the same versions everywhere."
+    )
+
+
+def _check_versions(client: Any, mismatch: Any) -> None:
+    versions = client.get_versions()
+    places = {f"the worker at {address}": found for address, found in versions["workers"].items()}
+    for where, found in {"the scheduler": versions["scheduler"], **places}.items():
+        python = found["host"]["python"].split(".")[:3]
+        if python[:2] != list(platform.python_version_tuple()[:2]):
+            raise _wrong_version(where, f"has Python {'.'.join(python)}")
+    for address, problem in client.run(*_guarded(mismatch), on_error="ignore").items():
+        if problem:
+            raise _wrong_version(f"the worker at {address}", problem)
 
 
 def _lost(address: str) -> KnnlabError:
@@ -101,9 +132,7 @@ class _Cluster:
         mismatch, self.run = _remote_functions()
         self.datasets: dict[int, Any] = {}
         self.threads, self.asked = -1, -1e9
-        for worker, problem in client.run(mismatch, on_error="ignore").items():
-            if problem:
-                raise _wrong_version(f"the worker at {worker}", problem)
+        _check_versions(client, mismatch)
 
     def slots(self) -> int:
         if self.client.status != "running":
@@ -127,7 +156,7 @@ class _Cluster:
             packed = cloudpickle.dumps(self.plan.datasets[place])
             self.datasets[place] = self.client.submit(bytes, packed, pure=False)
         remote = self.client.submit(
-            self.run, cloudpickle.dumps(batch), self.datasets[place], pure=False
+            *_guarded(self.run, cloudpickle.dumps(batch), self.datasets[place]), pure=False
         )
         local: Future = Future()
 
@@ -140,9 +169,8 @@ class _Cluster:
                     local.set_result(result)
             except BaseException as error:
                 if isinstance(error, KilledWorker) or ended.status == "error":
-                    local.set_result(
-                        [Finished(None, 0, f"{type(error).__name__}: {error}")] * len(batch)
-                    )
+                    failed = Finished(None, 0, f"{type(error).__name__}: {error}")
+                    local.set_result([failed] * len(batch))
                 else:
                     local.set_exception(_lost(self.address))
 
@@ -161,6 +189,7 @@ def dask_cluster(plan: Plan, address: str) -> Iterator[Executor]:
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with warnings.catch_warnings(), _own_code_travels(plan):
         warnings.filterwarnings("ignore", message="Sending large graph")
+        warnings.filterwarnings("ignore", message="Mismatched versions")  # we check what matters
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

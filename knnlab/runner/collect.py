@@ -19,7 +19,7 @@ from knnlab.scores import SCORES
 
 _MOST_PAIRS = 1000
 _CELL = ["dataset", "engine", "metric", "iterations", "k"]
-_WHOLE = ["iterations", "fold", "correct", *(name for name, scalar in SCALARS.items() if scalar.whole)]
+_WHOLE = ["iterations", "fold", "correct", "groups", *(name for name, scalar in SCALARS.items() if scalar.whole)]
 _SUMMARIES = {
     "confusion": ["actual", "predicted", "count"],
     "curves": ["measure", "iteration", "median"],
@@ -117,6 +117,8 @@ def _runs(plan: Plan, setting: Setting, cells: dict[K, _Cell]) -> pd.DataFrame:
     repeats, folds = zip(*setting.splits, strict=True)
     keys = pd.DataFrame([_keys(plan, setting, k) for k in cells], columns=_CELL)
     columns: dict[str, Any] = {"repeat": np.tile(repeats, len(cells)), "score": setting.score}
+    if groups := plan.datasets[setting.dataset].summary["groups"]:
+        columns["groups"] = groups
     if any(folds):
         columns["fold"] = np.tile(folds, len(cells))
     for name in {name for cell in cells.values() for name in cell.columns}:
@@ -153,7 +155,7 @@ def collect(plan: Plan, store: Store) -> Collected:
             for name in _SUMMARIES:
                 summaries[name] += [(*keys, *row) for row in getattr(cell, name)()]
     columns = [*_CELL, "repeat", "fold", "correct", "total", *SCORES, *SCALARS]
-    columns += ["features", "feature_weights", "train", "score", "jackknife"]
+    columns += ["features", "feature_weights", "train", "groups", "score", "jackknife"]
     frames = {"runs": _typed(pd.concat(runs, ignore_index=True), columns, plan.study.ks)}
     for name, rows in summaries.items():
         if rows:

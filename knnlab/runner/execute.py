@@ -13,7 +13,7 @@ from itertools import islice, product
 from statistics import median_low
 
 from knnlab.algorithms.parallel import threads
-from knnlab.errors import KnnlabError, counted
+from knnlab.runner.failures import Failures
 from knnlab.runner.plan import Plan, Setting, Task
 from knnlab.runner.store import Store
 
@@ -87,10 +87,8 @@ def _batches(work: list[Backlog]) -> Iterator[tuple[Backlog, list[Task]]]:
             yield backlog, batch
 
 
-def execute(
-    plan: Plan, work: list[Backlog], executor: Executor, store: Store, progress: Progress
-) -> None:
-    """Run every task, storing each as it ends. Failures are raised once the rest have finished."""
+def execute(work: list[Backlog], executor: Executor, store: Store, progress: Progress) -> Failures:
+    """Run every task, storing each as it ends. One that fails does not stop the rest."""
     left = {backlog.setting.digest: len(backlog.tasks) for backlog in work}
     total = sum(left.values()) + sum(backlog.done for backlog in work)
     waiting, failures = _batches(work), []
@@ -112,16 +110,9 @@ def execute(
                 backlog.times.append(finished.seconds)
                 worked += finished.seconds
                 if finished.outcome is None:
-                    failures.append(f"  {plan.name(task)}: {finished.failure}")
+                    failures.append((task, finished.failure))
                 else:
                     store.put(task, finished.seconds, finished.outcome)
         store.commit_if_due()
-    if failures:
-        more = [f"  and {len(failures) - 10:,} more"] if len(failures) > 10 else []
-        heading = (
-            f"{counted(len(failures), 'task')} of {total:,} failed, so no tables were written:"
-        )
-        ending = (
-            "The others finished. Into the same folder, another run tries only those that failed."
-        )
-        raise KnnlabError("\n".join([heading, *sorted(failures)[:10], *more, ending]))
+    store.commit()
+    return failures

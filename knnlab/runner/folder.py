@@ -10,9 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from knnlab.errors import InputError, KnnlabError
+from knnlab.runner.locks import acquired
 
 FORMAT = 2
 MANIFEST = "manifest.json"
@@ -25,7 +24,7 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _read_object(path: Path) -> dict[str, Any]:
+def read_object(path: Path) -> dict[str, Any]:
     try:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError, RecursionError):
@@ -48,13 +47,14 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path, self._private = path, path / ".knnlab"
         self.store = self._private / "store.sqlite"
+        self.last_run = self._private / "last-run.json"
         # The files that knnlab wrote, listed before they move into place, so that neither a kill
         # midway nor a lost manifest leaves any unclaimed.
         self._ledger = self._private / "written.json"
 
     def manifest(self) -> dict[str, Any]:
         """The manifest; empty if there is none that knnlab wrote."""
-        manifest = _read_object(self.path / MANIFEST)
+        manifest = read_object(self.path / MANIFEST)
         version = manifest.get("format_version")
         if isinstance(version, int) and version > FORMAT:
             raise InputError(
@@ -70,7 +70,7 @@ class Folder:
             raise InputError(
                 f"{self.path}: no readable {MANIFEST} here. Give a folder that `knnlab run` wrote."
             )
-        if _read_object(self._ledger).get("unfinished"):
+        if read_object(self._ledger).get("unfinished"):
             raise InputError(
                 f"{self.path}: a run stopped while writing here. Run the study again to finish it."
             )
@@ -80,7 +80,12 @@ class Folder:
         """The files here that knnlab wrote, with their digests."""
         manifest = self.manifest()
         listed = {**manifest["files"], MANIFEST: ""} if manifest else {}
-        return {**listed, **_read_object(self._ledger).get("files", {})}
+        return {**listed, **read_object(self._ledger).get("files", {})}
+
+    def digests(self) -> dict[str, str]:
+        """The digest that each file in the manifest has now, if it is still there."""
+        paths = {name: self.path / name for name in self.manifest().get("files", {})}
+        return {name: _digest(path) for name, path in paths.items() if path.is_file()}
 
     def check_free(self, names: Iterable[str]) -> None:
         """Refuse to replace a file that knnlab did not write, or to write where it cannot."""
@@ -103,17 +108,11 @@ class Folder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Create the folder, and wait until no other run is using it."""
-        lock = FileLock(self._private / "lock")
         try:
             self._private.mkdir(parents=True, exist_ok=True)
-            try:
-                lock.acquire(timeout=0)
-            except Timeout:
-                log.warning(f"Another run is using {self.path}. Waiting for it to end.")
-                lock.acquire()
             (self._private / ".gitignore").write_text("*\n")
+            lock = acquired(self._private)
         except OSError as error:
-            lock.release()
             raise InputError(
                 f"{self.path}: cannot write results here: {error.strerror}. "
                 "Choose another folder with --out."
@@ -165,7 +164,7 @@ class Folder:
 
     def _keep_edits(self, names: Iterable[str]) -> None:
         """Copy aside each file that is about to be replaced and that the user has changed."""
-        records = self.manifest().get("files", {}), _read_object(self._ledger).get("files", {})
+        records = self.manifest().get("files", {}), read_object(self._ledger).get("files", {})
         for name in names:
             path = self.path / name
             if path.is_file() and (digest := _digest(path)) not in (

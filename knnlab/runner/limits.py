@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-import psutil
-
+from knnlab.algorithms.parallel import free_memory
 from knnlab.config.study import Protocol, Study
 from knnlab.datasets.dataset import Dataset
 from knnlab.engines.base import LARGEST_AUTO_K, Engine
@@ -81,7 +80,7 @@ def check_memory(study: Study, dataset: Dataset, queries: int, at_once: int) -> 
         queries = max(queries, rows)
     votes = len(study.ks) * (6 + 4 * len(dataset.classes))
     needed = at_once * 8 * (4 * rows * dataset.width + queries * (3 * k + votes))
-    available = psutil.virtual_memory().available
+    available = free_memory()
     if needed > available:
         raise InputError(
             f"{study.origin}: {dataset.name} needs about {needed / 1e9:,.1f} GB "

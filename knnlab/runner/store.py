@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knnlab.errors import InputError, KnnlabError, counted
+from knnlab.runner.locks import has_locks
 from knnlab.runner.plan import Task
 
 FORMAT = 1
@@ -60,10 +61,13 @@ class Store:
     def forget(self, tasks: Iterable[Task]) -> None:
         self._database.executemany("DELETE FROM outcomes WHERE key = ?", ([t.key] for t in tasks))
 
+    def commit(self) -> None:
+        self._database.commit()
+        self._committed = time.monotonic()
+
     def commit_if_due(self) -> None:
         if time.monotonic() - self._committed >= _COMMIT_SECONDS:
-            self._database.commit()
-            self._committed = time.monotonic()
+            self.commit()
 
     def under(self, digest: str) -> dict[str, list[Stored]]:
         """The sound records of one setting, by task key, oldest first."""
@@ -79,8 +83,12 @@ class Store:
         return found
 
 
-def _connect(path: Path | None) -> sqlite3.Connection:
-    database = sqlite3.connect(path or ":memory:", timeout=30)
+def _connect(path: Path | None, writing: bool = True) -> sqlite3.Connection:
+    name = str(path.resolve()) if path else ":memory:"
+    if path and not has_locks(path.parent):
+        # A writer holds the folder's lease. A reader must not undo what that writer has begun.
+        name = path.resolve().as_uri() + ("?nolock=1" if writing else "?immutable=1")
+    database = sqlite3.connect(name, timeout=30, uri=True)
     database.text_factory = bytes
     return database
 
@@ -91,8 +99,8 @@ def _is_damage(error: sqlite3.Error) -> bool:
     )
 
 
-def _is_whole(path: Path) -> bool:
-    with closing(_connect(path)) as database:
+def _is_whole(path: Path, writing: bool) -> bool:
+    with closing(_connect(path, writing)) as database:
         try:
             version = database.execute("PRAGMA user_version").fetchone()[0]
             if version > FORMAT:
@@ -147,13 +155,13 @@ def _salvage(path: Path) -> None:
 def open_store(path: Path | None, repair: bool = True) -> Iterator[Store]:
     """The store at `path`, or one in memory. However the block ends, what was put is kept."""
     try:
-        if path and path.exists() and not _is_whole(path):
+        if path and path.exists() and not _is_whole(path, repair):
             if repair:
                 _salvage(path)
             else:
                 log.warning(f"{path} is damaged. A run will keep what is sound in it.")
                 path = None
-        with closing(_connect(path)) as database:
+        with closing(_connect(path, repair)) as database:
             if not database.execute("PRAGMA user_version").fetchone()[0]:
                 database.executescript(_SCHEMA)
             try:
@@ -161,8 +169,13 @@ def open_store(path: Path | None, repair: bool = True) -> Iterator[Store]:
             finally:
                 database.commit()
     except sqlite3.Error as error:
+        name = getattr(error, "sqlite_errorname", "")
+        advice = "Mend that"
+        if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_FSYNC"):
+            advice = "The disk or your quota may be full. Free some space"
+        elif name.startswith("SQLITE_BUSY"):
+            advice = "Close the program that has it open"
         raise KnnlabError(
-            f"{path}: cannot store results: {error}. "
-            "Is the disk full? Tasks stored so far are safe. "
-            "Free some space and run the same command again."
+            f"{path}: cannot store results: {error}. Tasks stored so far are safe. "
+            f"{advice} and run the same command again."
         ) from error

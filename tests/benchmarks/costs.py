@@ -19,7 +19,7 @@ from knnlab.runner.store import open_store
 
 def compute(plan, store, jobs):
     with open_store(store) as opened, local_threads(plan, jobs) as executor:
-        execute(plan, backlogs(plan, opened, True), executor, opened, lambda *_: None)
+        execute(backlogs(plan, opened, True), executor, opened, lambda *_: None)
 
 
 def paper_at(repeats):
