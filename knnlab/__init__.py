@@ -14,7 +14,12 @@ __version__ = "0.1.0"
 __all__ = ["InputError", "KnnlabError", "Model", "fit", "minimize", "run"]
 
 # Imported on first use, so that the command line starts without NumPy.
-_HOMES = {"minimize": "knnlab.algorithms.optimisers.minimize", "run": "knnlab.api", "Model": "knnlab.model", "fit": "knnlab.model",}
+_HOMES = {
+    "minimize": "knnlab.algorithms.optimisers.minimize",
+    "run": "knnlab.api",
+    "Model": "knnlab.model",
+    "fit": "knnlab.model",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,16 +4,12 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from itertools import chain
-from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from knnlab.algorithms.parallel import cores
 from knnlab.config.arguments import checked_jobs, own_engines
 from knnlab.config.load import load_study
-from knnlab.engines.plugins import classifier_engine
-from knnlab.errors import InputError
 from knnlab.runner import last_run
 from knnlab.runner.execute import Backlog, Executor, Progress, backlogs, execute, local_threads
 from knnlab.runner.failures import Failures, TasksFailed, failure_message, without_failed

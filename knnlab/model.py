@@ -174,6 +174,8 @@ def fit(
     and of its engine, with `engine` for `engines`. By default: classic KNN, Euclidean distance
     and `k="auto"`.
     """
-    study = study_from_keywords(data, {"label": label, **keys}, own_engines(classifiers, optimisers))
+    study = study_from_keywords(
+        data, {"label": label, **keys}, own_engines(classifiers, optimisers)
+    )
     check_single(study)
     return fit_study(study, load_dataset(study.sources[0]), jobs)

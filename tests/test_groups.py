@@ -110,7 +110,9 @@ def test_a_test_file_is_scored_as_scikit_learn_does():
     dataset = {"path": table_file("train.csv", rows[:150], labels[:150]), "test": "test.csv"}
     runs = knnlab.run({**ONE_NN, "dataset": dataset, "k": 3, "repeats": 2})
     peer = make_pipeline(MinMaxScaler(), KNeighborsClassifier(3)).fit(rows[:150], labels[:150])
-    assert runs["accuracy"].tolist() == pytest.approx([100 * peer.score(rows[150:], labels[150:])] * 2)
+    assert runs["accuracy"].tolist() == pytest.approx(
+        [100 * peer.score(rows[150:], labels[150:])] * 2
+    )
     assert runs[["train", "total"]].to_numpy().tolist() == [[150, 50]] * 2
     with pytest.raises(knnlab.InputError, match="cannot go with a test file"):
         knnlab.run({"dataset": dataset, "folds": 3})

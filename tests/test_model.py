@@ -48,7 +48,9 @@ def test_a_pickled_model_predicts_as_the_command_does(engine):
     new.to_csv("new.csv", index=False)
     options = {"iterations": 5} if ENGINES[engine].iterations else {}
     model = pickle.loads(pickle.dumps(knnlab.fit(train, "species", engine=engine, **options)))
-    done = cli("predict", "train.csv", "new.csv", "--out", "o.csv", "--engine", engine, "--iterations", 5)
+    done = cli(
+        "predict", "train.csv", "new.csv", "--out", "o.csv", "--engine", engine, "--iterations", 5
+    )
     written, shuffled = pd.read_csv("o.csv"), new[new.columns[::-1]]
     assert model.predict(shuffled).tolist() == written["prediction"].tolist()
     shares = model.predict_proba(shuffled)
@@ -108,7 +110,11 @@ def test_a_regression_study_scores_as_scikit_learn_does():
         peer = KNeighborsRegressor(row.k, metric=row.metric).fit(rows[train], prices[train])
         errors = peer.predict(rows[~train]) - prices[~train]
         assert (row.r2, row.mae, row.rmse) == pytest.approx(
-            (peer.score(rows[~train], prices[~train]), abs(errors).mean(), (errors**2).mean() ** 0.5)
+            (
+                peer.score(rows[~train], prices[~train]),
+                abs(errors).mean(),
+                (errors**2).mean() ** 0.5,
+            )
         )
     assert "RMSE" in cli("report", "out").stdout
 

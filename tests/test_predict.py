@@ -98,7 +98,10 @@ def test_large_values_through_the_command():
         "--scale",
         "none",
     )
-    assert Path("o.csv").read_text() == "x,prediction,vote_share,share_far,share_near\n1e9,near,1,0,1\n"
+    assert (
+        Path("o.csv").read_text()
+        == "x,prediction,vote_share,share_far,share_near\n1e9,near,1,0,1\n"
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from knnlab import __version__
 from knnlab.cli import options as o
 from knnlab.cli.terminal import note, route_notes, say, spell_out_unprintable
 from knnlab.datasets.questions import Questions
-from knnlab.errors import KnnlabError, counted
+from knnlab.errors import KnnlabError
 
 app = typer.Typer(
     help="Run, audit and publish studies of KNN and Grey Wolf Optimizer hybrids.",

@@ -13,7 +13,16 @@ from knnlab.parsing.nodes import Node
 
 OPTIONS = {key: parse for engine in ENGINES.values() for key, parse in engine.parsers().items()}
 # At the top level these apply to every engine that has them.
-_SHARED = ("iterations", "weights", "a_range", "wolves", "inner", "error_weight", "screen", "tiebreak")
+_SHARED = (
+    "iterations",
+    "weights",
+    "a_range",
+    "wolves",
+    "inner",
+    "error_weight",
+    "screen",
+    "tiebreak",
+)
 SHARED_OPTIONS = tuple(key for key in _SHARED if key in OPTIONS)
 
 

@@ -3,8 +3,8 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,13 @@ from knnlab.scores import SCORES
 
 _MOST_PAIRS = 1000
 _CELL = ["dataset", "engine", "metric", "iterations", "k"]
-_WHOLE = ["iterations", "fold", "correct", "groups", *(name for name, scalar in SCALARS.items() if scalar.whole)]
+_WHOLE = [
+    "iterations",
+    "fold",
+    "correct",
+    "groups",
+    *(name for name, scalar in SCALARS.items() if scalar.whole),
+]
 _SUMMARIES = {
     "confusion": ["actual", "predicted", "count"],
     "curves": ["measure", "iteration", "median"],
@@ -122,7 +128,7 @@ def _runs(plan: Plan, setting: Setting, cells: dict[K, _Cell]) -> pd.DataFrame:
     if any(folds):
         columns["fold"] = np.tile(folds, len(cells))
     for name in {name for cell in cells.values() for name in cell.columns}:
-        values = [cell.columns.pop(name, None) or [None] * len(repeats) for cell in cells.values()]
+        values = [cell.columns.pop(name, []) or [None] * len(repeats) for cell in cells.values()]
         is_number = name in SCORES or name in SCALARS
         columns[name] = np.array(values, np.float64 if is_number else None).ravel()
     return keys.loc[keys.index.repeat(len(repeats))].assign(**columns)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from knnlab.algorithms.parallel import free_memory
 from knnlab.config.study import Protocol, Study
 from knnlab.datasets.dataset import Dataset
+from knnlab.datasets.splits import Sizes
 from knnlab.engines.base import LARGEST_AUTO_K, Engine
 from knnlab.errors import InputError, counted, joined, listed
-from knnlab.scores import SCORES
-from knnlab.datasets.splits import Sizes
 from knnlab.parsing.values import AUTO, K
+from knnlab.scores import SCORES
 
 
 def check_task(study: Study, dataset: Dataset) -> None:

@@ -7,10 +7,10 @@ from importlib.metadata import version
 from typing import Any
 
 from knnlab import __version__
-from knnlab.runner.plan import Plan, engine_code, score_of, target_of
 from knnlab.config.study import Protocol
 from knnlab.datasets.dataset import Dataset
 from knnlab.runner.copies import about_copies
+from knnlab.runner.plan import Plan, engine_code, score_of, target_of
 from knnlab.scores import all_scores, guessing
 
 _LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "pandas", "matplotlib")

@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.algorithms.neighbours.metrics import Metric
+from knnlab.algorithms.neighbours.votes import Target
 from knnlab.config.study import Protocol, Study
 from knnlab.datasets.dataset import Dataset, load_datasets
 from knnlab.datasets.splits import GivenTest
-from knnlab.algorithms.neighbours.votes import Target
-from knnlab.scores import leading_score
-from knnlab.runner.copies import with_copies_grouped
 from knnlab.engines.base import Engine
 from knnlab.files import code_hash
 from knnlab.parsing.values import K
-from knnlab.runner.limits import check_task, check_memory, fit_ks, split_sizes
+from knnlab.runner.copies import with_copies_grouped
+from knnlab.runner.limits import check_memory, check_task, fit_ks, split_sizes
+from knnlab.scores import leading_score
 
 
 def engine_code() -> str:
