@@ -6,26 +6,41 @@ import struct
 import numpy as np
 
 
-def total(metric, p, x, y):
-    gaps = [a - b for a, b in zip(x, y, strict=True)]
+def totals(metric, rows, point):
+    """The distances before their final root, summed column by column. Minkowski's p is 3."""
+    gaps = np.subtract(rows, point)
     if metric == "chebyshev":
-        return max(map(abs, gaps))
-    term = {
+        return abs(gaps).max(axis=1)
+    terms = {
         "euclidean": lambda d: d * d,
         "manhattan": abs,
         "signed": lambda d: d,
-        "minkowski": lambda d: math.prod([abs(d)] * int(p)) if p == int(p) else abs(d) ** p,
-        "hamming": lambda d: float(d != 0),
-    }[metric]
-    result = 0.0
-    for gap in gaps:
-        result += term(gap)
-    return result
+        "minkowski": lambda d: abs(d * d * d),
+        "hamming": lambda d: d != 0,
+    }[metric](gaps)
+    return terms.cumsum(axis=1, dtype=float)[:, -1]
 
 
-def neighbours(metric, p, rows, query, k, allowed=None):
-    places = range(len(rows)) if allowed is None else allowed
-    return sorted(places, key=lambda i: (total(metric, p, rows[i], query), i))[:k]
+def neighbours(metric, rows, query, k, ties=False):
+    """By their totals to 36 bits, and then in row order."""
+    fractions, exponents = np.frexp(totals(metric, rows, query))
+    rounded = np.ldexp(np.floor(fractions * 2**36 + 0.5), exponents)
+    order = np.argsort(rounded, kind="stable")
+    return order[: (rounded <= rounded[order[k - 1]]).sum() if ties else k].tolist()
+
+
+def parts(metric, rows, query, ks, weights):
+    """Each row's part (ks, rows) of the vote, for rows whose totals are whole numbers."""
+    root = {"euclidean": 2, "minkowski": 3}.get(metric, 1)
+    distances, result = totals(metric, rows, query) ** (1 / root), []
+    for k in np.minimum(ks, len(rows)):
+        kth = np.sort(distances)[k - 1]
+        nearer, tied = distances < kth, distances == kth
+        votes = nearer + tied * (k - nearer.sum()) / tied.sum()
+        if weights == "distance":
+            votes = votes / distances if distances.min() > 0 else votes * (distances == 0)
+        result.append(votes / votes.sum())
+    return np.array(result)
 
 
 def majority(labels):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import plain
@@ -33,18 +34,19 @@ def readable(form, reading, metric, wolves, query, iterations, a_range, seed):
     if metric == "manhattan" and reading.manhattan == "signed":
         metric = "signed"
 
-    def distance(pack, point):
-        return [plain.total(metric, 3, wolf, point.tolist()) for wolf in pack.tolist()]
-
+    distance = partial(plain.totals, metric)
     return form(reading, iterations, distance, plain.draws(reading, seed, query, wolves), *a_range)
 
 
 def agree(form, reading, metric, k, iterations, a_range=(0, 2), seed=7, rows=TRAIN, count=3):
     hunts = Hunts(rows, Metric(metric), reading, iterations, a_range, seed)
+    wolves = hunts.wolves(len(rows))
     for query, voters in zip(QUERIES, hunts.voters(QUERIES[:count], k), strict=False):
         slow = readable(form, reading, metric, len(rows), query, iterations, a_range, seed)
         with np.errstate(all="ignore"):
-            assert voters.tolist() == list(slow.voters(rows, query, k))
+            assert np.array_equal(
+                rows[voters], rows[wolves][list(slow.voters(rows[wolves], query, k))]
+            )
     return hunts
 
 
@@ -62,7 +64,9 @@ def test_every_switch_agrees_with_the_equations(name, switch, value):
     metric = "manhattan" if switch == "manhattan" else "euclidean"
     hunts = agree(Algorithm3, reading, metric, 2, 3, (0.5, 2))
     slow = readable(Algorithm3, reading, metric, len(TRAIN), QUERIES[0], 3, (0.5, 2), 7)
-    *_, (X, _) = slow.hunt(np.vstack([TRAIN, QUERIES[0]]), list(range(len(TRAIN))), 0)
+    *_, (X, _) = slow.hunt(
+        np.vstack([TRAIN[hunts.wolves(1)], QUERIES[0]]), list(range(len(TRAIN))), 0
+    )
     pack = X[:-1]
     assert hunts.widths(QUERIES[0])[-1] == pytest.approx(
         (np.ptp(pack, axis=0) / np.abs(pack).max(axis=0)).max(), rel=1e-6
@@ -86,6 +90,11 @@ def test_any_mix_of_switches_agrees_to_the_bit_through_collapse(reading, size, s
     agree(Regrouped, reading, "euclidean", *size, seed=seed, rows=TRAIN[:20], count=1)
 
 
+@given(shared, st.integers(0, 2**62))
+def test_leaving_out_most_copies_of_a_row_changes_no_vote(reading, seed):
+    agree(Regrouped, reading, "euclidean", 3, 4, seed=seed, rows=np.repeat(TRAIN[:3], 9, axis=0))
+
+
 @pytest.mark.parametrize("name", READINGS)
 def test_a_pack_that_overflows_still_votes_as_the_equations_do(name):
     agree(Regrouped, READINGS[name], "euclidean", 1, 200, (99, 100))
@@ -105,10 +114,8 @@ def test_regrouping_the_equations_does_not_move_the_collapse():
         r1, r2 = rng.random((2, count, 1, 1))
         pack = move(pack, np.array(leaders), 2 * (2 - 2 * j / 75) * r1, 2 * r2)
     hunts = Hunts(rows, Metric("euclidean"), reading, 75, (0, 2), 1)
-    literal, ours = (
-        (order[:, 0] == nearest).mean(),
-        (hunts.voters(queries, 1)[:, 0] == nearest).mean(),
-    )
+    literal = (order[:, 0] == nearest).mean()
+    ours = (hunts.voters(queries, 1)[:, 0] == nearest).mean()
     assert 0.2 < literal < 0.8
     assert ours == pytest.approx(literal, abs=0.06)
 

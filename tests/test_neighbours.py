@@ -1,131 +1,170 @@
+"""The search gives the exact neighbours, whichever short cuts it takes."""
+
 import numpy as np
 import plain
 import pytest
 from helpers import blobs
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.neighbors import NearestNeighbors
 
 from knnlab.algorithms import parallel
-from knnlab.algorithms.neighbours import brute
-from knnlab.algorithms.neighbours import ranking as neighbours
-from knnlab.algorithms.neighbours.distances import embed
-from knnlab.algorithms.neighbours.metrics import METRICS, Metric
-from knnlab.algorithms.neighbours.votes import inverse_weights, vote
+from knnlab.algorithms.neighbours import copies, knn, ranking, sketch
+from knnlab.algorithms.neighbours.knn import Knn, weighted_votes
+from knnlab.algorithms.neighbours.metrics import BITS, METRICS, Metric
+from knnlab.algorithms.neighbours.target import Target
 
 SMOOTH = [name for name in METRICS if name != "hamming"]
+PLAIN = sorted(set(METRICS) - {"cosine"})
 seeds = st.integers(0, 2**32)
 
 
-@pytest.mark.parametrize("search", [brute.by_brute_force, neighbours.by_tree])
+@pytest.fixture(params=["brute force", "tree"])
+def either_path(request, monkeypatch):
+    most = 8 if request.param == "tree" else 0
+    monkeypatch.setattr(sketch, "tree_axes", lambda rows, _: np.arange(rows.shape[1])[:most])
+
+
+def calls(monkeypatch, module, name):
+    """The arguments of each call from now on."""
+    function, seen = getattr(module, name), []
+
+    def noting(*arguments):
+        seen.append(arguments)
+        return function(*arguments)
+
+    monkeypatch.setattr(module, name, noting)
+    return seen
+
+
+def nearest(metric, rows, queries, k, ties=False):
+    return Knn(metric, rows, Target(np.zeros(len(rows), int), 1)).neighbours(queries, k, ties)
+
+
 @pytest.mark.parametrize(("name", "p"), [*((name, 3.0) for name in SMOOTH), ("minkowski", 1.5)])
-def test_neighbours_equal_scikit_learns(search, name, p):
-    rows, metric = blobs(9100, 7)[0], Metric(name, p)
+def test_neighbours_equal_scikit_learns(either_path, name, p):
+    rows = blobs(6100, 7)[0]
     peer = NearestNeighbors(n_neighbors=15, metric=name, p=p).fit(rows[100:])
-    found, _ = search(metric, embed(metric, rows[100:]), embed(metric, rows[:100]), 15)
-    assert np.array_equal(found, peer.kneighbors(rows[:100])[1])
+    found, distances = nearest(Metric(name, p), rows[100:], rows[:100], 15)
+    expected_distances, expected = peer.kneighbors(rows[:100])
+    assert np.array_equal(found, expected)
+    assert distances == pytest.approx(expected_distances)
+
+
+KINDS = {
+    "0 and 1": lambda rng, grid: grid % 2,
+    "ties": lambda rng, grid: grid,
+    "near ties": lambda rng, grid: grid + rng.integers(3, size=grid.shape) * 2.0**-30,
+    "within float32's rounding": lambda rng, grid: grid + rng.normal(0, 3e-7, grid.shape),
+    "offset": lambda rng, grid: grid + 1e9,
+    "two far clusters": lambda rng, grid: grid + 2.0**30 * rng.integers(2, size=(len(grid), 1)),
+    "two clusters": lambda rng, grid: rng.normal(1e3 * grid[:, :1], 1, grid.shape),
+    "tiny": lambda rng, grid: rng.normal(size=grid.shape) * 1e-25,
+    "huge": lambda rng, grid: rng.normal(size=grid.shape) * 1e28,
+    "some vast rows": lambda rng, grid: np.where(grid[:, :1] == 2, 1e30, 1e10 * grid),
+    "mixed": lambda rng, grid: rng.normal(0, 10.0 ** rng.integers(-20, 25, size=grid.shape)),
+}
 
 
 def awkward(rng, count, width, kind):
     """Rows that try the float32 screen: ties, near-ties, offsets, and extremes of size."""
-    grid = rng.integers(3, size=(count, width)).astype(float)
-    return {
-        "ties": grid,
-        "near ties": grid + rng.integers(3, size=grid.shape) * 1e-9,
-        "offset": grid + 1e9,
-        "two far clusters": grid + 1e9 * rng.integers(2, size=(count, 1)),
-        "tiny": rng.normal(size=grid.shape) * 1e-25,
-        "huge": rng.normal(size=grid.shape) * 1e28,
-        "one vast row": np.where(np.arange(count)[:, None] % 7 == 6, 1e30, 1e10 * grid),
-        "mixed": rng.normal(size=grid.shape) * 10.0 ** rng.integers(-20, 25, size=grid.shape),
-    }[kind]
+    return KINDS[kind](rng, rng.integers(3, size=(count, width)).astype(float))
 
 
-@pytest.mark.parametrize(
-    "kind",
-    ["ties", "near ties", "offset", "two far clusters", "tiny", "huge", "one vast row", "mixed"],
-)
-@given(
-    seeds,
-    st.integers(1, 150),
-    st.integers(1, 6),
-    st.integers(1, 40),
-    st.sampled_from(sorted(set(METRICS) - {"cosine"})),
-)
-def test_both_searches_give_the_plain_order(kind, seed, count, width, k, name):
-    data, k = awkward(np.random.default_rng(seed), count + 5, width, kind), min(k, count)
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=25)
+@given(seeds, st.sampled_from(PLAIN))
+def test_awkward_rows_come_in_the_plain_order(either_path, kind, seed, name):
+    rng = np.random.default_rng(seed)
+    count, width, k = rng.choice([1, 20, 150, 400]), rng.choice([1, 3, 6, 35]), rng.integers(1, 40)
+    data = awkward(rng, count + 5, width, kind)
     rows, queries = data[5:], data[:5]
-    expected = [plain.neighbours(name, 3, rows.tolist(), query, k) for query in queries.tolist()]
-    assert brute.by_brute_force(Metric(name), rows, queries, k)[0].tolist() == expected
-    if name != "hamming":
-        assert neighbours.by_tree(Metric(name), rows, queries, k)[0].tolist() == expected
+    expected = [plain.neighbours(name, rows, query, k) for query in queries]
+    assert nearest(Metric(name), rows, queries, k)[0].tolist() == expected
 
 
-@pytest.mark.parametrize("kind", ["ties", "near ties", "two far clusters"])
-def test_ties_keep_their_order_across_chunks(kind):
-    data = awkward(np.random.default_rng(1), 20_000, 6, kind)
-    expected = [
-        np.argsort(((data - query) ** 2).sum(axis=1), kind="stable")[:70] for query in data[:9]
-    ]
-    mismatches = [np.argsort((data != query).sum(axis=1), kind="stable")[:70] for query in data[:9]]
-    assert np.array_equal(
-        brute.by_brute_force(Metric("hamming"), data, data[:9], 70)[0], mismatches
-    )
-    for search in brute.by_brute_force, neighbours.by_tree:
-        assert np.array_equal(search(Metric("euclidean"), data, data[:9], 70)[0], expected)
+@pytest.mark.parametrize("name", PLAIN)
+@pytest.mark.parametrize("kind", ["0 and 1", "ties", "near ties", "two far clusters", "huge"])
+def test_every_tie_is_found_across_leaves(either_path, kind, name):
+    data = awkward(np.random.default_rng(1), 9000, 6, kind)
+    found, _ = nearest(Metric(name), data, data[:9], 70, ties=True)
+    for listed, query in zip(found, data, strict=False):
+        assert listed[listed >= 0].tolist() == plain.neighbours(name, data, query, 70, ties=True)
+    assert np.array_equal(nearest(Metric(name), data, data[:9], 70)[0], found[:, :70])
 
 
 @pytest.mark.parametrize("name", ["euclidean", "manhattan", "chebyshev", "minkowski"])
 def test_large_values_lose_nothing(name):
-    found, _ = neighbours.nearest(
-        Metric(name), np.array([[1e9 + 2], [1e9 + 1]]), np.array([[1e9]]), 1
+    rows = np.array([[1e9 + 2], [1e9 + 1]])
+    assert nearest(Metric(name), rows, np.array([[1e9], [0]]), 1)[0].tolist() == [[1], [1]]
+
+
+@pytest.mark.parametrize(
+    ("width", "rank", "noise", "columns", "tree"),
+    [(3, 3, 0, 3, True), (16, 3, 0.01, 4, True), (200, 14, 0.3, 16, False), (20, 20, 9, 20, False)],
+)
+def test_the_data_chooses_the_path(monkeypatch, width, rank, noise, columns, tree):
+    rng = np.random.default_rng(0)
+    data = rng.normal(size=(21_600, rank)) @ rng.normal(size=(rank, width)) + 50
+    data += rng.normal(0, noise, data.shape)
+    scans = calls(monkeypatch, knn, "scan_all")
+    found, _ = nearest(Metric("euclidean"), data[1600:], data[:1600], 5)
+    screen, _, _, leaves = scans[0][1]
+    assert (screen.width <= columns, len(leaves.axes) > 0) == (True, tree)
+    expected = [plain.neighbours("euclidean", data[1600:], query, 5) for query in data[:20]]
+    assert found[:20].tolist() == expected
+
+
+def test_rows_of_0_and_1_are_searched_as_bits(monkeypatch):
+    rows, scans = (
+        awkward(np.random.default_rng(0), 50, 70, "0 and 1"),
+        calls(monkeypatch, knn, "scan_all"),
     )
-    assert found.tolist() == [[1]]
+    nearest(Metric("euclidean"), rows, rows, 3)
+    assert scans[0][1].screen[:2] == (BITS, 3)
 
 
-@given(seeds, st.sampled_from([None, 2, 5]))
-def test_a_row_never_finds_its_own_fold(seed, folds):
-    rows = awkward(np.random.default_rng(seed), 50, 2, "ties")
-    groups = np.arange(50) % (folds or 50)
-    found, _ = neighbours.nearest_others(Metric("manhattan"), rows, 4, groups if folds else None)
-    for i, row in enumerate(rows.tolist()):
-        others = np.flatnonzero(groups != groups[i])
-        assert found[i].tolist() == plain.neighbours("manhattan", 0, rows.tolist(), row, 4, others)
+@given(seeds, st.sampled_from(PLAIN), st.sampled_from([0, 2]))
+def test_category_numbers_measure_as_their_0_1_columns(either_path, seed, name, numeric):
+    rng, metric = np.random.default_rng(seed), Metric(name)
+    rows = np.hstack([rng.integers(9, size=(320, 2)), rng.random((320, numeric))])
+    rows[:5, 0] = -1  # unseen in training
+    spread = np.hstack([rows[:, :1] == range(9), rows[:, 1:2] == range(9), rows[:, 2:]])
+    coded, target = np.array([1.0, 1, 0, 0][: 2 + numeric]), Target(rng.integers(3, size=300), 3)
+    weighting = rng.choice([0.5, 1], 2 + numeric)
+    origin = [0] * 9 + [1] * 9 + [2, 3][:numeric]
+    spread = spread * weighting[origin]
+    expected = Knn(metric, spread[20:], target, "distance").predict(spread[:20], [4]).shares
+    votes = weighted_votes(metric, rows[20:], target, "distance", 4, None, rows[:20], coded)
+    assert votes(weighting[None]).shares == pytest.approx(expected)
+    rows *= weighting
+    direct = Knn(metric, rows[20:], target, "distance", coded * weighting)
+    assert direct.predict(rows[:20], [4]).shares == pytest.approx(expected)
 
 
-def test_leave_one_out_by_tree_equals_brute_force():
-    rows, metric = (
-        np.random.default_rng(0).integers(60, size=(20_000, 2)).astype(float),
-        Metric("euclidean"),
+def test_block_size_and_threads_change_nothing(either_path, monkeypatch):
+    rows, labels = blobs(700, 5)
+    model = Knn(
+        Metric("euclidean"), rows, Target(np.unique(labels, return_inverse=True)[1], 3), "distance"
     )
-    assert neighbours.tree_wins(metric, 20_000, 2, 20_000)
-    by_brute = neighbours.nearest_others(metric, rows, 3, np.arange(20_000))
-    assert np.array_equal(neighbours.nearest_others(metric, rows, 3), by_brute)
-
-
-def test_block_size_and_threads_change_nothing(monkeypatch):
-    rows, metric = blobs(3500, 5)[0], Metric("euclidean")
-    whole = brute.by_brute_force(metric, rows, rows, 9)
+    whole = model.predict_own([1, 9])
     monkeypatch.setattr(parallel, "_BLOCK_STEPS", 1)
-    assert len(brute.BruteForce(metric, rows, rows, 9).blocks) > 3
+    scans = calls(monkeypatch, ranking, "scan")
     with parallel.threads(3) as pool:
-        assert np.array_equal(
-            pool.start(brute.by_brute_force, metric, rows, rows, 9).result(), whole
-        )
+        assert np.array_equal(pool.start(model.predict_own, [1, 9]).result().shares, whole.shares)
+    assert len(scans) > 3
 
 
-@given(st.lists(st.integers(0, 3), min_size=1, max_size=12))
-def test_one_pass_of_votes_equals_counting_for_each_k(labels):
-    ks = range(1, len(labels) + 1)
-    winners, shares = vote(np.arange(len(labels))[None], np.array(labels), ks)
-    expected = [plain.majority(labels[:k]) for k in ks]
-    assert winners[:, 0].tolist() == expected
-    assert shares[:, 0].tolist() == [
-        labels[:k].count(w) / k for k, w in zip(ks, expected, strict=True)
-    ]
+def test_threads_can_share_weighted_votes():
+    rng = np.random.default_rng(0)
+    target, batches = Target(rng.integers(2, size=300), 2), rng.random((6, 20, 9))
+    votes = weighted_votes(Metric("euclidean"), rng.random((300, 9)), target, "uniform", 3)
+    with parallel.threads(3) as pool:
+        shared = pool.start(parallel.each, votes, batches).result()
+    for batch, answer in zip(batches, shared, strict=True):
+        assert np.array_equal(votes(batch).shares, answer.shares)
 
 
-def test_a_neighbour_at_distance_zero_outvotes_all_others():
-    weights = inverse_weights(np.array([[1e-9, 0.0, 1e-9]]))
-    winners, shares = vote(np.array([[0, 1, 2]]), np.array([0, 1, 0]), [3], weights)
-    assert (winners.item(), shares.item()) == (1, 1.0)
+def test_rows_that_share_a_hash_are_not_taken_for_copies(monkeypatch):
+    monkeypatch.setattr(copies, "row_keys", lambda rows: np.zeros(len(rows), np.uint64))
+    assert copies.copy_numbers(np.array([[2.0], [1], [2]])).tolist() == [1, 0, 1]

@@ -24,6 +24,11 @@ def inline(function: F) -> F:
     return register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
+def subroutine(function: F) -> F:
+    """Like `inline`, for a long function that is called from several places and not copied in."""
+    return register_jitable(**_OPTIONS)(function)
+
+
 def kernel(function: F) -> F:
     """Compile on first call. The variables that `function` closes over become constants."""
     # numba names a cache file after the function and misses edits to callees in other files.

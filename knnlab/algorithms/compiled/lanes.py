@@ -172,7 +172,7 @@ def _comparison(symbol: str) -> Any:
     return intrinsic(compare)
 
 
-below, at_most, equal, above = map(_comparison, ["<", "<=", "==", ">"])
+below, at_most, equal = map(_comparison, ["<", "<=", "=="])
 EVERY_LANE = 2**LANES - 1
 
 
@@ -187,3 +187,42 @@ def first_set(_: Any, bits: Any) -> Any:
         return builder.cttz(values[0], ir.IntType(1)(0))
 
     return types.int64(types.int64), lower
+
+
+def _reduction(combine: Callable[..., Any]) -> Any:
+    """A function from lanes to one number, which combines their halves until one is left."""
+
+    def reduce(_: Any, lanes: Any) -> Any:
+        def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+            value, half = values[0], LANES // 2
+            while half:
+                places = [(lane + half) % LANES for lane in range(LANES)]
+                turn = ir.VectorType(ir.IntType(32), LANES)(places)
+                value = combine(builder, value, builder.shuffle_vector(value, value, turn))
+                half //= 2
+            return builder.extract_element(value, ir.IntType(32)(0))
+
+        return lanes.dtype(lanes), lower
+
+    return intrinsic(reduce)
+
+
+sum_of_lanes, largest_lane = _reduction(_arithmetic("fadd")), _reduction(_pick(">"))
+
+
+@intrinsic
+def differing_bits(_: Any, lanes: Any, value: Any, mask: Any) -> Any:
+    """In how many of the bits of `mask` each lane differs from `value`. All are float32."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = ir.VectorType(ir.IntType(32), LANES)
+        a, b, kept = (
+            builder.bitcast(x, whole) for x in _operands(context, builder, signature, values)
+        )
+        count = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(whole, [whole]), f"llvm.ctpop.v{LANES}i32"
+        )
+        bits = builder.call(count, [builder.and_(builder.xor(a, b), kept)])
+        return builder.sitofp(bits, values[0].type)
+
+    return lanes(lanes, value, mask), lower

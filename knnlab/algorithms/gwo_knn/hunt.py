@@ -7,9 +7,10 @@ import numpy as np
 
 from knnlab.algorithms.compiled.jit import inline, kernel
 from knnlab.algorithms.compiled.lanes import LANES, load, store
-from knnlab.algorithms.compiled.tiles import aligned, round_up
+from knnlab.algorithms.compiled.tiles import aligned, padded, tiled
 from knnlab.algorithms.draws import branch, query_streams, uniform
 from knnlab.algorithms.gwo import coefficients, decay
+from knnlab.algorithms.gwo_knn.ballots import count_votes
 from knnlab.algorithms.gwo_knn.leaders import best_after, best_now, best_so_far, copy_leaders
 from knnlab.algorithms.gwo_knn.pack import (
     Pack,
@@ -21,9 +22,10 @@ from knnlab.algorithms.gwo_knn.pack import (
     relative_width,
 )
 from knnlab.algorithms.gwo_knn.reading import Reading
-from knnlab.algorithms.neighbours.distances import embed, totals_to
+from knnlab.algorithms.neighbours.copies import copy_numbers, first_copies
+from knnlab.algorithms.neighbours.distances import distances_to, embed, ruler_for
 from knnlab.algorithms.neighbours.metrics import ABSOLUTES, SIGNED_SUM, Metric
-from knnlab.algorithms.neighbours.votes import Target, Votes, count_votes, vote_weights
+from knnlab.algorithms.neighbours.target import Target, Votes
 from knnlab.algorithms.parallel import blocks, each
 
 # What a draw is renewed for. 'schedule' gives every hunt the same series of draws.
@@ -131,7 +133,11 @@ def _hunt_all(
 
 
 class Hunts:
-    """The hunts of one pack, whose wolves start at the training `rows`."""
+    """The hunts of one pack, whose wolves start at the training `rows`.
+
+    Wolves that tie rank in an order that is drawn from the seed and their values, so that the
+    order of the rows favours no class.
+    """
 
     def __init__(
         self,
@@ -143,13 +149,7 @@ class Hunts:
         seed: int,
     ) -> None:
         self.metric, self.rows = metric, embed(metric, rows)
-        rows = self.rows
-        self.count, width = rows.shape
-        # Padding repeats the first wolf, so that it collapses with the pack.
-        wolves = np.arange(round_up(self.count, LANES)).reshape(-1, LANES)
-        self.home = aligned((len(wolves), width, LANES), np.float64)
-        self.home[...] = rows[np.where(wolves < self.count, wolves, 0)].transpose(0, 2, 1)
-        self.seed = seed
+        self.seed, self.copies = seed, copy_numbers(self.rows, seed)
         signed = metric.formula == ABSOLUTES and reading.manhattan == "signed"
         self.rules = Rules(
             formula=SIGNED_SUM if signed else metric.formula,
@@ -172,31 +172,55 @@ class Hunts:
         self, queries: np.ndarray, ks: Sequence[int], target: Target, weights: str = "uniform"
     ) -> Votes:
         """Hunt once for the largest of the rising `ks`, then vote for each."""
-        voters = self.voters(queries, ks[-1])
-        totals = totals_to(self.metric, self.rows, embed(self.metric, queries), voters)
-        return count_votes(voters, target, ks, vote_weights(weights, self.metric, totals))
+        queries = embed(self.metric, queries)
+        voters = self._voters(queries, ks[-1])
+        distances = self._distances(queries, voters) if weights == "distance" else None
+        return count_votes(self.rows, self.copies, target, queries, voters, distances, ks)
 
     def voters(self, queries: np.ndarray, k: int) -> np.ndarray:
-        """The row (queries, k) that votes after each of the first k hunts."""
+        """The row (queries, k) that votes after each of the first k hunts, for all its copies."""
+        return self._voters(embed(self.metric, queries), k)
+
+    def neighbours(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """The voters and their distances."""
         queries = embed(self.metric, queries)
-        voters = np.empty((len(queries), k), np.intp)
-        each(
-            lambda block: self._run(queries[block], voters[block], np.empty(0)),
-            blocks(len(queries), k * self.rules.iterations * self.home.size),
-        )
-        return voters
+        voters = self._voters(queries, k)
+        return voters, self._distances(queries, voters)
 
     def widths(self, query: np.ndarray) -> np.ndarray:
         """The pack's relative width after each iteration of one query's first hunt."""
-        widths = np.zeros(self.rules.iterations)
-        self._run(embed(self.metric, query[None]), np.empty((1, 1), np.intp), widths)
+        widths, start = np.zeros(self.rules.iterations), self._start(self.wolves(1))
+        self._run(start, embed(self.metric, query[None]), np.empty((1, 1), np.intp), widths)
         return np.nan_to_num(widths)
 
-    def _run(self, queries: np.ndarray, voters: np.ndarray, widths: np.ndarray) -> None:
-        tiles, width, _ = self.home.shape
+    def wolves(self, k: int) -> np.ndarray:
+        """Each wolf's row. Copies that share their draws never part, so k + 2 stand for all."""
+        return first_copies(self.copies, len(self.rows) if self.own_draws else k + 2)
+
+    def _distances(self, queries: np.ndarray, voters: np.ndarray) -> np.ndarray:
+        ruler = ruler_for(self.metric, self.rows.shape[1])
+        return distances_to(self.metric, ruler, self.rows, queries, voters)
+
+    def _start(self, wolves: np.ndarray) -> _Start:
+        # Padding repeats a wolf, so that it collapses with the pack.
+        return _Start(tiled(self.rows[padded(wolves, LANES)]), len(wolves), np.uint64(self.seed))
+
+    def _voters(self, queries: np.ndarray, k: int) -> np.ndarray:
+        _, firsts, places = np.unique(copy_numbers(queries), return_index=True, return_inverse=True)
+        distinct, wolves = queries[firsts], self.wolves(k)
+        start, voters = self._start(wolves), np.empty((len(distinct), k), np.intp)
+        each(
+            lambda block: self._run(start, distinct[block], voters[block], np.empty(0)),
+            blocks(len(distinct), k * self.rules.iterations * start.positions.size),
+        )
+        return wolves[voters[places]]
+
+    def _run(
+        self, start: _Start, queries: np.ndarray, voters: np.ndarray, widths: np.ndarray
+    ) -> None:
+        tiles, width, _ = start.positions.shape
         wolves = (tiles * LANES,)
-        shapes = self.home.shape, wolves, wolves, (width,), (3, width), (width, 4)
+        shapes = start.positions.shape, wolves, wolves, (width,), (3, width), (width, 4)
         pack = Pack(*(aligned(shape, np.float64) for shape in shapes))
-        start = _Start(self.home, self.count, np.uint64(self.seed))
         streams = query_streams(self.seed, queries)
         _hunt_all(self.rules, self.own_draws, start, pack, queries, streams, voters, widths)

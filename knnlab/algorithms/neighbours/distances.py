@@ -1,15 +1,23 @@
 """Each metric's formula, once, for numbers and for lanes.
 
-Kernels rank by the *total*: the distance before its final root. Totals are summed in float64
-from the differences themselves, feature by feature, so large values lose nothing.
+Kernels rank by the *total*: the distance before its final root. Totals are summed in float64 from
+the differences themselves, so large values lose nothing, and in one order on every machine.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from knnlab.algorithms.compiled.jit import inline, kernel
-from knnlab.algorithms.compiled.lanes import if_equal, item
+from knnlab.algorithms.compiled.lanes import (
+    LANES,
+    if_equal,
+    item,
+    largest_lane,
+    load,
+    repeated,
+    sum_of_lanes,
+)
 from knnlab.algorithms.neighbours.metrics import (
     ABSOLUTES,
     LARGEST,
@@ -18,6 +26,27 @@ from knnlab.algorithms.neighbours.metrics import (
     SQUARES,
     Metric,
 )
+
+
+class Ruler(NamedTuple):
+    """A metric over weighted columns.
+
+    A column in `coded` holds category numbers, and stands for one 0/1 column for each category,
+    times its weight in `coded_weights`. Its entry in `weights` is 0.
+    """
+
+    formula: int
+    p: float
+    weights: np.ndarray
+    coded: np.ndarray
+    coded_weights: np.ndarray
+
+
+def ruler_for(metric: Metric, columns: int, coded: np.ndarray | None = None) -> Ruler:
+    """`coded` is 0 for an ordinary column, and its weight for a column of category numbers."""
+    given = np.zeros(columns) if coded is None else np.asarray(coded, np.float64)
+    places = np.flatnonzero(given)
+    return Ruler(metric.formula, float(metric.p), np.where(given, 0.0, 1.0), places, given[places])
 
 
 @inline
@@ -43,38 +72,59 @@ def accumulate(formula: int, p: float, total: Any, difference: Any) -> Any:
 
 @inline
 def total_between(
-    formula: int, p: float, rows: np.ndarray, row: int, queries: np.ndarray, query: int, width: int
+    ruler: Ruler, rows: np.ndarray, row: int, queries: np.ndarray, query: int
 ) -> float:
-    total = 0.0
-    for f in range(width):
-        difference = item(rows, row * width + f) - item(queries, query * width + f)
-        total = accumulate(formula, p, total, difference)
+    formula, p, weights, coded, coded_weights = ruler
+    width = len(weights)
+    x, q, tail = row * width, query * width, width - width % LANES
+    parts = repeated(0.0)
+    for f in range(0, tail, LANES):
+        differences = load(rows, x + f) - load(queries, q + f)
+        parts = accumulate(formula, p, parts, differences * load(weights, f))
+    total = largest_lane(parts) if formula == LARGEST else sum_of_lanes(parts)
+    for f in range(tail, width):
+        difference = item(rows, x + f) - item(queries, q + f)
+        total = accumulate(formula, p, total, difference * item(weights, f))
+    for i in range(len(coded)):
+        category = item(queries, q + item(coded, i))
+        if item(rows, x + item(coded, i)) != category:
+            for _ in range(columns_that_differ(category)):
+                total = accumulate(formula, p, total, item(coded_weights, i))
     return total
+
+
+@inline
+def columns_that_differ(category: float) -> int:
+    """How many 0/1 columns set a query's category apart from another. An unseen one has none."""
+    return 1 if category < 0 else 2
+
+
+@inline
+def rounded(total: float) -> float:
+    """To 36 bits, about 11 digits, so that distances which scaling has rounded apart still tie."""
+    return np.int64((np.float64(total).view(np.int64) + 2**16) & -(2**17)).view(np.float64)
 
 
 @kernel
 def _fill_totals(
-    formula: int,
-    p: float,
-    rows: np.ndarray,
-    queries: np.ndarray,
-    chosen: np.ndarray,
-    out: np.ndarray,
+    ruler: Ruler, rows: np.ndarray, queries: np.ndarray, chosen: np.ndarray, out: np.ndarray
 ) -> None:
     for query in range(chosen.shape[0]):
         for place in range(chosen.shape[1]):
-            out[query, place] = total_between(
-                formula, p, rows, chosen[query, place], queries, query, rows.shape[1]
-            )
+            out[query, place] = total_between(ruler, rows, chosen[query, place], queries, query)
 
 
-def totals_to(
-    metric: Metric, rows: np.ndarray, queries: np.ndarray, chosen: np.ndarray
+def distances_to(
+    metric: Metric, ruler: Ruler, rows: np.ndarray, queries: np.ndarray, chosen: np.ndarray
 ) -> np.ndarray:
-    """The totals from each embedded query to its `chosen` (queries, k) embedded rows."""
+    """The distances from each embedded query to its `chosen` (queries, k) embedded rows."""
     totals = np.empty(chosen.shape)
-    _fill_totals(metric.formula, metric.p, rows, queries, np.ascontiguousarray(chosen), totals)
-    return totals
+    _fill_totals(ruler, rows, queries, np.ascontiguousarray(chosen), totals)
+    if metric.name == "cosine":
+        return totals / 2
+    if metric.name == "hamming":
+        return totals / rows.shape[1]
+    return totals ** (1 / metric.root)
 
 
 def embed(metric: Metric, rows: np.ndarray) -> np.ndarray:
@@ -85,10 +135,3 @@ def embed(metric: Metric, rows: np.ndarray) -> np.ndarray:
     length = np.sqrt((rows * rows).sum(axis=1, keepdims=True))
     # A row of zeros has no direction. It gets an axis of its own, at right angles to all others.
     return np.hstack([rows / np.where(length == 0, 1, length), length == 0])
-
-
-def to_distances(metric: Metric, totals: np.ndarray) -> np.ndarray:
-    """Distances, up to a constant factor, which no vote depends on."""
-    if metric.name == "euclidean":
-        return np.sqrt(totals)
-    return totals ** (1 / metric.p) if metric.name == "minkowski" else totals

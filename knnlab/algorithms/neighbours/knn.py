@@ -1,37 +1,130 @@
 """Classic KNN (the paper's Algorithm 1): rank once for the largest k, then vote for every k."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.distances import embed, to_distances
+from knnlab.algorithms.neighbours.copies import copy_numbers, first_copies, has_many_copies
+from knnlab.algorithms.neighbours.distances import distances_to, embed, ruler_for
 from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.ranking import nearest, nearest_others, weighted_search
-from knnlab.algorithms.neighbours.votes import Target, Votes, count_votes, vote_weights
+from knnlab.algorithms.neighbours.ranking import NO_RANKING, scan_all, weighted
+from knnlab.algorithms.neighbours.sketch import fits_bits, is_binary, sketch
+from knnlab.algorithms.neighbours.target import Target, Votes
+from knnlab.algorithms.neighbours.voters import Voters, enrol
+from knnlab.algorithms.neighbours.votes import Poll
+from knnlab.algorithms.neighbours.weighted import WeightedScan
+
+_MOST_PAIRS = 4e7  # beyond this, a tree or merged copies repay their making for each weighting
+
+
+def own_groups(count: int, groups: np.ndarray | None) -> np.ndarray | None:
+    """Each row's group as a number from 0. A lone group is ignored, as it would leave no voter."""
+    if groups is not None:
+        names, numbers = np.unique(groups, return_inverse=True)
+        if len(names) > 1:
+            return numbers
+    return np.arange(count) if count > 1 else None
 
 
 class Knn:
-    """`weights` is 'uniform' or 'distance'. Every list of `ks` rises."""
+    """`weights` is 'uniform' or 'distance'. Every list of `ks` rises.
+
+    `coded` (columns,) is 0 for an ordinary column. Any other value marks a column of category
+    numbers, which is measured as one 0/1 column for each category would be, times that value.
+    """
 
     def __init__(
-        self, metric: Metric, rows: np.ndarray, target: Target, weights: str = "uniform"
+        self,
+        metric: Metric,
+        rows: np.ndarray,
+        target: Target,
+        weights: str = "uniform",
+        coded: np.ndarray | None = None,
     ) -> None:
         self.metric, self.target, self.weights = metric, target, weights
         self.rows = embed(metric, rows)
+        has_codes = coded is not None and coded.any()
+        if has_codes and metric.name == "cosine":
+            raise ValueError("Cosine distance needs categories as 0/1 columns.")
+        self.ruler = ruler_for(metric, self.rows.shape[1], coded if has_codes else None)
 
     def predict(self, queries: np.ndarray, ks: Sequence[int]) -> Votes:
-        found, totals = nearest(self.metric, self.rows, embed(self.metric, queries), ks[-1])
-        return count_votes(found, self.target, ks, vote_weights(self.weights, self.metric, totals))
+        return self._votes(embed(self.metric, queries), ks, None)
 
     def predict_own(self, ks: Sequence[int], groups: np.ndarray | None = None) -> Votes:
-        """Predict each row from those outside its group, or with no `groups` from all others."""
-        found, totals = nearest_others(self.metric, self.rows, ks[-1], groups)
-        return count_votes(found, self.target, ks, vote_weights(self.weights, self.metric, totals))
+        """Predict each row from those outside its group, or with no `groups` from all others.
 
-    def neighbours(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """The nearest rows' numbers and their distances, both (queries, k)."""
-        found, totals = nearest(self.metric, self.rows, embed(self.metric, queries), k)
-        return found, to_distances(self.metric, totals)
+        Where those are fewer than k, they all vote.
+        """
+        return self._votes(self.rows, ks, own_groups(len(self.rows), groups))
+
+    def neighbours(
+        self, queries: np.ndarray, k: int, ties: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The k nearest rows' numbers and distances, both (queries, k), nearest first.
+
+        All rows tied at the k-th distance vote, but only the earliest are listed. With `ties` all
+        are, and shorter lists end in -1 at an infinite distance.
+        """
+        queries, k = embed(self.metric, queries), min(k, len(self.rows))
+        rows, numbers = self.rows, np.arange(len(self.rows))
+        if not ties and has_many_copies(rows):
+            numbers = np.sort(first_copies(copy_numbers(rows), k))
+            rows = rows[numbers]
+        nearest = self._nearest(rows, queries, k, k + 1 if ties else k)
+        if ties:
+            while (nearest[:, -1] >= 0).any():
+                nearest = self._nearest(rows, queries, k, 4 * nearest.shape[1])
+            nearest.view(np.uintp)[:, k:].sort()  # unsigned, -1 comes last
+            nearest = nearest[:, : (nearest >= 0).sum(axis=1).max(initial=k)]
+        distances = distances_to(self.metric, self.ruler, rows, queries, nearest.clip(0))
+        distances = np.maximum.accumulate(np.where(nearest < 0, np.inf, distances), axis=1)
+        return np.where(nearest < 0, -1, numbers[nearest]), distances
+
+    def _nearest(self, rows: np.ndarray, queries: np.ndarray, k: int, most: int) -> np.ndarray:
+        nearest = np.empty((len(queries), most), np.intp)
+        no_voters, _, _ = enrol(rows[:1], np.zeros(1), 1, None)
+        poll = self.poll([k], 0, 0)._replace(root=0.0)
+        self._scan(rows, queries, None, no_voters, poll, nearest)
+        return nearest
+
+    def poll(self, ks: Sequence[int], answers: int, queries: int) -> Poll:
+        return Poll(
+            np.array(ks, np.intp),
+            self.metric.root if self.weights == "distance" else 0.0,
+            np.empty((answers, queries, self.target.classes or 3)),
+            np.empty((answers, queries), np.intp),
+        )
+
+    def electorate(self, groups: np.ndarray | None) -> tuple[Voters, np.ndarray, tuple | None]:
+        """The voters, their rows, and the groups as `sketch` takes them."""
+        voters, rows, voter_groups = enrol(
+            self.rows, self.target.values, self.target.classes, groups
+        )
+        return voters, rows, None if groups is None else (voter_groups, groups)
+
+    def _votes(self, queries: np.ndarray, ks: Sequence[int], groups: np.ndarray | None) -> Votes:
+        voters, rows, both_groups = self.electorate(groups)
+        poll = self.poll(ks, len(ks), len(queries))
+        self._scan(rows, queries, both_groups, voters, poll, NO_RANKING)
+        return poll.votes(self.target)
+
+    def _scan(
+        self,
+        rows: np.ndarray,
+        queries: np.ndarray,
+        groups: tuple | None,
+        voters: Voters,
+        poll: Poll,
+        nearest: np.ndarray,
+    ) -> None:
+        if queries.shape[1] != rows.shape[1]:
+            raise ValueError("The queries and the rows differ in their number of columns.")
+        if len(queries):
+            bits = fits_bits(self.ruler, rows, queries)
+            drawn = sketch(self.ruler, rows, queries, groups, int(poll.ks[-1]), bits, True)
+            scan_all(self.ruler, drawn, voters, poll, nearest)
 
 
 def weighted_votes(
@@ -39,21 +132,46 @@ def weighted_votes(
     rows: np.ndarray,
     target: Target,
     weights: str,
-    k: int,
+    k: int | Sequence[int],
     groups: np.ndarray | None = None,
     queries: np.ndarray | None = None,
+    coded: np.ndarray | None = None,
 ) -> Callable[[np.ndarray], Votes]:
     """A function from weightings of the columns (n, columns) to KNN's votes under each.
 
-    A weight of 0 leaves a column out. With no `queries`, it predicts as `Knn.predict_own` does.
+    Weights run from 0, which leaves a column out, to 1. With no `queries`, it predicts as
+    `Knn.predict_own` does. Given several k, the votes for one weighting stand together.
     """
-    rank = weighted_search(metric, rows, queries, k, groups)
+    ks = np.ravel(k).tolist()
+    whole = Knn(metric, rows, target, weights, coded)
+    asked = whole.rows if queries is None else embed(metric, queries)
+    own = own_groups(len(rows), groups) if queries is None else None
+    voters, known, both_groups = whole.electorate(own)
+    has_bits = fits_bits(whole.ruler, known, asked)
 
-    def votes(weightings: np.ndarray) -> Votes:
-        found, totals = (part.reshape(-1, k) for part in rank(weightings))
-        winners, shares = count_votes(found, target, [k], vote_weights(weights, metric, totals))
-        assert shares is not None
-        winners = winners.reshape(len(weightings), -1)
-        return Votes(winners, shares.reshape(*winners.shape, -1))
+    @cache
+    def scanner(bits: bool) -> WeightedScan:
+        drawn = sketch(whole.ruler, known, asked, both_groups, ks[-1], bits, False)
+        return WeightedScan(whole.ruler, drawn, voters, ks[-1])
 
-    return votes
+    def together(weightings: np.ndarray) -> Votes:
+        weightings = np.require(weightings, np.float64, ["C", "W"])
+        if weightings.shape[1] != rows.shape[1]:
+            raise ValueError("A weighting needs one weight for each column.")
+        poll = whole.poll(ks, len(weightings) * len(ks), len(asked))
+        scanner(has_bits and is_binary(weightings))(weightings, poll)
+        return poll.votes(target)
+
+    def one(weighting: np.ndarray) -> Votes:
+        kept = None if coded is None else weighted(coded[None], weighting)[0]
+        knn = Knn(metric, weighted(rows, weighting), target, weights, kept)
+        if queries is None:
+            return knn.predict_own(ks, groups)
+        return knn.predict(weighted(queries, weighting), ks)
+
+    def one_by_one(weightings: np.ndarray) -> Votes:
+        predictions, shares = zip(*map(one, weightings), strict=True)
+        return Votes(np.vstack(predictions), None if target.classes is None else np.vstack(shares))
+
+    large = len(known) * len(asked) > _MOST_PAIRS
+    return one_by_one if large or metric.name == "cosine" else together

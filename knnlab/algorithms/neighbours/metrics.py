@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 # How a kernel combines the differences between two rows into one number.
-SQUARES, ABSOLUTES, LARGEST, POWERS, MISMATCHES, SIGNED_SUM = range(6)
+# Only the screen uses BITS, on rows of 0 and 1.
+SQUARES, ABSOLUTES, LARGEST, POWERS, MISMATCHES, SIGNED_SUM, BITS = range(7)
 
 METRICS = {
     "euclidean": SQUARES,
@@ -24,3 +25,8 @@ class Metric:
     @property
     def formula(self) -> int:
         return METRICS[self.name]
+
+    @property
+    def root(self) -> float:
+        """A distance is this root of its total, times a constant."""
+        return {"euclidean": 2.0, "minkowski": float(self.p)}.get(self.name, 1.0)

@@ -1,208 +1,165 @@
-"""The float32 screen of brute-force search: a rough total for every pair, and how far to trust it.
+"""The float32 screen: a quick estimate of every total, and how far it can be trusted.
 
-Rows lie in tiles (features, TILE) and queries in batches (features, BATCH), both centred. A tile
-meets a batch entirely in registers. For squares the screen shows |x|² − 2·x·q, which takes half
-the instructions; that loses digits, but `limit_for` allows for it.
+The screen only rules rows out, and only where rounding cannot explain the gap. Two tiles of rows
+meet a batch of queries entirely in registers. For squares it takes |x|² + |q|² − 2·x·q, which
+needs half the instructions; that loses digits, but `margin` allows for it.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from knnlab.algorithms.compiled.jit import inline
+from knnlab.algorithms.compiled.jit import inline, subroutine
 from knnlab.algorithms.compiled.lanes import (
-    EVERY_LANE,
     LANES,
-    above,
-    at_most,
-    count_set,
+    differing_bits,
     if_equal,
     item,
     load,
     repeated,
     store,
 )
-from knnlab.algorithms.compiled.tiles import aligned
-from knnlab.algorithms.neighbours.distances import accumulate
-from knnlab.algorithms.neighbours.metrics import ABSOLUTES, MISMATCHES, POWERS, SQUARES
+from knnlab.algorithms.neighbours.distances import Ruler, accumulate, columns_that_differ
+from knnlab.algorithms.neighbours.metrics import (
+    ABSOLUTES,
+    BITS,
+    LARGEST,
+    MISMATCHES,
+    POWERS,
+    SQUARES,
+)
 
-TILE, BATCH = 2 * LANES, 4
+STEP, BATCH = 2 * LANES, 4  # the rows and the queries that meet at once
+NO_LIMIT = 3e38  # above every estimate, but for the infinite ones of rows that may not vote
 
 
 class Screen(NamedTuple):
-    """Scratch space for a block of queries and a chunk of rows."""
-
-    batches: np.ndarray
-    sizes: np.ndarray  # of the centred queries
-    tiles: np.ndarray
-    starts: np.ndarray  # what each row's value starts from
-    estimates: np.ndarray  # (BATCH, chunk)
-    minima: np.ndarray  # (BATCH, spread): each is the least of a part of the estimates
-
-
-def new_screen(queries: int, chunk: int, width: int, spread: int) -> Screen:
-    shapes = (chunk * width,), (chunk,), (BATCH, chunk), (BATCH, spread)
-    batches = np.zeros((queries + BATCH) * width, np.float32)
-    return Screen(batches, np.empty(queries), *(aligned(shape, np.float32) for shape in shapes))
+    formula: int
+    width: int  # of a tile, without the columns of categories that end it
+    dimensions: int  # of the rows that the tiles stand for
+    sharp: bool  # whether estimates are close to the totals, and not just never above them
+    largest: float  # of the rows' sizes
+    noise: float  # an error that does not shrink with the values
+    masks: np.ndarray  # for BITS: the bits of each column that count
 
 
-def rough_formula(formula: int) -> int:
-    return SQUARES if formula == POWERS else formula
+class Points(NamedTuple):
+    """Rows or queries in the screen's order. Point i is lane i % LANES of tile i // LANES."""
+
+    tiles: np.ndarray  # (tiles, columns, LANES), centred
+    sizes: np.ndarray  # each point's total from the centre; infinite for padding
+    groups: np.ndarray
 
 
 @inline
-def _narrow(
-    rough: int,
-    rows: np.ndarray,
-    row: int,
-    width: int,
-    centre: np.ndarray,
-    factor: float,
-    size: int,
-    out: np.ndarray,
-) -> float:
-    """Put a centred row, times `factor`, in its group of `size`. Returns how large it is."""
-    lane, total = row % size, 0.0
-    for f in range(width):
-        value = item(rows, row * width + f) - item(centre, f)
-        out[np.uint64((row - lane) * width + f * size + lane)] = factor * value
-        total = accumulate(SQUARES if rough == SQUARES else ABSOLUTES, 0.0, total, value)
-    return total
+def margin(screen: Screen, ruler: Ruler, total: float, size: float) -> float:
+    """How far an estimate can be from a `total`, for a query q of the given `size`.
 
-
-@inline
-def set_queries(
-    rough: int, screen: Screen, queries: np.ndarray, width: int, centre: np.ndarray
-) -> None:
-    factor = -2.0 if rough == SQUARES else 1.0
-    for query in range(len(screen.sizes)):
-        screen.sizes[query] = _narrow(
-            rough, queries, query, width, centre, factor, BATCH, screen.batches
-        )
-
-
-@inline
-def set_rows(
-    rough: int, screen: Screen, rows: np.ndarray, count: int, width: int, centre: np.ndarray
-) -> None:
-    """Rows past `count` fill up the last tile, and start from infinity."""
-    for row in range(count + -count % TILE):
-        size = _narrow(rough, rows, row, width, centre, 1.0, TILE, screen.tiles)
-        screen.starts[row] = np.inf if row >= count else size if rough == SQUARES else 0.0
-
-
-@inline
-def limit_for(formula: int, p: float, total: float, size: float, width: int) -> float:
-    """The most that the screen can show for a row x whose exact total is at most `total`.
-
-    Narrowing and summing in float32 err by at most (width + 4) 2⁻²⁴ of the terms' magnitudes. With
-    d the distance, those come to at most (2|q| + d)² ≤ 8 size + 2 total for squares, and else to
-    2 size + total, by the triangle inequality. The margin here is over twice that.
+    Narrowing and summing n terms in float32 errs by at most (n + 16) 2⁻²⁴ of their magnitudes, to
+    first order. For squares those come to (|x| + |q|)², and else to |x| + |q|. `reach` bounds both,
+    by the triangle inequality or by the largest row.
     """
-    if size > 1e30:
-        return np.inf
-    if formula == MISMATCHES:  # values that are equal stay equal
-        return total
-    if formula == POWERS:  # the squared Euclidean distance is at most this
-        total = (total + 1e-300) ** (2 / p) * max(1.0, float(width) ** (1 - 2 / p))
-    limit = total + 1.2e-7 * (width + 6) * (8 * size + 2 * total) + 1e-35
-    if limit > 1e30:
-        return np.inf
-    return limit - size if formula in (SQUARES, POWERS) else limit
+    if screen.formula == BITS:
+        return 0.0
+    error = (screen.width + 2 * len(ruler.coded) + 16) * 2.0**-24
+    reach = min(8 * size + 2 * total, max(2 * size + 2 * screen.largest, total))
+    return error * (1 + 8 * error) * reach + screen.noise
 
 
 @inline
-def guess_limit(rough: int, screen: Screen, query: int, k: int, width: int) -> float:
-    """A limit from the k-th minimum. k rows pass it, and nearly always the k nearest do."""
-    minima, size = screen.minima, screen.sizes[query]
-    begin = query % BATCH * minima.shape[1]
-    kth = np.float32(np.inf)
-    for i in range(begin, begin + minima.shape[1]):
-        low, rank = item(minima, i), 0
-        for at in range(begin, begin + minima.shape[1], LANES):
-            rank += count_set(at_most(load(minima, at), low))
-        candidate = low if rank >= k else np.float32(np.inf)
-        kth = candidate if candidate < kth else kth
-    offset = size if rough == SQUARES else 0.0
-    total = limit_for(rough, 0.0, max(0.0, float(kth) + offset), size, width) + offset
-    return limit_for(rough, 0.0, total, size, width)
+def limit_for(screen: Screen, ruler: Ruler, total: float, size: float) -> float:
+    """The largest estimate that a row can have if its total is at most `total`."""
+    if ruler.formula == POWERS and screen.formula == SQUARES:
+        stretch = max(1.0, float(screen.dimensions) ** (1 - 2 / ruler.p))
+        total = (total + 1e-300) ** (2 / ruler.p) * stretch  # no less than the sum of squares
+    return min(total + margin(screen, ruler, total, size), NO_LIMIT)
 
 
 @inline
-def _barred(pair: Any, groups: np.ndarray, at: int, group: float) -> Any:
-    return (
-        if_equal(load(groups, at), group, np.inf, pair[0]),
-        if_equal(load(groups, at + LANES), group, np.inf, pair[1]),
-    )
-
-
-@inline
-def _step(rough: int, pair: Any, left: Any, right: Any, value: float) -> Any:
-    if rough == SQUARES:
+def _step(formula: int, pair: Any, left: Any, right: Any, value: float, mask: float) -> Any:
+    if formula == SQUARES:
         return pair[0] + left * value, pair[1] + right * value
-    return accumulate(rough, 0.0, pair[0], left - value), accumulate(
-        rough, 0.0, pair[1], right - value
+    if formula == BITS:
+        return (
+            pair[0] + differing_bits(left, value, mask),
+            pair[1] + differing_bits(right, value, mask),
+        )
+    return (
+        accumulate(formula, 0.0, pair[0], left - value),
+        accumulate(formula, 0.0, pair[1], right - value),
     )
 
 
 @inline
-def _keep(pair: Any, screen: Screen, member: int, at: int, min_at: int) -> None:
-    at, min_at = member * screen.estimates.shape[1] + at, member * screen.minima.shape[1] + min_at
-    store(screen.estimates, at, pair[0])
-    store(screen.estimates, at + LANES, pair[1])
-    # In this order, a NaN from overflow cannot hide its neighbour.
-    store(screen.minima, min_at, min(min(load(screen.minima, min_at), pair[0]), pair[1]))
+def _sum_steps(
+    formula: int,
+    screen: Screen,
+    rows: np.ndarray,
+    queries: np.ndarray,
+    first: int,
+    span: Any,
+    out: np.ndarray,
+) -> None:
+    columns, (begin, end) = rows.shape[1], span
+    batch = (first - first % LANES) * columns + first % LANES
+    for at in range(begin, end, STEP):
+        zero = repeated(np.float32(0))
+        a = b = c = d = (zero, zero)
+        for f in range(screen.width):
+            left = load(rows, at * columns + f * LANES)
+            right = load(rows, (at + LANES) * columns + f * LANES)
+            values, mask = batch + f * LANES, item(screen.masks, f if formula == BITS else 0)
+            a = _step(formula, a, left, right, item(queries, values), mask)
+            b = _step(formula, b, left, right, item(queries, values + 1), mask)
+            c = _step(formula, c, left, right, item(queries, values + 2), mask)
+            d = _step(formula, d, left, right, item(queries, values + 3), mask)
+        for member, pair in enumerate((a, b, c, d)):
+            store(out, member * out.shape[1] + at - begin, pair[0])
+            store(out, member * out.shape[1] + at - begin + LANES, pair[1])
 
 
-@inline
-def estimate(rough: int, screen: Screen, first: int, length: int, width: int, groups: Any) -> None:
-    """Screen the chunk for the batch that starts at query `first`.
+@subroutine
+def estimate(
+    screen: Screen,
+    ruler: Ruler,
+    rows: Points,
+    queries: Points,
+    first: int,
+    span: Any,
+    out: np.ndarray,
+) -> None:
+    """Fill `out` (BATCH, rows) for the queries from `first` and the rows in `span` (begin, end).
 
-    `groups` holds the chunk's groups and the queries'. A row of a query's group shows infinity.
+    Padding, and a row of the query's own group, get infinity.
     """
-    row_groups, query_groups = groups
-    batches, min_at = screen.batches, 0
-    for at in range(0, screen.minima.size, LANES):
-        store(screen.minima, at, repeated(np.float32(np.inf)))
-    for at in range(0, length, TILE):
-        a = b = c = d = (load(screen.starts, at), load(screen.starts, at + LANES))
-        if item(row_groups, 0) >= 0:
-            a = _barred(a, row_groups, at, item(query_groups, first))
-            b = _barred(b, row_groups, at, item(query_groups, first + 1))
-            c = _barred(c, row_groups, at, item(query_groups, first + 2))
-            d = _barred(d, row_groups, at, item(query_groups, first + 3))
-        for f in range(width):
-            left = load(screen.tiles, at * width + f * TILE)
-            right = load(screen.tiles, at * width + f * TILE + LANES)
-            values = first * width + f * BATCH
-            a = _step(rough, a, left, right, item(batches, values))
-            b = _step(rough, b, left, right, item(batches, values + 1))
-            c = _step(rough, c, left, right, item(batches, values + 2))
-            d = _step(rough, d, left, right, item(batches, values + 3))
-        _keep(a, screen, 0, at, min_at)
-        _keep(b, screen, 1, at, min_at)
-        _keep(c, screen, 2, at, min_at)
-        _keep(d, screen, 3, at, min_at)
-        min_at = min_at + LANES if min_at + LANES < screen.minima.shape[1] else 0
+    formula, (begin, end) = screen.formula, span
+    # Each call is compiled for its constant formula.
+    if formula == SQUARES:
+        _sum_steps(SQUARES, screen, rows.tiles, queries.tiles, first, span, out)
+    elif formula == ABSOLUTES:
+        _sum_steps(ABSOLUTES, screen, rows.tiles, queries.tiles, first, span, out)
+    elif formula == LARGEST:
+        _sum_steps(LARGEST, screen, rows.tiles, queries.tiles, first, span, out)
+    elif formula == MISMATCHES:
+        _sum_steps(MISMATCHES, screen, rows.tiles, queries.tiles, first, span, out)
+    else:
+        _sum_steps(BITS, screen, rows.tiles, queries.tiles, first, span, out)
 
-
-@inline
-def between(
-    screen: Screen, query: int, length: int, done: float, limit: float, hits: np.ndarray
-) -> int:
-    """List the lanes that show a value in (done, limit], each as its start · 2¹⁶ + its bits.
-
-    `done` is NaN while nothing is. A NaN shown counts only in that first pass.
-    """
-    member, spread, count = query % BATCH, screen.minima.shape[1], 0
-    for min_at in range(0, spread, LANES):
-        if at_most(load(screen.minima, member * spread + min_at), limit):
-            for tile in range(2 * min_at, length, 2 * spread):
-                for at in (tile, tile + LANES):
-                    values = load(screen.estimates, member * screen.estimates.shape[1] + at)
-                    bits = EVERY_LANE ^ above(values, limit)
-                    if done == done:
-                        bits &= above(values, done)
-                    hits[np.uint64(count)] = at << LANES | bits
-                    count += bits != 0
-    return count
+    columns = rows.tiles.shape[1]
+    for query in range(first, first + BATCH):
+        start = (query - first) * out.shape[1] - begin
+        size, group = item(queries.sizes, query), item(queries.groups, query)
+        for at in range(begin, end, LANES):
+            totals, sizes = load(out, start + at), load(rows.sizes, at)
+            if formula == SQUARES:
+                totals = sizes + size - 2.0 * totals
+            totals = if_equal(sizes, np.inf, np.inf, totals)
+            store(out, start + at, if_equal(load(rows.groups, at), group, np.inf, totals))
+        for i in range(len(ruler.coded)):
+            f = columns - len(ruler.coded) + i
+            category = queries.tiles[query // LANES, f, query % LANES]
+            for _ in range(columns_that_differ(category)):
+                for at in range(begin, end, LANES):
+                    categories = load(rows.tiles, at * columns + f * LANES)
+                    gaps = if_equal(categories, category, 0.0, item(ruler.coded_weights, i))
+                    store(out, start + at, accumulate(formula, 0.0, load(out, start + at), gaps))

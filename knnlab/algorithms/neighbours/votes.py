@@ -1,99 +1,135 @@
-"""Turning ranked neighbours into a class, for many k in one pass."""
+"""Turning ranked neighbours into a prediction, for many k in one pass.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+Rows tied at the k-th distance share the votes that remain. Equal votes go to the class with the
+nearest neighbour, then to the larger class, and then by a coin that the data's values throw.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from knnlab.algorithms.compiled.jit import kernel
-from knnlab.algorithms.neighbours.distances import to_distances
-from knnlab.algorithms.neighbours.metrics import Metric
+from knnlab.algorithms.compiled.jit import inline
+from knnlab.algorithms.compiled.lanes import item
+from knnlab.algorithms.draws import branch
+from knnlab.algorithms.neighbours.copies import row_key
+from knnlab.algorithms.neighbours.target import Target, Votes
+from knnlab.algorithms.neighbours.voters import GROUP_BITS, Voters
 
 
-@dataclass(frozen=True)
-class Target:
-    """What is to be predicted."""
+class Poll(NamedTuple):
+    """What is asked of each query's neighbours, and the room for the answers."""
 
-    values: np.ndarray  # (rows,): class numbers from 0, or floats for regression
-    classes: int | None  # how many; None for regression
+    ks: np.ndarray  # rising
+    root: float  # votes weigh 1 / this root of their total; 0 if they weigh the same
+    shares: np.ndarray  # (ks, queries, slots)
+    winners: np.ndarray  # (ks, queries)
 
-    def take(self, rows: np.ndarray) -> Self:
-        return type(self)(self.values[rows], self.classes)
-
-
-class Votes(NamedTuple):
-    predictions: np.ndarray  # (n, queries)
-    shares: np.ndarray | None  # (n, queries, classes), each summing to 1; None for regression
+    def votes(self, target: Target) -> Votes:
+        if target.classes is None:
+            return Votes(self.shares[..., 1] + self.shares[..., 2], None)
+        return Votes(self.winners, self.shares)
 
 
-@kernel
-def _count(
-    voters: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    ks: np.ndarray,
-    tally: np.ndarray,
-    first: np.ndarray,
-    winners: np.ndarray,
+@inline
+def _own_part(part_keys: np.ndarray, voter: int, group: int) -> int:
+    """Where a group's part of a voter stands, or -1."""
+    key, low, high = voter << GROUP_BITS | group, 0, len(part_keys)
+    while low < high:
+        middle = (low + high) >> 1
+        if item(part_keys, middle) == key:
+            return middle
+        if item(part_keys, middle) < key:
+            low = middle + 1
+        else:
+            high = middle
+    return -1
+
+
+@inline
+def _weight(root: float, nearest: float, total: float) -> float:
+    """1 / distance, relative to the nearest. So rows at distance 0 leave no vote to the others."""
+    if root == 0 or total == nearest:
+        return 1.0
+    ratio = nearest / total
+    return ratio if root == 1 else np.sqrt(ratio) if root == 2 else ratio ** (1 / root)
+
+
+@inline
+def winner(
     shares: np.ndarray,
-) -> None:
-    for query in range(len(voters)):
-        best, cast, wanted = labels[voters[query, 0]], 0.0, 0
-        for place in range(ks[-1]):
-            label = labels[voters[query, place]]
-            weight = weights[query, place] if weights.size else 1.0
-            if tally[label] == 0:
-                first[label] = place
-            tally[label] += weight
-            cast += weight
-            tied = tally[label] == tally[best]
-            if (tally[label] > tally[best]) | (tied & (first[label] < first[best])):
-                best = label
-            if place + 1 == ks[wanted]:
-                winners[wanted, query] = best
-                for other in range(len(tally)):
-                    shares[wanted, query, other] = tally[other] / cast
-                wanted += 1
-        for place in range(ks[-1]):
-            tally[labels[voters[query, place]]] = 0
+    first_votes: np.ndarray,
+    sizes: np.ndarray,
+    keys: np.ndarray,
+    queries: np.ndarray,
+    query: int,
+) -> int:
+    best = 0
+    for rival in range(1, len(keys)):
+        lead = item(shares, rival) - item(shares, best)
+        if lead == 0 and item(shares, best) > 0:
+            lead = item(first_votes, best) - item(first_votes, rival)
+            if lead == 0:
+                lead = item(sizes, rival) - item(sizes, best)
+            if lead == 0:
+                coin = row_key(queries, query)
+                heads = branch(coin ^ item(keys, rival), 0) > branch(coin ^ item(keys, best), 0)
+                lead = 1.0 if heads else -1.0
+        best = rival if lead > 0 else best
+    return best
 
 
-def count_votes(
-    voters: np.ndarray, target: Target, ks: Sequence[int], weights: np.ndarray | None
-) -> Votes:
-    """`voters` (queries, largest k) holds row numbers in voting order, and `ks` rise.
-
-    Equal votes go to the class that voted first.
-    """
-    assert target.classes is not None
-    winners = np.empty((len(ks), len(voters)), np.intp)
-    shares = np.empty((*winners.shape, target.classes))
-    _count(
-        voters,
-        target.values,
-        np.empty((0, 0)) if weights is None else weights,
-        np.array(ks, np.intp),
-        np.zeros(target.classes),
-        np.empty(target.classes, np.intp),
-        winners,
-        shares,
-    )
-    return Votes(winners, shares)
-
-
+@inline
 def vote(
-    voters: np.ndarray, labels: np.ndarray, ks: Sequence[int], weights: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    winners, shares = count_votes(voters, Target(labels, int(labels.max()) + 1), ks, weights)
-    assert shares is not None
-    return winners, shares.max(axis=2)
+    poll: Poll,
+    voters: Voters,
+    found: np.ndarray,
+    totals: np.ndarray,
+    queries: np.ndarray,
+    query: int,
+    group: int,
+    tallies: np.ndarray,
+) -> None:
+    """Answer the poll for one query. `found` holds its voters by rising `totals`.
 
+    They are counted a *ring* at a time: all those at one distance. A tally of the ring and one of
+    the `nearer` rings give the shares, in whole numbers until the last division.
+    """
+    nearer, ring, first_votes = tallies[0], tallies[1], tallies[2]
+    slots, columns = len(ring), voters.amounts.shape[1]
+    for slot in range(slots):
+        nearer[slot], ring[slot], first_votes[slot] = 0.0, 0.0, len(found)
+    begin = end = 0  # of the ring, in `found`
+    counted = nearer_weight = ring_size = weight = 0.0
+    for i in range(len(poll.ks)):
+        k = item(poll.ks, i)
+        while counted + ring_size < k and end < len(found):
+            for place in range(begin, end):
+                label = item(voters.labels, item(found, place))
+                for slot in range(label, label + columns):
+                    nearer[slot] += weight * ring[slot]
+                    ring[slot] = 0.0
+            counted += ring_size
+            nearer_weight += weight * ring_size
+            begin, ring_size = end, 0.0
+            weight = _weight(poll.root, item(totals, 0), item(totals, begin))
+            while end < len(found) and item(totals, end) == item(totals, begin):
+                voter = item(found, end)
+                label, own = item(voters.labels, voter), _own_part(voters.part_keys, voter, group)
+                for column in range(columns):
+                    amount = item(voters.amounts, voter * columns + column)
+                    if own >= 0:
+                        amount -= item(voters.part_amounts, own * columns + column)
+                    ring[label + column] += amount
+                    if column == 0:
+                        ring_size += amount
+                first_votes[label] = min(first_votes[label], begin)
+                end += 1
 
-def vote_weights(weights: str, metric: Metric, totals: np.ndarray) -> np.ndarray | None:
-    return inverse_weights(to_distances(metric, totals)) if weights == "distance" else None
-
-
-def inverse_weights(distances: np.ndarray) -> np.ndarray:
-    """1 / distance. Neighbours at distance 0 weigh so much that only they count."""
-    return 1 / np.clip(distances, 1e-200, 1e200)
+        remaining = min(k - counted, ring_size)
+        whole = (nearer_weight + weight * remaining) * ring_size
+        shares = poll.shares[i, query]
+        for slot in range(slots):
+            shares[slot] = (nearer[slot] * ring_size + weight * remaining * ring[slot]) / whole
+        poll.winners[i, query] = winner(
+            shares, first_votes, voters.sizes, voters.class_keys, queries, query
+        )

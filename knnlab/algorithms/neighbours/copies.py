@@ -1,0 +1,58 @@
+"""Finding identical rows, by a hash of their values."""
+
+import numpy as np
+
+from knnlab.algorithms.compiled.jit import inline, kernel
+from knnlab.algorithms.compiled.lanes import item
+from knnlab.algorithms.draws import branch
+
+_SAMPLE = 256
+
+
+@inline
+def row_key(rows: np.ndarray, row: int) -> np.uint64:
+    width, key = rows.shape[1], np.uint64(0)
+    for f in range(width):
+        value = item(rows, row * width + f) + 0.0  # adding 0 turns -0 into 0
+        key += branch(np.float64(value).view(np.uint64), f)
+    return key
+
+
+@kernel
+def _fill_keys(rows: np.ndarray, keys: np.ndarray) -> None:
+    for row in range(len(rows)):
+        keys[row] = row_key(rows, row)
+
+
+def row_keys(rows: np.ndarray) -> np.ndarray:
+    """64 bits for each row, which depend on its values alone."""
+    keys = np.empty(len(rows), np.uint64)
+    _fill_keys(rows, keys)
+    return keys
+
+
+def has_many_copies(rows: np.ndarray) -> bool:
+    """Whether the average row seems to have ten copies or more, judged by a sample."""
+    if len(rows) < 2 * _SAMPLE:
+        return False
+    sample = np.random.default_rng(0).choice(len(rows), _SAMPLE + len(rows) // 500, False)
+    _, counts = np.unique(row_keys(rows[sample]), return_counts=True)
+    return (counts * (counts - 1)).sum() / len(sample) ** 2 * len(rows) >= 10
+
+
+def copy_numbers(rows: np.ndarray, seed: int = 0) -> np.ndarray:
+    """One number from 0 for each distinct row. Their order is random, but for given values and
+    `seed` it is the same however the rows are ordered."""
+    _, firsts, numbers = np.unique(
+        branch(row_keys(rows) ^ np.uint64(seed), 0), return_index=True, return_inverse=True
+    )
+    if len(firsts) < len(rows) and not np.array_equal(rows[firsts[numbers]], rows):
+        return np.unique(rows, axis=0, return_inverse=True)[1]  # two rows share a hash
+    return numbers
+
+
+def first_copies(numbers: np.ndarray, most: int) -> np.ndarray:
+    """The first `most` rows of each copy number, in the order of those numbers."""
+    order = np.argsort(numbers, kind="stable")
+    ordered = numbers[order]
+    return order[np.arange(len(order)) - np.searchsorted(ordered, ordered) < most]

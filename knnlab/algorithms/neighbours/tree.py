@@ -1,0 +1,71 @@
+"""A kd-tree's leaves: runs of rows that lie close together, each with the box around it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from knnlab.algorithms.compiled.jit import inline
+from knnlab.algorithms.compiled.lanes import LANES, at_most, item, load, repeated
+from knnlab.algorithms.neighbours.distances import accumulate
+
+_MOST_AXES = 8
+
+
+class Leaves(NamedTuple):
+    """Brute force is the case with no axes, in which no box is ever out of reach."""
+
+    size: int
+    axes: np.ndarray  # the columns that the boxes span
+    boxes: np.ndarray  # (leaves, axes, 2): low and high
+    homes: np.ndarray  # the leaf that each query falls in
+
+
+def tree_axes(rows: np.ndarray, queries: int) -> np.ndarray:
+    """The columns to split on: none unless there is much to search and a few hold most spread."""
+    count, width = rows.shape
+    if count < 2000 or queries * (width + 8) < 10_000:
+        return np.zeros(0, np.intp)
+    spread = rows[:: count // 100].var(axis=0)
+    axes = np.argsort(-spread)[:_MOST_AXES]
+    return axes if spread[axes].sum() > 0.7 * spread.sum() else axes[:0]
+
+
+def kd_order(rows: np.ndarray, queries: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The order that puts the rows in leaves of `size`, and the leaf of each query.
+
+    All cells of a level are halved at once. Numbers past the last row pad the cells, and sort last.
+    """
+    count, width = rows.shape
+    cells = np.arange(size << ((count - 1) // size).bit_length())[None]
+    homes, query_starts = np.zeros(len(queries), np.intp), np.arange(len(queries)) * width
+    padded = np.vstack([rows, np.full((cells.size - count, width), np.inf)])
+    while cells.shape[1] > size:
+        half = cells.shape[1] // 2
+        sample = rows.take(cells[:, :: max(1, half // 8)].T, axis=0, mode="clip")
+        axes = sample.var(axis=0).argmax(axis=1)
+        values = padded.take(cells * width + axes[:, None])
+        order = values.argpartition(half, axis=1) + 2 * half * np.arange(len(cells))[:, None]
+        splits = values.take(order[:, half])
+        homes = 2 * homes + (queries.take(query_starts + axes[homes]) > splits[homes])
+        cells = cells.take(order).reshape(-1, half)[: -(-count // half)]
+    return cells[cells < count], homes
+
+
+def boxes_of(tiles: np.ndarray, axes: np.ndarray, size: int) -> np.ndarray:
+    starts, columns = np.arange(0, len(tiles), size // LANES), tiles.take(axes, axis=1)
+    lows = np.minimum.reduceat(columns, starts).min(axis=2)
+    return np.stack([lows, np.maximum.reduceat(columns, starts).max(axis=2)], axis=2)
+
+
+@inline
+def within_reach(
+    formula: int, leaves: Leaves, leaf: int, queries: np.ndarray, first: int, limits: Any
+) -> int:
+    """A bit for each of a tile of queries, set if the leaf's box is within the query's limit."""
+    totals = repeated(np.float32(0))
+    for i in range(len(leaves.axes)):
+        values = load(queries, first * queries.shape[1] + item(leaves.axes, i) * LANES)
+        box = 2 * (leaf * len(leaves.axes) + i)
+        gaps = max(item(leaves.boxes, box) - values, values - item(leaves.boxes, box + 1))
+        totals = accumulate(formula, 0.0, totals, max(gaps, 0.0))
+    return at_most(totals, limits)

@@ -1,0 +1,79 @@
+"""What each training row adds to a vote."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from knnlab.algorithms.neighbours.copies import copy_numbers, has_many_copies, row_keys
+
+GROUP_BITS = 32
+
+
+class Voters(NamedTuple):
+    """A voter is a training row, or all the copies of one that have the same class.
+
+    A tally has a slot for each class, and a voter adds its row of `amounts` from slot `labels`
+    on. For classes that is its number of rows. For regression it is that number and the sum of
+    their values in two parts, which add up without rounding and so in any order.
+    """
+
+    labels: np.ndarray
+    amounts: np.ndarray  # (voters, 1), or (voters, 3) for regression
+    sizes: np.ndarray  # the tally of all voters
+    class_keys: np.ndarray  # a hash of each class's rows
+    # Where copies are merged and have groups: what each group adds to each voter.
+    part_keys: np.ndarray  # voter << GROUP_BITS | group, rising
+    part_amounts: np.ndarray
+
+
+def _exact_parts(values: np.ndarray) -> list[np.ndarray]:
+    """Two arrays that add up to `values`, each on a grid so coarse that its sums are exact."""
+    bits = 52 - max(20, len(values).bit_length())
+    exponent = int(np.frexp(np.abs(values).max())[1]) - bits
+    high = np.ldexp(np.ldexp(values, -exponent).round(), exponent)
+    low = np.ldexp(np.ldexp(values - high, bits - exponent).round(), exponent - bits)
+    return [high, low]
+
+
+def class_keys(rows: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Only classes of equal size need one. Those with the very same rows get different ones."""
+    keys = np.zeros(len(sizes), np.uint64)
+    if len(set(sizes.tolist())) == len(sizes):
+        return keys
+    np.add.at(keys, labels, row_keys(rows))
+    order = np.argsort(keys, kind="stable")
+    twins_before = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    keys[order] += twins_before.astype(np.uint64)
+    return keys
+
+
+def _summed(keys: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each distinct key its first row and its sum of `amounts`; and each row's key number."""
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts, np.column_stack([np.bincount(numbers, column) for column in amounts.T]), numbers
+
+
+def enrol(
+    rows: np.ndarray, values: np.ndarray, classes: int | None, groups: np.ndarray | None
+) -> tuple[Voters, np.ndarray, np.ndarray | None]:
+    """The voters, their rows, and their groups: -1 for one that has rows in several."""
+    if classes is None:
+        labels = np.zeros(len(rows), np.intp)
+        amounts = np.column_stack([np.ones(len(rows)), *_exact_parts(values.astype(np.float64))])
+        sizes, keys = amounts.sum(axis=0), np.zeros(0, np.uint64)
+    else:
+        labels, amounts = np.array(values, np.intp), np.ones((len(rows), 1))
+        sizes = np.bincount(labels, minlength=classes).astype(np.float64)
+        keys = class_keys(rows, labels, sizes)
+    no_parts = np.zeros(0, np.int64), amounts[:0]
+    if not has_many_copies(rows):
+        return Voters(labels, amounts, sizes, keys, *no_parts), rows, groups
+
+    firsts, merged, numbers = _summed(copy_numbers(rows) * len(sizes) + labels, amounts)
+    if groups is None:
+        return Voters(labels[firsts], merged, sizes, keys, *no_parts), rows[firsts], None
+    part_keys = numbers << GROUP_BITS | groups
+    part_firsts, part_amounts, _ = _summed(part_keys, amounts)
+    voters = Voters(labels[firsts], merged, sizes, keys, part_keys[part_firsts], part_amounts)
+    in_one_group = np.bincount(numbers[part_firsts]) == 1
+    return voters, rows[firsts], np.where(in_one_group, groups[firsts], -1)
