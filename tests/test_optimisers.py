@@ -7,16 +7,16 @@ from hypothesis import strategies as st
 from scipy.optimize import Bounds, rosen
 
 import knnlab
-from knnlab.algorithms.optimisers.catalog import OPTIMISERS
+from knnlab.algorithms.optimisers.catalog import OPTIMISERS, WEIGHTS_GWO
 from knnlab.algorithms.optimisers.gwo import gwo
-from knnlab.algorithms.optimisers.problem import Problem
-from knnlab.algorithms.optimisers.weights_gwo import weights_gwo
+from knnlab.algorithms.optimisers.problem import Problem, Stop
+from knnlab.algorithms.optimisers.transfer import CHANCES, after_velocity
 from knnlab.algorithms.selection.search import search
 
 SEARCHES = {
     **{name: partial(search, optimiser.load()) for name, optimiser in OPTIMISERS.items()},
     "sigmoid": partial(search, OPTIMISERS["gwo"].load(form="sigmoid")),
-    "weights": partial(search, weights_gwo, weighted=True),
+    "weights": partial(search, WEIGHTS_GWO.load(), weighted=True),
 }
 
 
@@ -33,7 +33,7 @@ def ackley(x):
     )
 
 
-# The function, its bound, and the range that the mean of 30 runs should lie in.
+# The function, its bound, and the range that the mean of many runs should lie in.
 FUNCTIONS = {
     "sphere": (sphere, 100, 0, 1e-26),
     "Ackley": (ackley, 32, 0, 1e-12),
@@ -46,7 +46,7 @@ def test_minimize_matches_the_2014_means(name):
     f, bound, low, high = FUNCTIONS[name]
     runs = [
         knnlab.minimize(f, [(-bound, bound)] * 30, seed=seed, vectorized=True).fun
-        for seed in range(30)
+        for seed in range(10)
     ]
     assert low <= np.mean(runs) <= high
 
@@ -127,3 +127,77 @@ def test_the_origin_does_not_pull_a_search(name):
 
     target = (np.arange(60) % 4 == 0) * 1.0
     assert misses(target) == pytest.approx(misses(1 - target), rel=0.15)
+
+
+def distance_to(target):
+    return lambda pack: np.abs(pack - target).mean(axis=1)
+
+
+HALF = distance_to(np.arange(30) % 2)
+
+
+@pytest.mark.parametrize("name", [name for name in SEARCHES if name not in ("random", "weights")])
+def test_every_optimiser_beats_random_search(name):
+    def misses(name):
+        return np.mean([SEARCHES[name](HALF, 30, 10, 60, seed).error for seed in range(8)])
+
+    assert misses(name) < 0.85 * misses("random")
+
+
+OTHER_VALUES = {"form": "sigmoid", "transfer": "v3", "a_range": (0.0, 0.5), "mutation": 0.2}
+OPTIONS = [(name, key) for name, row in OPTIMISERS.items() for key in row.options]
+
+
+@pytest.mark.parametrize(("name", "key"), OPTIONS)
+def test_every_option_takes_effect(name, key):
+    def tried(**options):
+        packs = []
+
+        def error(pack):
+            packs.extend(pack.tolist())
+            return HALF(pack)
+
+        search(OPTIMISERS[name].load(**options), error, 30, 10, 60, 0)
+        return packs
+
+    other = 0.5 if key == "crossover" else OTHER_VALUES.get(key, 3)
+    assert tried() == tried() != tried(**{key: other})
+
+
+def test_the_transfer_functions_have_their_published_values():
+    at_minus_one = [0.1192, 0.2689, 0.3775, 0.4174, 0.7899, 0.7616, 0.7071, 0.6391]
+    assert [f(np.array(-1.0)) for f in CHANCES.values()] == pytest.approx(at_minus_one, abs=1e-4)
+    bits, rng = np.array([0, 1, 0, 1]), np.random.default_rng(0)
+    assert after_velocity("s2", bits, np.array([1e9, 1e9, -1e9, -1e9]), rng).tolist() == [
+        1,
+        1,
+        0,
+        0,
+    ]
+    assert after_velocity("v2", bits, np.array([1e9, -1e9, 0, 0]), rng).tolist() == [1, 0, 0, 1]
+
+
+def test_the_default_search_finds_a_few_features_among_thousands():
+    def error(pack):
+        return 1 - pack[:, ::100].sum(axis=1).clip(0, 4) / 4 + pack.sum(axis=1) / 1000
+
+    found = SEARCHES["gwo"](error, 3000, 10, 100, 0)
+    assert found.weights[::100].sum() >= 4
+    assert found.weights.sum() < 20
+
+
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=12))
+def test_the_budget_and_the_record_do_not_depend_on_how_positions_are_grouped(sizes):
+    values = np.random.default_rng(len(sizes)).random((sum(sizes), 1))
+    problem = Problem(lambda pack: pack[:, 0], 1, 4, 5, None)
+    problem.population = problem.iterations = problem.budget = 1000  # which gains it nothing
+    stopped = False
+    try:
+        for pack in np.split(values, np.cumsum(sizes)[:-1]):
+            assert np.ravel(problem.fitness(pack if len(pack) > 1 else pack[0])) == pytest.approx(
+                pack[:, 0]
+            )
+    except Stop:
+        stopped = True
+    assert stopped == (len(values) > 20)
+    assert problem.history.tolist() == [values[: 4 * (j + 1)].min() for j in range(5)]

@@ -1,12 +1,16 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import blobs, read, table_file, write
-from sklearn.model_selection import LeaveOneOut, PredefinedSplit, cross_val_predict
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.datasets import make_friedman1
+from sklearn.feature_selection import SequentialFeatureSelector, f_classif
+from sklearn.metrics import balanced_accuracy_score, brier_score_loss, root_mean_squared_error
+from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import knnlab
 from knnlab.algorithms.neighbours.metrics import Metric
@@ -14,31 +18,169 @@ from knnlab.algorithms.neighbours.votes import Target
 from knnlab.config.load import load_study
 from knnlab.datasets.dealing import fold_numbers, hold_out
 from knnlab.engines.base import Training
+from knnlab.engines.selection import ENGINES, optimiser_engine
+from knnlab.engines.selection.inner import InnerKnn
 from knnlab.scores import SCORES
 
+pytestmark = pytest.mark.usefixtures("no_figures")
+NAMES = [engine.kind for engine in ENGINES]
+ONE_CELL = {"k": 5, "metric": "euclidean"}
 
+
+def engine_of(name, **options):
+    return load_study({"dataset": "iris", "engines": {"engine": name, **options}}).engines[0]
+
+
+def training_of(rows, values, score="accuracy", **others):
+    target = Target(values, None if values.dtype == float else int(values.max()) + 1)
+    origin = np.arange(rows.shape[1])
+    return Training(rows, target, origin, Metric("euclidean"), 10, 9, SCORES[score], **others)
+
+
+def records_of(engine, training):
+    return engine.fit(training, [5]).records(training.rows)
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(80) // 4], ids=["rows", "groups"])
 @pytest.mark.parametrize("inner", ["loo", 4, 0.3])
-def test_the_inner_error_equals_scikit_learns(inner):
+def test_the_inner_error_equals_scikit_learns(inner, groups):
     rows, labels = blobs(80, 5, classes=2)
     weights = np.array([1, 0, 0.5, 0, 0.1])
-    (engine,) = load_study({"dataset": "iris", "engines": "gwo-select", "inner": inner}).engines
-    training = Training(
-        rows, Target(labels, 2), np.arange(5), Metric("euclidean"), 1, 9, SCORES["accuracy"]
+    training = training_of(rows, labels, "balanced_accuracy", groups=groups)
+    ours = InnerKnn(training, 5, "uniform", inner, False).error(np.array([np.ones(5), weights]))[1]
+
+    parts = np.arange(80) if groups is None else groups
+    if inner == 4:
+        parts = fold_numbers(labels, 4, True, 9, groups)
+    elif inner == 0.3:
+        parts = hold_out(labels, 0.3, True, 9, groups)
+    peer = KNeighborsClassifier(5)
+    predicted = cross_val_predict(peer, rows * weights, labels, groups=parts, cv=LeaveOneGroupOut())
+    judged = parts if inner == 0.3 else slice(None)
+    assert ours == pytest.approx(1 - balanced_accuracy_score(labels[judged], predicted[judged]))
+
+
+@pytest.mark.parametrize("inner", ["loo", 3, 0.3])
+def test_a_search_cannot_learn_who_a_subject_is(inner):
+    rng, groups = np.random.default_rng(0), np.arange(400) // 4
+    rows = rng.random((100, 4))[groups] + rng.normal(0, 1e-3, (400, 4))
+    training, engine = training_of(rows, groups % 2), engine_of("gwo-select", inner=inner)
+    assert records_of(engine, training).scalars["search_accuracy"] > 70
+    assert records_of(engine, replace(training, groups=groups)).scalars["search_accuracy"] < 70
+
+
+def test_too_few_rows_outside_a_group_are_refused():
+    training = training_of(*blobs(20, 3), groups=1 * (np.arange(20) < 3))
+    with pytest.raises(knnlab.InputError, match="3 rows are left to vote, and k is 5"):
+        records_of(engine_of("gwo-select"), training)
+
+
+@pytest.mark.parametrize(("width", "tiebreak"), [(8, "auto"), (150, "auto"), (150, "none")])
+def test_the_recorded_fitness_is_the_documented_one(width, tiebreak):
+    rows, labels = blobs(40, width, classes=2)
+    rows += np.random.default_rng(1).normal(0, width / 20, rows.shape)
+    engine = engine_of("pso-select", error_weight=0.9, tiebreak=tiebreak)
+    records = records_of(engine, training_of(rows, labels))
+    kept = records.selection.weights > 0
+    peer = KNeighborsClassifier(5)
+    shares = cross_val_predict(
+        peer, rows[:, kept], labels, cv=LeaveOneOut(), method="predict_proba"
     )
-    ours = engine.inner_error(training, 5)(np.array([np.ones(5), weights]))[1]
-    peer, rows = KNeighborsClassifier(5), rows * weights
-    if inner == 0.3:
-        held = hold_out(labels, 0.3, True, 9)
-        assert ours == pytest.approx(
-            1 - peer.fit(rows[~held], labels[~held]).score(rows[held], labels[held])
-        )
-    else:
-        folds = (
-            LeaveOneOut() if inner == "loo" else PredefinedSplit(fold_numbers(labels, 4, True, 9))
-        )
-        assert ours == pytest.approx(
-            (cross_val_predict(peer, rows, labels, cv=folds) != labels).mean()
-        )
+    error = (shares.argmax(axis=1) != labels).mean()
+    assert records.scalars["search_accuracy"] == pytest.approx(100 * (1 - error))
+    if (width, tiebreak) == (150, "auto"):
+        error += brier_score_loss(labels, shares[:, 1]) / 40
+    assert records.scalars["fitness"] == pytest.approx(0.9 * error + 0.1 * kept.mean())
+    assert records.curves["fitness"][-1] == pytest.approx(records.scalars["fitness"])
+
+
+@pytest.mark.parametrize(
+    ("shape", "screen", "passed"),
+    [
+        ((30, 120), "auto", 100),
+        ((30, 100), "auto", 100),
+        ((120, 120), "auto", 120),
+        ((30, 120), "none", 120),
+        ((30, 12), 4, 4),
+        ((30, 12), 50, 12),
+    ],
+)
+def test_the_screen_passes_the_features_that_matter(shape, screen, passed):
+    rows, labels = np.random.default_rng(0).random(shape), np.arange(shape[0]) % 2
+    rows[:, -1] += labels
+    engine = optimiser_engine("all", lambda problem: problem.fitness(np.ones(problem.features)))
+    engine = engine.with_options({"screen": screen})
+    weights = records_of(engine, training_of(rows, labels)).selection.weights
+    assert (weights.sum(), weights[-1]) == (passed, 1)
+    assert ("screen" in engine.described()["method"]) == (screen != "none")
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ({"screen": "off"}, "auto, none or a number"),
+        ({"screen": 0}, "from 1"),
+        ({"mutation": 2}, "from 0 to 1"),
+        ({"inertia": 1}, "option of ga-select"),
+    ],
+)
+def test_a_wrong_option_is_refused(option, message):
+    with pytest.raises(knnlab.InputError, match=message):
+        engine_of("ga-select", **option)
+
+
+def test_forward_selection_takes_scikit_learns_steps():
+    rows, values = make_friedman1(120, 8, random_state=0)
+    groups = np.arange(120) % 4
+    engine = engine_of("forward-select", patience=1, error_weight=1)
+    records = records_of(engine, training_of(rows, values, "mae", groups=groups))
+    folds = list(LeaveOneGroupOut().split(rows, groups=groups))
+    peer = SequentialFeatureSelector(
+        KNeighborsRegressor(5), tol=1e-9, scoring="neg_mean_absolute_error", cv=folds
+    )
+    assert (records.selection.weights > 0).tolist() == peer.fit(rows, values).support_.tolist()
+
+
+def test_a_filter_keeps_the_best_number_of_its_best_features():
+    rows, labels = blobs(60, 12, classes=2, seed=4)
+    rows[:, ::2] = np.random.default_rng(0).normal(0, 3, (60, 6))
+    training, order = training_of(rows, labels), np.argsort(-f_classif(rows, labels)[0])
+    fixed = [records_of(engine_of("anova-select", size=n), training) for n in range(1, 13)]
+    for size, records in enumerate(fixed, 1):
+        assert set(np.flatnonzero(records.selection.weights)) == set(order[:size])
+    chosen = records_of(engine_of("anova-select"), training)
+    assert chosen.scalars["fitness"] == min(records.scalars["fitness"] for records in fixed)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_regression_does_not_depend_on_the_targets_unit(name):
+    rows, values = make_friedman1(80, 8, random_state=0)
+    plain, scaled = (
+        records_of(engine_of(name), training_of(rows, target, "rmse"))
+        for target in (values, 1e6 * values - 5e7)
+    )
+    assert plain.selection.weights == pytest.approx(scaled.selection.weights)
+    assert plain.scalars["fitness"] == pytest.approx(scaled.scalars["fitness"])
+    assert plain.selection.weights[3] > 0  # the strongest feature
+
+
+def test_a_regressions_error_is_its_rmse_over_that_of_the_mean():
+    rows, values = make_friedman1(60, 6, random_state=0)
+    inner = InnerKnn(training_of(rows, values, "rmse"), 5, "uniform", "loo", False)
+    predicted = cross_val_predict(KNeighborsRegressor(5), rows, values, cv=LeaveOneOut())
+    rmse = root_mean_squared_error(values, predicted)
+    assert inner.error(np.ones((1, 6))) == pytest.approx([rmse / values.std()])
+    assert inner.scores(np.ones(6)) == pytest.approx({"search_score": rmse})
+
+
+def test_wide_noise_flatters_every_search_and_fools_none():
+    path = table_file("d.csv", np.random.default_rng(0).random((60, 600)), np.arange(60) % 2)
+    runs = knnlab.run(
+        {"dataset": path, "engines": NAMES, **ONE_CELL, "iterations": 5, "folds": 4, "repeats": 1}
+    )
+    means = runs.groupby("engine").mean(numeric_only=True)
+    assert means["search_accuracy"].min() > 75
+    assert means["accuracy"].max() < 68
 
 
 def test_the_search_sheds_noise_columns():

@@ -13,6 +13,7 @@ from knnlab.config.sources import SOURCE_KEYS
 from knnlab.config.study import Study
 from knnlab.engines.base import Engine
 from knnlab.engines.plugins import classifier_engine
+from knnlab.engines.selection import optimiser_engine
 from knnlab.errors import InputError
 from knnlab.parsing.nodes import Node, from_python
 
@@ -30,6 +31,7 @@ def own_engines(classifiers: Any, optimisers: Any) -> dict[str, Engine]:
     engines: dict[str, Engine] = {}
     for key, given, make_engine, example in (
         ("classifiers", classifiers, classifier_engine, "{'svm': SVC()}"),
+        ("optimisers", optimisers, optimiser_engine, "{'mine': my_function}"),
     ):
         given = {} if given is None else given
         if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):

@@ -1,4 +1,4 @@
-"""How well the searches and tests work: the figures in docs/performance.md that are not timings."""
+"""How well the searches and tests work: the manual's figures that are not timings."""
 
 import os
 from pathlib import Path
@@ -8,10 +8,13 @@ import pandas as pd
 from harness import heading, row
 from helpers import read, table_file
 from simulation import false_positives
+from sklearn.datasets import make_friedman1
 from test_optimisers import FUNCTIONS, sphere
 
 import knnlab
 from knnlab.config.load import load_study
+
+ONE_CELL = {"k": 5, "metric": "euclidean"}
 
 
 def optimiser():
@@ -27,53 +30,72 @@ def optimiser():
         row(name, f"{np.mean(runs):.3g}")
 
 
-def feature_search():
-    iris, folder = read("iris"), os.environ.get("SELECTION_DATA")
-    noisy = np.hstack([iris.rows, np.random.default_rng(0).random((150, 20))])
-    paths = [
-        table_file("Iris and 20 noise columns.csv", noisy, iris.labels),
-        *(sorted(Path(folder).glob("*.csv")) if folder else []),
-    ]
-    study = {**load_study("feature-selection").resolved(), "dataset": paths}
-    runs = knnlab.run(study)
-    runs["fitness"] = 0.99 * (100 - runs["search_accuracy"]) + runs["features_kept"] / runs[
-        "dataset"
-    ].map({Path(p).stem: len(read(p).features) for p in paths})
-    means = runs.groupby(["dataset", "engine"], sort=False).mean(numeric_only=True)
-    engines = list(dict.fromkeys(runs["engine"]))
-    heading("Held out (in search)", *engines)
-    for name, rows in means.groupby("dataset", sort=False):
-        row(
-            name,
-            *(
-                f"{x.accuracy:.1f}" + ("" if pd.isna(x.fitness) else f" ({x.search_accuracy:.1f})")
-                for x in rows.itertuples()
-            ),
-        )
+def public_sets(pattern, most_rows=1000):
+    """Benchmarks that are not bundled, from the folder that `make quality DATA=...` names."""
+    paths = sorted(Path(os.environ.get("SELECTION_DATA", ".")).glob(pattern))
+    return [str(path) for path in paths if len(read(str(path)).rows) <= most_rows]
 
+
+def narrow_data():
+    study = load_study("feature-selection").resolved()
+    datasets = public_sets("selection/*.csv") or ["wine", "breast-cancer"]
+    runs = knnlab.run({**study, "dataset": datasets, "repeats": 10})
     heading(
+        f"Mean of {len(datasets)} sets",
+        "Held out",
+        "In search",
+        "Features",
         "Fitness x 100",
-        "Sigmoid form",
-        "Its evaluations",
-        "Default, cut to as many",
-        "Default, 1,000",
+        "Subsets scored",
+        "Exactly",
+        "M-of-n",
     )
-    for path in paths:
-        sigmoid, default = (
-            means.loc[Path(path).stem, engine] for engine in ("gwo-select-sigmoid", "gwo-select")
+    for engine, own in runs.groupby("engine", sort=False):
+        means = own.mean(numeric_only=True)
+        by_set = own.groupby("dataset")["accuracy"].mean()
+        cells = [
+            f"{means['accuracy']:.1f}",
+            f"{means['search_accuracy']:.1f}",
+            f"{means['features_kept']:.1f}",
+            f"{100 * means['fitness']:.2f}",
+            f"{means['evaluations']:.0f}",
+            *(f"{by_set.get(name, np.nan):.1f}" for name in ("Exactly", "M-of-n")),
+        ]
+        row(engine, *(cell.replace("nan", "") for cell in cells))
+
+
+def wide_data():
+    noise = np.random.default_rng(0).normal(size=(60, 5000))
+    datasets = [*public_sets("wide/*.mat"), table_file("noise.csv", noise, np.arange(60) % 2)]
+    engines = [
+        *load_study("feature-selection").resolved()["engines"],
+        {"engine": "gwo-select", "name": "gwo-select-no-screen", "screen": "none"},
+        {"engine": "gwo-select", "name": "gwo-select-no-tiebreak", "tiebreak": "none"},
+    ]
+    runs = knnlab.run({"dataset": datasets, "engines": engines, **ONE_CELL, "repeats": 20})
+    real = runs[runs["dataset"] != "noise"]
+    names = list(real["dataset"].unique())
+    heading("Held out", *names, "Mean", "Features", "Noise")
+    for engine, own in runs.groupby("engine", sort=False):
+        accuracy, kept = (
+            own.groupby("dataset")[key].mean() for key in ("accuracy", "features_kept")
         )
-        engine = {"engine": "gwo-select", "iterations": int(sigmoid["evaluations"] // 10)}
-        cut = knnlab.run({**study, "dataset": path, "engines": engine, "baseline": None})
-        fitness = 0.99 * (100 - cut["search_accuracy"].mean()) + cut["features_kept"].mean() / len(
-            read(path).features
-        )
-        row(
-            Path(path).stem,
-            f"{sigmoid['fitness']:.2f}",
-            f"{sigmoid['evaluations']:.0f}",
-            f"{fitness:.2f}",
-            f"{default['fitness']:.2f}",
-        )
+        cells = [*accuracy[names], accuracy[names].mean(), kept[names].mean(), accuracy["noise"]]
+        row(engine, *(f"{cell:.1f}".replace("nan", "") for cell in cells))
+
+
+def regression():
+    rows, values = make_friedman1(500, 20, noise=1, random_state=0)
+    shuffled = np.random.default_rng(0).permutation(values)
+    datasets = [
+        table_file("friedman.csv", rows, values),
+        table_file("shuffled.csv", rows, shuffled),
+    ]
+    study = load_study("feature-selection").resolved()
+    runs = knnlab.run({**study, "dataset": datasets, "repeats": 10})
+    heading("Held-out R²", "Friedman's first function", "Its targets shuffled")
+    for engine, own in runs.groupby("engine", sort=False):
+        row(engine, *(f"{r2:.2f}" for r2 in own.groupby("dataset")["r2"].mean()))
 
 
 def tests():
@@ -108,6 +130,8 @@ def fresh_seeds():
 
 def main():
     optimiser()
-    feature_search()
+    narrow_data()
+    wide_data()
+    regression()
     tests()
     fresh_seeds()

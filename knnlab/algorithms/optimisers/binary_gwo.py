@@ -1,37 +1,41 @@
-"""GWO over subsets."""
+"""GWO over subsets, as published and in knnlab's own form."""
 
 import numpy as np
 
 from knnlab.algorithms.optimisers.gwo import gwo, step
 from knnlab.algorithms.optimisers.problem import Problem
 from knnlab.algorithms.optimisers.random_search import of_all_sizes
+from knnlab.algorithms.optimisers.transfer import after_step
 from knnlab.algorithms.optimisers.visited import Visited
 
 
-def _draw(x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    return rng.random(x.shape) < 1 / (1 + np.exp(-10 * (x - 0.5)))
+def binary_gwo(problem: Problem, form: str, transfer: str, a_range: tuple[float, float]) -> None:
+    if form == "sigmoid":
+        _published(problem, "s2" if transfer == "auto" else transfer, a_range)
+    else:
+        _roaming(problem, "v2" if transfer == "auto" else transfer, a_range)
 
 
-def published_gwo(problem: Problem) -> None:
-    """bGWO2 of Emary, Zawbaa and Hassanien (2016)."""
+def _published(problem: Problem, transfer: str, a_range: tuple[float, float]) -> None:
+    """With s2, this is bGWO2 of Emary, Zawbaa and Hassanien (2016)."""
     rng = problem.rng
 
     def move(pack: np.ndarray, leaders: np.ndarray, a: float) -> np.ndarray:
-        return _draw(step(pack, leaders, a, rng), rng)
+        return after_step(transfer, pack, step(pack, leaders, a, rng), rng)
 
-    gwo(problem, rng.random((problem.population, problem.features)) < 0.5, move)
+    gwo(problem, rng.random((problem.population, problem.features)) < 0.5, move, a_range)
 
 
-def roaming_gwo(problem: Problem) -> None:
-    """Starts from all sizes, measures each step from the wolf, and tries no subset twice."""
+def _roaming(problem: Problem, transfer: str, a_range: tuple[float, float]) -> None:
+    """Starts from all sizes, measures each step from the wolf, and tries no subset twice.
+
+    Under a V shape, a feature on which a wolf and its leaders agree stays as it is. So a small
+    subset stays small among thousands of features.
+    """
     rng, visited = problem.rng, Visited(problem)
 
     def move(pack: np.ndarray, leaders: np.ndarray, a: float) -> np.ndarray:
-        x = pack + step(np.zeros_like(pack), leaders - pack, a, rng)
-        return visited.avoid(_draw(x, rng), a)
+        reached = pack + step(np.zeros_like(pack), leaders - pack, a, rng)
+        return visited.avoid(after_step(transfer, pack, reached, rng), a)
 
-    gwo(problem, visited.avoid(of_all_sizes(problem)), move)
-
-
-def binary_gwo(problem: Problem, form: str) -> None:
-    {"fresh": roaming_gwo, "sigmoid": published_gwo}[form](problem)
+    gwo(problem, visited.avoid(of_all_sizes(problem)), move, a_range)

@@ -1,18 +1,20 @@
 """What every optimiser is handed: the fitness, the budget and the record."""
 
 from collections.abc import Callable
+from threading import Lock
+from typing import Any
 
 import numpy as np
 
 
-class BudgetSpent(BaseException):
+class Stop(BaseException):
     """Ends an optimiser. Like KeyboardInterrupt, it passes through `except Exception`."""
 
 
 class Problem:
     """`objective` maps positions (count, features) to scores (count,), and lower is better.
 
-    The budget is `population` x `iterations` positions, however they are grouped into calls.
+    The `budget` is `population` x `iterations` positions, however they are grouped into calls.
     """
 
     def __init__(
@@ -24,19 +26,53 @@ class Problem:
         rng: np.random.Generator,
     ) -> None:
         self.features, self.population, self.iterations = features, population, iterations
-        self.rng = rng
-        self._objective, self._budget, self._spent = objective, population * iterations, 0
+        self.budget, self.rng = population * iterations, rng
+        self.failure: Exception | None = None  # kept, as some optimisers swallow every error
+        # An optimiser may change the attributes above, so the budget is kept apart from them.
+        self._objective, self._shape = objective, (iterations, population)
+        self._spent, self._turn = 0, Lock()
         self._best, self._improvements = np.inf, np.full(iterations, np.inf)
 
-    def fitness(self, positions: np.ndarray) -> np.ndarray:
-        scores = self._objective(positions[: self._budget - self._spent])
+    def fitness(self, positions: Any) -> Any:
+        """A number for one position (features,), or an array for many (count, features).
+
+        Asked for more than the budget has left, it scores what fits and ends the optimiser.
+        """
+        if self.failure:
+            raise Stop
+        try:
+            positions = self._checked(positions)
+            with self._turn:
+                scores = self._spend(positions.reshape(-1, self.features))
+        except Exception as error:
+            self.failure = error
+            raise
+        return scores if positions.ndim == 2 else float(scores[0])
+
+    def _spend(self, pack: np.ndarray) -> np.ndarray:
+        iterations, population = self._shape
+        scores = self._objective(pack[: iterations * population - self._spent])
         for score in scores.tolist():
             if score < self._best:
-                self._best = self._improvements[self._spent // self.population] = score
+                self._best = self._improvements[self._spent // population] = score
             self._spent += 1
-        if len(scores) < len(positions):
-            raise BudgetSpent
+        if len(scores) < len(pack):
+            raise Stop
         return scores
+
+    def _checked(self, given: Any) -> np.ndarray:
+        try:
+            positions = np.asarray(given, np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"problem.fitness takes an array of numbers: {error}") from None
+        if positions.ndim not in (1, 2) or positions.shape[-1] != self.features or not len(given):
+            raise ValueError(
+                f"problem.fitness was given shape {positions.shape}. "
+                f"It takes one position, ({self.features},), or some, (count, {self.features})."
+            )
+        if np.isnan(positions).any():
+            raise ValueError("problem.fitness was given a position that holds NaN.")
+        return positions
 
     @property
     def history(self) -> np.ndarray:

@@ -7,8 +7,9 @@ from knnlab.algorithms.optimisers.visited import Visited
 
 
 def of_all_sizes(problem: Problem) -> np.ndarray:
-    """Random subsets. A fair coin for each feature would only ever keep about half of them."""
-    chances = (np.arange(problem.population)[:, None] + 0.5) / problem.population
+    """Random subsets of up to about 100 features. A fair coin would always keep about half."""
+    evenly = (np.arange(problem.population)[:, None] + 0.5) / problem.population
+    chances = evenly * min(1, 100 / problem.features)
     return problem.rng.random((problem.population, problem.features)) < chances
 
 

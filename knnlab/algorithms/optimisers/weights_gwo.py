@@ -6,7 +6,7 @@ from knnlab.algorithms.optimisers.gwo import gwo, step
 from knnlab.algorithms.optimisers.problem import Problem
 
 
-def weights_gwo(problem: Problem) -> None:
+def weights_gwo(problem: Problem, a_range: tuple[float, float]) -> None:
     rng = problem.rng
 
     def move(pack: np.ndarray, leaders: np.ndarray, a: float) -> np.ndarray:
@@ -14,4 +14,4 @@ def weights_gwo(problem: Problem) -> None:
         origin = rng.random(problem.features)
         return (origin + step(pack - origin, leaders - origin, a, rng)).clip(0, 1)
 
-    gwo(problem, rng.random((problem.population, problem.features)), move)
+    gwo(problem, rng.random((problem.population, problem.features)), move, a_range)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knnlab.algorithms.optimisers.problem import BudgetSpent, Problem
+from knnlab.algorithms.optimisers.problem import Problem, Stop
+from knnlab.errors import KnnlabError
 
 
 class Found(NamedTuple):
@@ -26,15 +27,18 @@ def search(
     seed: int,
     error_weight: float = 0.99,
     weighted: bool = False,
+    out_of: int | None = None,
+    worst: float = 1.0,
 ) -> Found:
     """Minimise error_weight · error + (1 - error_weight) · share of features kept.
 
     A position keeps its features above 0.5 or, if `weighted`, is their weights. `error` maps
     weights (count, features) to errors (count,), and sees no candidate that is empty or that it
-    has seen before. Of equally fit candidates the first wins.
+    has seen before. An empty one has the `worst` fitness, and of equal ones the first wins.
+    After a screen, the share is `out_of` the features that there were before it.
     """
     nothing = np.zeros(features)
-    known = {hash(nothing.tobytes()): 1.0}
+    known = {hash(nothing.tobytes()): worst}
     best = (nothing, 1.0, np.inf)
 
     def objective(positions: np.ndarray) -> np.ndarray:
@@ -45,7 +49,8 @@ def search(
         if new:
             pack = pack[list(new.values())]
             errors = error(pack)
-            fitness = error_weight * errors + (1 - error_weight) * (pack > 0).sum(axis=1) / features
+            kept = (pack > 0).sum(axis=1) / (out_of or features)
+            fitness = error_weight * errors + (1 - error_weight) * kept
             known.update(zip(new, fitness.tolist(), strict=True))
             first = fitness.argmin()
             if fitness[first] < best[2]:
@@ -53,6 +58,13 @@ def search(
         return np.array([known[key] for key in keys])
 
     problem = Problem(objective, features, population, iterations, np.random.default_rng(seed))
-    with suppress(BudgetSpent):
+    with suppress(Stop):
         optimiser(problem)
+    if problem.failure:
+        raise problem.failure
+    if len(known) == 1:
+        raise KnnlabError(
+            "the optimiser ended without scoring a subset. "
+            "It must call problem.fitness on a position with a value above 0.5."
+        )
     return Found(*best, len(known) - 1, problem.history)

@@ -1,0 +1,113 @@
+"""What searches and filters share: how they judge features, and classic KNN on those chosen."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from knnlab.engines.base import Engine, Fitted, Training, option, weights_option
+from knnlab.parsing import values
+from knnlab.parsing.values import K
+from knnlab.records import Records, Selection
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from knnlab.algorithms.neighbours.knn import Knn
+    from knnlab.algorithms.neighbours.votes import Votes
+    from knnlab.algorithms.selection.search import Found
+    from knnlab.engines.selection.inner import InnerKnn
+
+MOST_FEATURES = 10_000_000
+WIDE = 100
+
+
+def is_wide(training: Training) -> bool:
+    return training.features > max(WIDE, len(training.rows))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selector(Engine):
+    weights: str = weights_option()
+    inner: str | float = option("loo", values.inner)
+    error_weight: float = option(0.99, partial(values.number, low=0, high=1))
+    tiebreak: str = option("auto", partial(values.choice, allowed=["auto", "brier", "none"]))
+    graded: bool = False  # whether it finds weights, and not a subset
+
+    ranks_training_rows = True
+
+    @abstractmethod
+    def find(self, training: Training, k: int) -> Found:
+        """The best features by the fitness."""
+
+    def batches(self, ks: tuple[K, ...]) -> list[tuple[K, ...]]:
+        return [(k,) for k in ks]
+
+    def rows_needed(self, k: int) -> int:
+        if isinstance(self.inner, str):
+            return k + 1
+        held = self.inner if self.inner < 1 else 1 / self.inner
+        return max(int(k / (1 - held)) + 1, int(self.inner))
+
+    def fitness_in_words(self) -> str:
+        if isinstance(self.inner, str):
+            how = "leave-one-out"
+        else:
+            how = f"{self.inner}-fold" if self.inner >= 2 else f"{100 * self.inner:g}% hold-out"
+        error = f"{self.error_weight:g} × {how} error on the training rows"
+        fitness = f"{error} + {1 - self.error_weight:g} × the share of features kept"
+        if self.tiebreak == "none":
+            return fitness
+        if self.tiebreak == "brier":
+            return f"{fitness} (the Brier score breaks ties in the error)"
+        wide = f"wide data, which has over {WIDE} features and more features than training rows"
+        return f"{fitness} (the Brier score breaks ties in the error on {wide})"
+
+    def breaks_ties(self, training: Training) -> bool:
+        """On wide data many subsets make no error, and the smallest of them is only lucky."""
+        if training.target.classes is None:
+            return False
+        return is_wide(training) if self.tiebreak == "auto" else self.tiebreak == "brier"
+
+    def inner_knn(self, training: Training, k: int, brier: bool = False) -> InnerKnn:
+        from knnlab.engines.selection.inner import InnerKnn
+
+        return InnerKnn(training, k, self.weights, self.inner, brier)
+
+    def fit(self, training: Training, ks: Sequence[int]) -> Fitted:
+        from knnlab.algorithms.neighbours.knn import Knn
+        from knnlab.algorithms.neighbours.ranking import weighted
+
+        (k,) = ks
+        found = self.find(training, k)
+        columns = found.weights[training.origin]
+        knn = Knn(training.metric, weighted(training.rows, columns), training.target, self.weights)
+        scalars = {"fitness": round(found.fitness, 8), "evaluations": found.evaluations}
+        scalars |= self.inner_knn(training, k).scores(found.weights)
+        curves = {"fitness": found.history} if self.iterations else {}
+        records = Records(scalars, curves, Selection(found.weights, self.graded))
+        return FittedSelection(knn, k, columns, records)
+
+
+@dataclass(frozen=True)
+class FittedSelection(Fitted):
+    knn: Knn
+    k: int
+    column_weights: np.ndarray
+    found: Records
+
+    def predict(self, queries: np.ndarray) -> Votes:
+        from knnlab.algorithms.neighbours.ranking import weighted
+
+        return self.knn.predict(weighted(queries, self.column_weights), [self.k])
+
+    def neighbours(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        from knnlab.algorithms.neighbours.ranking import weighted
+
+        return self.knn.neighbours(weighted(queries, self.column_weights), self.k)
+
+    def records(self, queries: np.ndarray) -> Records:
+        return self.found
