@@ -6,7 +6,7 @@ from helpers import blobs
 from sklearn.feature_selection import f_classif, f_regression
 
 from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.votes import Target
+from knnlab.algorithms.neighbours.target import Target
 from knnlab.algorithms.selection.filters import anova, best_first, mrmr, relieff
 from knnlab.engines.base import Training
 from knnlab.engines.selection.ranking import by_anova, by_mrmr, by_relieff, narrowed

@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import knnlab
 from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.votes import Target
+from knnlab.algorithms.neighbours.target import Target
 from knnlab.config.load import load_study
 from knnlab.datasets.dealing import fold_numbers, hold_out
 from knnlab.engines.base import Training
@@ -69,10 +69,13 @@ def test_a_search_cannot_learn_who_a_subject_is(inner):
     assert records_of(engine, replace(training, groups=groups)).scalars["search_accuracy"] < 70
 
 
-def test_too_few_rows_outside_a_group_are_refused():
-    training = training_of(*blobs(20, 3), groups=1 * (np.arange(20) < 3))
-    with pytest.raises(knnlab.InputError, match="3 rows are left to vote, and k is 5"):
-        records_of(engine_of("gwo-select"), training)
+@pytest.mark.parametrize("inner", ["loo", 5, 0.6])
+def test_where_groups_leave_fewer_than_k_rows_they_all_vote(inner):
+    rows, groups = blobs(8, 3)[0], np.arange(8) // 4
+    training = training_of(rows, np.array([0, 0, 0, 1, 0, 0, 1, 0]), groups=groups)
+    assert (
+        records_of(engine_of("gwo-select", inner=inner), training).scalars["search_accuracy"] == 75
+    )
 
 
 @pytest.mark.parametrize(("width", "tiebreak"), [(8, "auto"), (150, "auto"), (150, "none")])

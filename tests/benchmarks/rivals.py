@@ -12,7 +12,7 @@ from scipy.stats import spearmanr
 from skrebate import ReliefF
 
 import knnlab
-from knnlab.algorithms.neighbours.votes import Target
+from knnlab.algorithms.neighbours.target import Target
 from knnlab.algorithms.selection.filters import relieff
 
 REPEATS = 10

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.votes import Target
+from knnlab.algorithms.neighbours.target import Target
 from knnlab.algorithms.parallel import blocks, each
 
 _DIGITS = 10  # Rounding errors, which differ between machines, must not decide ties.

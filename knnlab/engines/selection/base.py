@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from knnlab.algorithms.neighbours.knn import Knn
-    from knnlab.algorithms.neighbours.votes import Votes
+    from knnlab.algorithms.neighbours.target import Votes
     from knnlab.algorithms.selection.search import Found
     from knnlab.engines.selection.inner import InnerKnn
 
@@ -78,8 +78,7 @@ class Selector(Engine):
         return InnerKnn(training, k, self.weights, self.inner, brier)
 
     def fit(self, training: Training, ks: Sequence[int]) -> Fitted:
-        from knnlab.algorithms.neighbours.knn import Knn
-        from knnlab.algorithms.neighbours.ranking import weighted
+        from knnlab.algorithms.neighbours.knn import Knn, weighted
 
         (k,) = ks
         found = self.find(training, k)
@@ -100,12 +99,12 @@ class FittedSelection(Fitted):
     found: Records
 
     def predict(self, queries: np.ndarray) -> Votes:
-        from knnlab.algorithms.neighbours.ranking import weighted
+        from knnlab.algorithms.neighbours.knn import weighted
 
         return self.knn.predict(weighted(queries, self.column_weights), [self.k])
 
     def neighbours(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        from knnlab.algorithms.neighbours.ranking import weighted
+        from knnlab.algorithms.neighbours.knn import weighted
 
         return self.knn.neighbours(weighted(queries, self.column_weights), self.k)
 

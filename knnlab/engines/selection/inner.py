@@ -29,12 +29,7 @@ class InnerKnn:
         self.truth = training.target.values
         if self.judged is not None:
             self.truth = self.truth[self.judged]
-        voters = len(rows) if groups is None else len(rows) - np.bincount(groups).max()
-        if voters < k:
-            raise InputError(
-                f"inner: with groups kept whole, {voters} rows are left to vote, and k is {k}. "
-                "Lower k, or use more groups."
-            )
+        k = min(k, len(rows))  # whole groups may take more rows away than their share
         self.votes = weighted_votes(training.metric, rows, target, weights, k, groups, queries)
 
     def error(self, pack: np.ndarray) -> np.ndarray:
