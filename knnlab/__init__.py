@@ -9,14 +9,16 @@ if TYPE_CHECKING:
     from knnlab.algorithms.optimisers.minimize import minimize
     from knnlab.api import run
     from knnlab.model import Model, fit
+    from knnlab.reports.comparisons import compare
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "KnnlabError", "Model", "fit", "minimize", "run"]
+__all__ = ["InputError", "KnnlabError", "Model", "compare", "fit", "minimize", "run"]
 
 # Imported on first use, so that the command line starts without NumPy.
 _HOMES = {
     "minimize": "knnlab.algorithms.optimisers.minimize",
     "run": "knnlab.api",
+    "compare": "knnlab.reports.comparisons",
     "Model": "knnlab.model",
     "fit": "knnlab.model",
 }

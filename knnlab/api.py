@@ -15,7 +15,7 @@ from knnlab.runner.execute import Backlog, Executor, Progress, backlogs, execute
 from knnlab.runner.failures import Failures, TasksFailed, failure_message, without_failed
 from knnlab.runner.folder import Folder
 from knnlab.runner.manifest import make_manifest
-from knnlab.runner.migrations import migrate
+from knnlab.runner.migrations import complete_runs, migrate
 from knnlab.runner.plan import Plan, make_plan
 from knnlab.runner.store import Store, open_store
 
@@ -147,10 +147,12 @@ def rebuild(out: Path, **changes: bool | None) -> "Findings":
 
     from knnlab.reports.findings import Findings
     from knnlab.reports.outputs import derived_files
-    from knnlab.reports.results import read_results
+    from knnlab.reports.stored import blaming, read_results
 
     with folder.locked():
-        results = read_results(out, migrate(folder.finished_manifest()))
+        with blaming(out / "manifest.json"):
+            manifest = migrate(folder.finished_manifest())
+        results = read_results(out, manifest, complete_runs)
         results.config.update({key: value for key, value in changes.items() if value is not None})
         findings = Findings(results)
         folder.publish(

@@ -21,6 +21,9 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         "±": r"$\pm$",
         "†": r"\dag{}",
+        "≥": r"$\geq$",
+        "≤": r"$\leq$",
+        "²": r"$^2$",
     }
 )
 

@@ -1,42 +1,117 @@
-"""How often the corrected t-test sees a difference between two equally good engines."""
+"""Studies of two engines on fresh datasets, in which the truth is known.
+
+Each engine is KNN on its own view of the rows. If both views tell the same amount, the engines
+are equally good, and every difference that a test finds is false.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
-from knnlab.algorithms.gwo_knn.hunt import Hunts
-from knnlab.algorithms.gwo_knn.reading import Reading
-from knnlab.algorithms.neighbours.knn import Knn
 from knnlab.algorithms.neighbours.metrics import Metric
 from knnlab.algorithms.neighbours.votes import Target
-from knnlab.reports.statistics import corrected_t
+from knnlab.engines.base import Training
+from knnlab.engines.catalog import ENGINES
+from knnlab.reports.statistics import ALPHA, Sample
+from knnlab.scores import SCORES
 
-EUCLIDEAN = Metric("euclidean")
+KS = (1, 3, 15)
+WEAK, STRONG = 0.5, 2.0  # how far apart the classes' means are, in each telling feature
 
 
-def false_positives(engines, studies, repeats):
-    """The rates of p < 0.05 for the corrected and the plain t-test, over fresh datasets.
+@dataclass(frozen=True)
+class Design:
+    signals: tuple[float, float] = (WEAK, WEAK)  # of each engine's view
+    folds: int | None = None  # None holds out a fifth
+    group_size: int = 1
+    rows: int = 100
+    noise: int = 0  # more features, which tell nothing
 
-    With 'own draws' both engines are gwo-knn, seeded differently. With 'own features' both are
-    3-NN, each on its own pair of equally telling features.
-    """
-    rng, gaps, labels = np.random.default_rng(0), np.zeros((studies, repeats)), np.arange(100) % 2
+    @property
+    def labels(self):
+        return np.arange(self.rows) // self.group_size % 2
+
+    @property
+    def test_to_train(self):
+        return 1 / ((self.folds or 5) - 1)
+
+    def view(self, rng, side):
+        """Rows of one group lie close together."""
+        centres = rng.normal(size=(self.rows // self.group_size, 2 + self.noise))
+        rows = np.repeat(centres, self.group_size, axis=0)
+        rows[:, :2] += self.signals[side] * self.labels[:, None]
+        return rows + rng.normal(0, 0.3, rows.shape) if self.group_size > 1 else rows
+
+    def splits(self, rng, count):
+        """Which rows each split tests on: (count, rows). Stratified, with groups kept whole."""
+        parts, groups = self.folds or 5, self.rows // self.group_size
+        repeats = -(-count // self.folds) if self.folds else count
+        dealt = rng.permuted(np.tile(np.arange(groups // 2) % parts, (repeats, 2, 1)), axis=2)
+        part = np.repeat(dealt.swapaxes(1, 2).reshape(repeats, groups), self.group_size, axis=1)
+        tested = part[:, None] == np.arange(self.folds or 1)[:, None]
+        return tested.reshape(-1, self.rows)[:count]
+
+
+def knn_hits(rows, labels, held):
+    """Whether KNN gets each test row right: (KS, splits, test rows). Plain, for two classes."""
+    order = ((rows[:, None] - rows) ** 2).sum(axis=2).argsort(axis=1)
+    queries = np.nonzero(held)[1].reshape(len(held), -1)
+    trains = ~held[np.arange(len(held))[:, None, None], order[queries]]
+    voters = labels[order[queries][trains]].reshape(*queries.shape, -1)
+    return np.array([(voters[..., :k].mean(axis=2) > 0.5) == labels[queries] for k in KS])
+
+
+def knn_gaps(design, studies, splits, seed=0):
+    """The first engine's accuracy less the second's: (KS, studies, splits)."""
+    rng, gaps = np.random.default_rng(seed), []
+    for _ in range(studies):
+        held = design.splits(rng, splits)
+        first, second = (knn_hits(design.view(rng, side), design.labels, held) for side in (0, 1))
+        gaps.append(100 * (first.mean(axis=2) - second.mean(axis=2)))
+    return np.stack(gaps, axis=1)
+
+
+def search_gaps(design, studies, splits, same_view, seed=0):
+    """The same for two runs of gwo-select with different draws: (studies, splits)."""
+    rng, labels, gaps = np.random.default_rng(seed), design.labels, np.zeros((studies, splits))
     for study in range(studies):
-        views = rng.normal(size=(2, 100, 2)) + labels[:, None]
-        for repeat in range(repeats):
-            held = np.zeros(100, bool)
-            for rows in np.arange(0, 100, 2), np.arange(1, 100, 2):
-                held[rng.choice(rows, 10, replace=False)] = True
-            target = Target(labels[~held], 2)
-            for side, sign in enumerate([1, -1]):
-                if engines == "own draws":
-                    rows, seed = views[0], 2 * study + side
-                    hunts = Hunts(rows[~held], EUCLIDEAN, Reading(), 5, (0, 2), seed)
-                    votes = hunts.predict(rows[held], [3], target, "uniform")
-                else:
-                    votes = Knn(EUCLIDEAN, views[side][~held], target).predict(
-                        views[side][held], [3]
-                    )
-                gaps[study, repeat] += sign * (votes.predictions[0] == labels[held]).mean()
-    varied = gaps[np.ptp(gaps, axis=1) > 1e-9]
-    plain = (stats.ttest_1samp(varied, 0, axis=1).pvalue < 0.05).sum() / studies
-    return (corrected_t(gaps, 0.25).p < 0.05).mean(), plain
+        views = [design.view(rng, 0)] * 2 if same_view else [design.view(rng, i) for i in (0, 1)]
+        for split, held in enumerate(design.splits(rng, splits)):
+            first, second = (_searched(rows, labels, held, rng) for rows in views)
+            gaps[study, split] = first - second
+    return gaps
+
+
+def _searched(rows, labels, held, rng):
+    training = Training(
+        rows=rows[~held],
+        target=Target(labels[~held], 2),
+        origin=np.arange(rows.shape[1]),
+        metric=Metric("euclidean"),
+        iterations=10,
+        seed=int(rng.integers(2**31)),
+        score=SCORES["accuracy"],
+    )
+    votes = ENGINES["gwo-select"].fit(training, [3]).predict(rows[held])
+    return 100 * (votes.predictions[0] == labels[held]).mean()
+
+
+def rates(gaps, design):
+    """How often knnlab's test and the published one see a difference, in gaps (studies, splits)."""
+    groups = design.rows // design.group_size if design.group_size > 1 else np.inf
+    sample = Sample(gaps, design.test_to_train, groups=groups)
+    return (sample.estimate().p < ALPHA).mean(), (sample.nadeau_bengio().p < ALPHA).mean()
+
+
+def rate_on_a_test_file(rows, errors, rare, studies, seed=0):
+    """How often the jackknife sees a difference in balanced accuracy between two fixed models,
+    wrong on a row with the chances `errors`, when a share `rare` of the rows is one class."""
+    rng, parts = np.random.default_rng(seed), min(rows, 100)
+    chances = np.array(errors)[:, None, None]
+    hits = rng.random((2, studies, rows)) > chances
+    gaps = 100.0 * hits[0] - 100.0 * hits[1]
+    classes = np.arange(rows) < rare * rows
+    kept = np.vstack([np.full(rows, True), np.arange(rows) % parts != np.arange(parts)[:, None]])
+    recalls = [gaps @ (kept & own).T / (kept & own).sum(axis=1) for own in (classes, ~classes)]
+    balanced = np.mean(recalls, axis=0)
+    return (Sample(balanced[:, :1], 1, balanced[:, 1:]).estimate().p < ALPHA).mean()

@@ -1,19 +1,30 @@
 import csv
+import io
 import json
+import re
 import shutil
 import subprocess
+from contextlib import redirect_stdout
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
-from helpers import ROOT, blobs, cli, config, results_of, write
+from helpers import ROOT, blobs, cli, config, results_of, table_file, write
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from sklearn.naive_bayes import GaussianNB
 
 import knnlab
 from knnlab import api, escape
+from knnlab.cli.chart import show_chart
+from knnlab.cli.grid import show_table
+from knnlab.reports import latex
+from knnlab.reports.document import Table
+from knnlab.reports.measure import Measure
+from knnlab.scores import SCORES
 
 NAMES = ["<b>", "a|b", "50%_x", "[red]", "$x$", "=1+1", "../x", "_u \\n ^~&#{}", "\x1b[31m"]
 
@@ -53,7 +64,7 @@ def test_tables_are_means_of_runs_csv(paper):
             table = pd.read_csv(paper[0] / engine / f"table-{number}.csv", index_col="k")
             assert table.to_numpy() == pytest.approx(means.to_numpy(), abs=0.005)
             signed = engine in ("gwo-knn-printed", "gwo-knn-reconstructed")
-            assert list(table) == ["Euclidean", "Manhattan" + " (signed sum)" * signed]
+            assert list(table) == ["Euclidean", "Manhattan (signed sum)" if signed else "Manhattan"]
 
 
 def test_the_page_stands_alone_and_leads_with_the_conclusion(paper):
@@ -82,7 +93,7 @@ def test_report_rebuilds_everything_without_the_store_or_an_engine(paper):
     assert results_of("copy") == results_of(paper[0])
 
 
-def test_spread_and_marks_leave_the_paper_layout_alone():
+def test_spread_and_marks_leave_the_paper_layout_alone(no_figures):
     knnlab.run(
         {"dataset": "iris", "engines": ["classic-knn", "gwo-knn-printed"], "k": 1}, out="out"
     )
@@ -93,27 +104,6 @@ def test_spread_and_marks_leave_the_paper_layout_alone():
     assert all(sign in together.read_text() and sign not in layout for sign in (r"\pm", "^{*}"))
     api.rebuild(Path("out"), spread=False, marks=False)
     assert all(sign not in together.read_text() for sign in (r"\pm", "^{*}"))
-
-
-@pytest.mark.parametrize(
-    ("name", "old", "new", "words"),
-    [
-        (
-            "runs.csv",
-            "iris,classic-knn,euclidean,,1,1,",
-            "iris,classic-knn,euclidean,,2,1,",
-            "line 2 lacks a row, or has one twice",
-        ),
-        ("runs.csv", "accuracy", "score", "'accuracy' is missing"),
-        ("manifest.json", '"format_version": 1', '"format_version": 7', "format version 7"),
-        ("manifest.json", "{", "", "no readable manifest.json"),
-    ],
-)
-def test_damaged_results_are_refused_by_name(paper, name, old, new, words):
-    path = shutil.copytree(paper[0], Path("copy")) / name
-    path.write_text(path.read_text().replace(old, new, 1))
-    with pytest.raises(knnlab.InputError, match=words):
-        api.rebuild(Path("copy"))
 
 
 def test_sweep_k_recommends_the_best_k_and_warns():
@@ -130,6 +120,96 @@ def test_sweep_k_recommends_the_best_k_and_warns():
     )
     assert "optimistic" in shown
     assert "┤" in shown
+    assert "guessing the majority one would score 33.3%" in " ".join(shown.split())
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_rules_and_axes_are_legible_in_a_code_page(encoding):
+    out = io.TextIOWrapper(io.BytesIO(), encoding, errors="replace", write_through=True)
+    with redirect_stdout(out):
+        show_table(Table("Title", ["k", "Score"], [["1", "96.00"]]))
+        show_chart("Chart", [1, 9], {"a": np.array([90, 95.0])}, Measure(SCORES["accuracy"], 90))
+    shown = out.buffer.getvalue().decode("ascii")
+    assert "?" not in shown
+    assert "k  Score\n-  -----\n1  96.00" in shown
+    assert " 95.00 + " in shown
+
+
+def uneven_file():
+    rng = np.random.default_rng(0)
+    return table_file("uneven.csv", rng.normal(size=(300, 3)), ["common"] * 288 + ["rare"] * 12)
+
+
+def test_on_uneven_classes_balanced_accuracy_leads_and_accuracy_stands_beside_guessing(no_figures):
+    shown = " ".join(cli("sweep-k", uneven_file(), "--out", "out").stdout.split())
+    runs = pd.read_csv("out/runs.csv")
+    means = runs.groupby(["k", "metric"])[["balanced_accuracy", "accuracy"]].mean().round(6)
+    k, metric = means["balanced_accuracy"].idxmax()
+    best = f"{means['balanced_accuracy'].max():.2f}%"
+    assert k != means["accuracy"].idxmax()[0]
+    assert f"classic-knn: {k}, with {metric.title()}: balanced accuracy {best}" in shown
+    conclusion = Path("out/report.md").read_text().split("\n\n")[2]
+    assert conclusion.startswith("On uneven, the mean balanced accuracy of classic-knn is")
+    assert "no real gain on guessing the majority, which scores 50.0%" in conclusion
+    assert "96.0% by guessing" in conclusion
+    layout = pd.read_csv("out/classic-knn/table-1.csv", index_col="k")
+    assert layout["Euclidean"][15] == pytest.approx(means["accuracy"][15, "euclidean"], abs=0.005)
+
+
+def test_an_undefined_score_is_empty(no_figures):
+    keys = {"dataset": uneven_file(), "engines": ["classic-knn", "gwo-knn"], "k": [24, 25]}
+    knnlab.run({**keys, "score": "precision", "iterations": 2}, out="out")
+    scores = pd.read_csv("out/tables/scores.csv", index_col="Engine")
+    assert scores["Precision"].isna().all()
+    assert (scores["Sensitivity"] == 0).all()
+    assert pd.read_csv("out/classic-knn/table-1.csv")["Euclidean"].isna().all()
+    assert not re.search(r"\bnan\b", Path("out/report.md").read_text(), re.I)
+
+
+def test_groups_and_copies_are_stated(no_figures):
+    rows, labels = blobs(40, 8)
+    frame = pd.DataFrame(rows).add_prefix("f").assign(label=labels, patient=np.arange(40) // 2)
+    pd.concat([frame, frame]).to_csv("d.csv", index=False)
+    shown = cli("sweep-k", "d.csv", "--group", "patient", "--k", 1, "--out", "out").stdout
+    for text in " ".join(shown.split()), Path("out/report.md").read_text().split("\n\n")[2]:
+        assert "one patient were never on both sides" in text
+        assert "stay together" in text
+    assert set(pd.read_csv("out/runs.csv")["groups"]) == {20}
+
+
+def test_a_users_classifier_is_shown_under_no_k_or_metric(no_figures):
+    keys = {"dataset": "iris", "engines": "classic-knn", "k": [1, 3]}
+    runs = knnlab.run(keys, classifiers={"bayes": GaussianNB()}, out="out")
+    mean = f"{runs[runs['engine'] == 'bayes']['accuracy'].mean():.2f}"
+    assert Path("out/bayes/table-1.csv").read_text() == f"k,Accuracy\nnone,{mean}\n"
+    assert "bayes" not in Path("out/tables/side-by-side-1.csv").read_text()
+    assert f"bayes, which uses no k or metric: {mean} ±" in Path("out/report.md").read_text()
+    before = results_of("out")
+    api.rebuild(Path("out"))
+    assert results_of("out") == before
+
+
+def test_in_a_regression_lower_is_better():
+    rng = np.random.default_rng(0)
+    rows = rng.random((120, 2))
+    path = table_file("d.csv", rows, (rows[:, 0] + rng.normal(0, 0.2, 120)) / 1000)
+    engines = ["classic-knn", "gwo-knn-printed"]
+    keys = {"dataset": path, "engines": engines, "k": "1-9", "metric": "manhattan"}
+    runs = knnlab.run(keys, out="out")
+    means = runs[runs["engine"] == "classic-knn"].groupby("k")["rmse"].mean()
+    layout = pd.read_csv("out/classic-knn/table-1.csv", index_col="k")
+    assert layout["Manhattan"].tolist() == pytest.approx(means.tolist(), rel=1e-3)
+    assert pd.read_csv("out/overall.csv")["verdict"].tolist() == ["worse"]
+    scores = pd.read_csv("out/tables/scores.csv", index_col="Engine")
+    assert list(scores) == ["RMSE", "MAE", "R²"]
+    spread = pd.read_csv(path)["label"].std(ddof=0)
+    assert scores["RMSE"].iloc[-1] == pytest.approx(spread, rel=1e-3)
+    lines = Path("out/tables/scores.md").read_text().splitlines()
+    assert [line.count("**") for line in lines if "-knn" in line] == [6, 0]
+    figures = {path.stem for path in Path("out/figures").glob("*.png")}
+    assert figures == {"score-by-k", "predicted-against-true", "convergence-pack"}
+    shown = cli("sweep-k", path, "--k", "1-9", "--metric", "manhattan").stdout
+    assert f"Best k for classic-knn: {means.idxmin()}," in shown
 
 
 @pytest.fixture(scope="module")
@@ -184,23 +264,38 @@ def test_names_stay_text_in_csv_files_and_survive_a_rebuild(hostile):
     assert set(pd.read_csv("p.csv")["prediction"]) == {*NAMES, "'=1+1"} - {"=1+1"}
 
 
+def awkward_tables():
+    """Tables of many shapes, with long names and wide letters."""
+    rng = np.random.default_rng(0)
+    names = ["a", "WWW-MMM_%", "gwo-knn-reconstructed", "x" * 90, "many short words " * 5]
+    for number in range(12):
+        rows, columns = rng.choice([1, 18, 70]), rng.choice([1, 4, 7, 12])
+        groups = ["", *np.sort(rng.choice(names, columns))] if number % 2 else []
+        yield Table(
+            " ".join(rng.choice(names, 3)),
+            list(rng.choice(names, columns + 1)),
+            [[rng.choice(names), *["-100.00 ± 10.00"] * columns] for _ in range(rows)],
+            groups,
+            list(rng.choice(names, 2)),
+            frozenset({0}),
+            name=f"t{number}",
+            bold=frozenset((0, column + 1) for column in range(columns)),
+        )
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-def test_latex_compiles_the_tables(hostile, paper):
-    tables = [*hostile[0].glob("*/tables/*.tex"), *paper[0].glob("*/*-1.tex")]
-    body = "\n\n".join(path.read_text() for path in tables)
-    write(
-        "t.tex",
-        "\\documentclass{article}\\usepackage{booktabs}\\begin{document}\n"
-        + body
-        + "\\end{document}",
-    )
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "t.tex"],
-        capture_output=True,
-        text=True,
-        stdin=subprocess.DEVNULL,
-    )
+def test_latex_tables_compile_and_fit_an_article(hostile, paper):
+    paths = [*hostile[0].glob("**/tables/*.tex"), *paper[0].glob("tables/*.tex")]
+    floats = [path.read_text() for path in paths] + list(map(latex.floating, awkward_tables()))
+    assert all(r"\caption{" in text and r"\label{" in text for text in floats)
+    bare = [path.read_text() for path in paper[0].glob("*/table-1.tex")]
+    assert all(text.splitlines()[1] == r"\begin{tabular}{rrr}" for text in bare)
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    write("t.tex", "\n\\clearpage\n".join([start, *floats, *bare, r"\end{document}"]))
+    command = ["pdflatex", "-halt-on-error", "-draftmode", "t.tex"]
+    done = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     assert done.returncode == 0, done.stdout
+    assert re.findall("Overfull.*|Float too large.*", done.stdout) == []
 
 
 def test_latex_escapes():

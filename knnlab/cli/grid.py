@@ -1,6 +1,6 @@
 """A table that fits the terminal. Headers shorten first; then columns go on in another band."""
 
-from itertools import groupby
+import textwrap
 
 import rich.table
 from rich.box import Box
@@ -10,15 +10,15 @@ from rich.text import Text
 
 from knnlab.cli.terminal import say, width
 from knnlab.escape import printable
-from knnlab.reports.document import Table
+from knnlab.reports.document import Table, bands
 
 _GAP = 2
-_RULE = Box("    \n    \n ── \n    \n    \n    \n    \n    \n")
+_RULE = "    \n    \n ── \n    \n    \n    \n    \n    \n"  # in rich's terms: under the header only
 
 
 def _shortened(header: str, room: int, grouped: bool) -> str:
     """A header under a group's name is abbreviated, and a long name breaks after a hyphen."""
-    if grouped and len(header) > room:
+    if grouped and len(header) > max(room, 5):
         return header[:4] + ("†" if header.endswith("†") else ".")
     breaks = [i + 1 for i, sign in enumerate(header[:-1]) if sign in "- "]
     if len(header) <= room or not breaks:
@@ -27,7 +27,13 @@ def _shortened(header: str, room: int, grouped: bool) -> str:
     return f"{header[:at].rstrip()}\n{header[at:]}"
 
 
-def _strips(table: Table, short: bool) -> list[rich.table.Table]:
+def _column(table: Table, column: int, cells: list[str]) -> Text:
+    """All its rows as one cell, which rich lays out far sooner than many."""
+    styles = ("bold" if (row, column) in table.bold else "" for row in range(len(cells)))
+    return Text("\n").join(map(Text, cells, styles))
+
+
+def _strips(table: Table, rule: Box, short: bool) -> list[rich.table.Table]:
     """Each column, or each run of columns under one name, as a table of its own."""
     columns = [[printable(row[i]) for row in table.rows] for i in range(len(table.headers))]
     headers = [printable(header) for header in table.headers]
@@ -37,15 +43,14 @@ def _strips(table: Table, short: bool) -> list[rich.table.Table]:
     if any("\n" in header for header in headers):
         headers = [header if "\n" in header else f"\n{header}" for header in headers]
     strips = []
-    for _, run in groupby(range(len(headers)), lambda i: table.groups[i] if table.groups else i):
-        members = list(run)
-        strip = rich.table.Table(box=_RULE, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False)
+    for members in table.strips(range(len(headers))):
+        strip = rich.table.Table(box=rule, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False)
         if table.groups:
             strip.title = Text(printable(table.groups[members[0]]) or " ", "cyan", justify="right")
             strip.min_width = cell_len(strip.title.plain)
         for i in members:
             strip.add_column(Text(headers[i], "cyan"), justify=table.side(i))
-        strip.add_row(*(Text("\n".join(columns[i])) for i in members))
+        strip.add_row(*(_column(table, i, columns[i]) for i in members))
         strips.append(strip)
     return strips
 
@@ -53,25 +58,23 @@ def _strips(table: Table, short: bool) -> list[rich.table.Table]:
 def show_table(table: Table) -> None:
     console = Console(width=10_000)  # so that rich never cuts a cell to make it fit
 
-    def fits(band: list[rich.table.Table]) -> bool:
-        return sum(console.measure(strip).maximum + _GAP for strip in band) - _GAP <= width()
-
-    strips = _strips(table, short=False)
-    first, *others = strips if fits(strips) else _strips(table, short=True)
-    bands = [[first]]
-    for strip in others:
-        if len(bands[-1]) > 1 and not fits([*bands[-1], strip]):
-            bands.append([first])
-        bands[-1].append(strip)
-    console.print(Text(printable(table.title), "bold"))
-    for band in bands:
+    rule = Box(_RULE.replace("─", "-"), ascii=True) if console.options.ascii_only else Box(_RULE)
+    for short in False, True:
+        strips = _strips(table, rule, short)
+        widths = [console.measure(strip).maximum + _GAP for strip in strips]
+        if sum(widths) - _GAP <= width():
+            break
+    stub, others = strips[: table.stub], strips[table.stub :]
+    console.print(Text("\n".join(textwrap.wrap(printable(table.title), width())), "bold"))
+    room = width() + _GAP - sum(widths[: table.stub])
+    for number, band in enumerate(bands(widths[table.stub :], room)):
+        if number:
+            print()
         grid = rich.table.Table.grid(padding=(0, _GAP))
-        grid.add_row(*band)
+        grid.add_row(*stub, *(others[place] for place in band))
         with console.capture() as drawn:
             console.print(grid)
         print(*map(str.rstrip, drawn.get().splitlines()), sep="\n")
-        if band is not bands[-1]:
-            print()
-    for text in table.notes:
-        say(text)
+    if table.notes:
+        say(" ".join(table.notes))
     print()

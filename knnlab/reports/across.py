@@ -1,98 +1,151 @@
 """Engines compared across datasets, each dataset counting once."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from knnlab.reports.results import Results
-from knnlab.reports.statistics import ALPHA, Ranking, friedman, wilcoxon_p
+from knnlab.errors import counted, joined
+from knnlab.reports import statistics
+from knnlab.reports.comparisons import BETTER, IDENTICAL, UNCLEAR, WORSE
+from knnlab.reports.measure import p_clause
+from knnlab.reports.runs import Runs
+from knnlab.reports.statistics import ALPHA
 
-_FEW_DATASETS = 5  # with no more, Wilcoxon's p cannot fall below 0.05
+TOO_FEW = "too few datasets differ"
+NOT_JUDGED = "no clear difference overall"
+_FEW_DATASETS = 5  # with no more, Friedman's chi-squared is a rough approximation
+_COLUMNS = [
+    *("test", "engine", "other", "mean_rank", "other_mean_rank", "critical_difference"),
+    *("p", "note", "statistic", "p_holm", "wins", "ties", "losses", "verdict"),
+]
 
 
 @dataclass(frozen=True)
 class Across:
-    sentence: str
-    frame: pd.DataFrame
-    ranking: Ranking | None = None
+    """Friedman's test asks whether any engines differ. If so, Wilcoxon's says which do."""
 
+    merits: pd.DataFrame  # datasets by engines: mean scores in points, signed so higher is better
 
-def p_text(p: float) -> str:
-    return "<0.001" if p < 0.001 else f"{p:.3f}"
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        return statistics.ranks_of(self.merits.to_numpy())
 
+    @cached_property
+    def mean_ranks(self) -> pd.Series:
+        """By engine, from the best."""
+        return pd.Series(self.ranks.mean(axis=0), self.merits.columns).sort_values(kind="stable")
 
-def p_clause(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    @cached_property
+    def friedman(self) -> statistics.Friedman | None:
+        """None for two engines, which need only Wilcoxon's test."""
+        return statistics.friedman(self.ranks) if len(self.merits.columns) > 2 else None
 
+    def record(self, engine: str, other: str) -> tuple[int, int, int]:
+        """On how many datasets an engine's mean is better than the other's, equal, and worse."""
+        gaps = (self.merits[engine] - self.merits[other]).round(6)
+        return int((gaps > 0).sum()), int((gaps == 0).sum()), int((gaps < 0).sum())
 
-def _two(names: list[str], scores: np.ndarray) -> Across:
-    p, count = wilcoxon_p(*scores.T), len(scores)
-    gaps = (scores[:, 0] - scores[:, 1]).round(9)
-    if p is None:
-        sentence = f"{names[0]} and {names[1]} score the same on all {count} datasets."
-    else:
-        signed_ranks = np.sign(gaps) * pd.Series(np.abs(gaps)).where(gaps != 0).rank()
-        finding = (
-            "there are too few to tell"
-            if count <= _FEW_DATASETS
-            else "there is no clear difference"
-        )
-        if p < ALPHA:
-            finding = f"{names[int(signed_ranks.sum() < 0)]} is better"
-        sentence = (
-            f"Across {count} datasets {finding}: "
-            f"{names[0]} leads on {(gaps > 0).sum()} and {names[1]} on {(gaps < 0).sum()} "
-            f"(Wilcoxon signed-rank test, {p_clause(p)})."
-        )
-    row = {"test": "wilcoxon", "engine": names[0], "other": names[1], "p": p, "note": sentence}
-    return Across(sentence, pd.DataFrame([row]))
-
-
-def _many(names: list[str], scores: np.ndarray) -> Across:
-    ranking, count = friedman(scores), len(scores)
-    pairs = list(combinations(np.argsort(ranking.ranks, kind="stable"), 2))
-    if ranking.p is None:
-        sentence = f"All engines score the same on all {count} datasets."
-    elif ranking.p < ALPHA:
-        apart = [
-            f"{names[i]} ahead of {names[j]}" for i, j in pairs if ranking.pair_p[i, j] < ALPHA
-        ]
-        sentence = (
-            f"Across {count} datasets the engines' ranks differ "
-            f"(Friedman test, {p_clause(ranking.p)}). "
-            f"Nemenyi's test {'puts ' + '; '.join(apart) if apart else 'separates no pair'}."
-        )
-    else:
-        sentence = (
-            f"Across {count} datasets the engines' ranks show no clear difference "
-            f"(Friedman test, {p_clause(ranking.p)})."
-        )
-    if ranking.p is not None and count <= _FEW_DATASETS:
-        sentence += " With so few datasets that test is rough and weak."
-    critical = ranking.critical_difference
-    rows = [{"test": "friedman", "p": ranking.p, "critical_difference": critical, "note": sentence}]
-    rows += [
-        {
-            "test": "nemenyi",
-            "engine": names[i],
-            "other": names[j],
-            "mean_rank": ranking.ranks[i],
-            "other_mean_rank": ranking.ranks[j],
-            "p": None if ranking.p is None else ranking.pair_p[i, j],
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """Wilcoxon's test for every pair of engines, all one family for Holm's adjustment."""
+        rows = []
+        for engine, other in combinations(self.mean_ranks.index, 2):
+            test = statistics.wilcoxon((self.merits[engine] - self.merits[other]).to_numpy())
+            rows.append((engine, other, *self.record(engine, other), *test))
+        columns = ["engine", "other", "wins", "ties", "losses", "p", "least_p", "lead"]
+        pairs = pd.DataFrame(rows, columns=columns)
+        adjusted = (pairs["p"] * statistics.holm_factors(pairs["p"].to_numpy())).clip(upper=1)
+        rules = {  # the first that holds gives the verdict
+            IDENTICAL: adjusted.isna(),
+            TOO_FEW: (adjusted >= ALPHA) & (pairs["least_p"] * adjusted.count() >= ALPHA),
+            UNCLEAR: adjusted >= ALPHA,
+            NOT_JUDGED: np.full(len(pairs), bool(self.friedman and self.friedman.p >= ALPHA)),
+            BETTER: pairs["lead"] > 0,
         }
-        for i, j in pairs
-    ]
-    ranks = ["mean_rank", "other_mean_rank", "critical_difference"]
-    columns = ["test", "engine", "other", *ranks, "p", "note"]
-    return Across(sentence, pd.DataFrame(rows, columns=columns), ranking)
+        verdicts = np.select(list(rules.values()), list(rules), WORSE)
+        return pairs.assign(p_holm=adjusted, verdict=verdicts)
+
+    @cached_property
+    def separated(self) -> list[tuple[str, str]]:
+        """The pairs that the tests tell apart, with the better engine first."""
+        return [
+            (row.engine, row.other) if row.verdict == BETTER else (row.other, row.engine)
+            for row in self.pairs.itertuples()
+            if row.verdict in (BETTER, WORSE)
+        ]
+
+    @cached_property
+    def sentence(self) -> str:
+        datasets = counted(len(self.merits), "dataset")
+        if (self.pairs["verdict"] == IDENTICAL).all():
+            return f"{joined(self.merits.columns)} score the same on all {datasets}."
+        if self.friedman:
+            return f"Across {datasets} {self._of_many(self.friedman.p)}"
+        return f"Across {datasets} {self._of_two()}"
+
+    def _of_two(self) -> str:
+        (pair,) = self.pairs.itertuples()
+        if self.separated:
+            finding = f"{self.separated[0][0]} is better"
+        elif pair.verdict == TOO_FEW:
+            finding = f"the engines differ on only {pair.wins + pair.losses}, too few to tell"
+        else:
+            finding = "there is no clear difference"
+        leads = f"{pair.engine} leads on {pair.wins} and {pair.other} on {pair.losses}"
+        return f"{finding}: {leads} (Wilcoxon signed-rank test, {p_clause(pair.p)})."
+
+    def _of_many(self, p: float) -> str:
+        ranks, test = self.mean_ranks, f"Friedman test, {p_clause(p)}"
+        leaders = list(ranks.index[ranks == ranks.iloc[0]])
+        lead = f"{joined(leaders)} {'has' if len(leaders) == 1 else 'have'} the best mean rank"
+        if p >= ALPHA:
+            text = f"{lead} ({ranks.iloc[0]:.2f}), but the ranks show no clear difference ({test})."
+        else:
+            text = f"{lead} ({ranks.iloc[0]:.2f}), and the ranks differ ({test}). {self._ahead()}"
+        if len(self.merits) <= _FEW_DATASETS:
+            text += " With so few datasets Friedman's test is rough and weak."
+        return text
+
+    def _ahead(self) -> str:
+        if self.pairs["verdict"].isin([TOO_FEW, IDENTICAL]).all():
+            return "There are too few datasets to say which pairs differ."
+        behind: dict[str, list[str]] = {}
+        for better, worse in self.separated:
+            behind.setdefault(better, []).append(worse)
+        leads = "; ".join(f"{name} ahead of {joined(others)}" for name, others in behind.items())
+        return "Pairwise Wilcoxon tests " + (f"put {leads}." if leads else "separate no pair.")
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """The rows of across-datasets.csv. No verdict rests on Nemenyi's test."""
+        pairs = self.pairs.assign(
+            test="wilcoxon",
+            mean_rank=self.pairs["engine"].map(self.mean_ranks),
+            other_mean_rank=self.pairs["other"].map(self.mean_ranks),
+        )
+        rows = pairs.to_dict("records")
+        if self.friedman:
+            critical, pair_p = statistics.nemenyi(self.ranks)
+            first = {"test": "friedman", **self.friedman._asdict(), "critical_difference": critical}
+            nemenyi = pairs.filter(["engine", "other", "mean_rank", "other_mean_rank"])
+            if self.friedman.p < ALPHA:
+                place = self.merits.columns.get_indexer
+                nemenyi["p"] = pair_p[place(pairs["engine"]), place(pairs["other"])]
+            rows = [first, *nemenyi.assign(test="nemenyi").to_dict("records"), *rows]
+        rows[0]["note"] = self.sentence
+        counts = dict.fromkeys(["wins", "ties", "losses"], "Int64")
+        return pd.DataFrame(rows, columns=_COLUMNS).astype(counts)
 
 
-def across_datasets(results: Results) -> Across | None:
-    names = list(results.runs.engines)
-    if len(results.datasets) < 2 or len(names) < 2:
-        return None
-    means = [[results.runs.overall(d, name).mean() for name in names] for d in results.datasets]
-    scores = np.array(means)
-    return (_two if len(names) == 2 else _many)(names, scores)
+def across_datasets(runs: Runs) -> Across | None:
+    """The comparison on the datasets where every engine has a score, if there are several."""
+    merits = {}
+    for dataset in runs.datasets:
+        measure = runs.measure(dataset)
+        means = [runs.mean(dataset, engine, measure.score.name) for engine in runs.engines]
+        merits[dataset] = measure.sign * np.array(means) / measure.point
+    frame = pd.DataFrame(merits, index=list(runs.engines)).T.dropna()
+    return Across(frame) if min(frame.shape) > 1 else None

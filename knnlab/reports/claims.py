@@ -47,7 +47,10 @@ def _judge(results: Results, claim: dict[str, Any], dataset: str, engine: str) -
     covered = claim["metric"] in runs.metrics and ks and set(ks) <= set(runs.ks)
     if not covered or engine not in runs.engines_at(iterations):
         return {"verdict": NOT_RUN}
-    cells = runs.cells(dataset, engine, claim["metric"], iterations)[[runs.ks.index(k) for k in ks]]
+    cells = runs.cells(dataset, engine, claim["metric"], iterations, "accuracy")
+    cells = cells[[runs.ks.index(k) for k in ks]]
+    if np.isnan(cells).any():  # published values are accuracies, and a regression has none
+        return {"verdict": NOT_RUN}
     means = [float(f"{mean:.2f}") for mean in cells.mean(axis=1)]
     ours, published = float(_statistic(claim["statistic"], means)), claim["published"]
     found = {"ours": ours, "difference": round(ours - published, 2), "verdict": TOO_FEW}

@@ -1,66 +1,122 @@
 """What a study shows, in sentences. Every one is computed."""
 
-from itertools import product
-
 import numpy as np
 
 from knnlab.errors import counted, joined, listed
 from knnlab.reports import claims, comparisons
-from knnlab.reports.across import p_clause
 from knnlab.reports.findings import Findings
+from knnlab.reports.measure import p_clause
 from knnlab.reports.results import Results
-from knnlab.reports.tables import metric_title
-from knnlab.scores import SCORES
+from knnlab.reports.tables.scores import averaged_over
 
 _NEAR = 5  # points
 _UNDECIDED = {
-    comparisons.UNCLEAR: "There is no clear difference between it and {}.",
-    comparisons.TOO_FEW: "There are too few repeats to tell it from {}.",
-    comparisons.IDENTICAL: "On every split it scores the same as {}.",
-    comparisons.CONSTANT: "Its gap to {} is the same on every split, so there is no test.",
-    comparisons.SINGLE: "One repeat allows no test against {}.",
+    comparisons.EQUAL: "Within {point} either way, {baseline} is as good as {engines}.",
+    comparisons.IDENTICAL: "On every split {baseline} scores the same as {engines}.",
+    comparisons.TOO_FEW: "There are too few repeats to tell {baseline} from {engines}.",
+    comparisons.UNCLEAR: "There is no clear difference between {baseline} and {engines}.",
+    comparisons.CONSTANT: "The gap to {engines} is the same on every split, so there is no test.",
+    comparisons.SINGLE: "One repeat allows no test against {engines}.",
+    comparisons.UNDEFINED: "The score is undefined for the comparison with {engines}.",
 }
 
 
-def _against_baseline(findings: Findings, dataset: str) -> str:
-    def scored(engine: str) -> str:
-        return f"{engine} ({findings.results.runs.overall(dataset, engine).mean():.1f}%)"
+def beside_guessing(results: Results, dataset: str, leading: float, accuracy: float) -> str:
+    """What guessing would score, for an engine with this leading score and this accuracy."""
+    measure, guessing = results.runs.measure(dataset), results.guessing(dataset)
+    guess = results.guess(dataset, measure.score.name)
+    if np.isnan(guess):
+        text = f"For {guessing}, {measure.score.title} is undefined."
+    elif measure.sign * (leading - guess) < measure.point:
+        text = f"That is no real gain on {guessing}, which scores {measure.amount(guess)}."
+    else:
+        text = f"By {guessing} one would score {measure.amount(guess)}."
+    if measure.score.name == "accuracy" or np.isnan(accuracy):
+        return text
+    both = f"it is {accuracy:.1f}%, and {results.guess(dataset, 'accuracy'):.1f}% by guessing"
+    if "score" in results.config:
+        return f"{text} As for accuracy, {both}."
+    return f"{text} The classes are so uneven that accuracy says little: {both}."
 
-    baseline = findings.results.config["baseline"]
-    mean = findings.results.runs.overall(dataset, baseline).mean()
-    sentences = [f"On {dataset}, {baseline} averages {mean:.1f}% accuracy."]
-    rows = findings.overall[findings.overall["dataset"] == dataset]
-    for verdict, sentence in _UNDECIDED.items():
-        if engines := list(rows[rows["verdict"] == verdict]["engine"]):
-            sentences.append(sentence.format(" or ".join(map(scored, engines))))
-    sentences += [
-        f"{scored(row.engine)} is {row.verdict} by {abs(row.difference):.1f} points "
+
+def _against_baseline(findings: Findings, dataset: str) -> list[str]:
+    runs = findings.results.runs
+    measure, rows = runs.measure(dataset), findings.overall[findings.overall["dataset"] == dataset]
+
+    def scored(engine: str) -> str:
+        return f"{engine} ({measure.amount(runs.mean(dataset, engine, measure.score.name))})"
+
+    sentences = [
+        f"{scored(row.engine)} is {row.verdict} by {measure.gap(row.difference)} "
         f"({p_clause(row.p_holm)})."
         for row in rows[~rows["verdict"].isin(_UNDECIDED)].itertuples()
     ]
+    point = "a point" if measure.score.unit == "%" else measure.number(measure.point)
+    for verdict, sentence in _UNDECIDED.items():
+        if engines := " or ".join(map(scored, rows["engine"][rows["verdict"] == verdict])):
+            sentences.append(sentence.format(baseline=runs.baseline, engines=engines, point=point))
+            if verdict == comparisons.UNCLEAR:
+                sentences.append("To narrow that would take more rows, rather than more repeats.")
+    return sentences
+
+
+def on_dataset(findings: Findings, dataset: str) -> str:
+    """The baseline's score beside guessing, and each engine beside the baseline."""
+    results, runs = findings.results, findings.results.runs
+    measure, summary = runs.measure(dataset), results.datasets[dataset]
+    accuracy = runs.mean(dataset, runs.baseline, "accuracy")
+    score = (
+        f"the mean {measure.score.title} of {runs.baseline} is {measure.amount(measure.baseline)}"
+    )
+    sentences = [f"On {dataset}, {score}" + ("; lower is better." if measure.sign < 0 else ".")]
+    sentences.append(beside_guessing(results, dataset, measure.baseline, accuracy))
+    return " ".join([*sentences, *_against_baseline(findings, dataset), *on_splits(summary)])
+
+
+def on_all_datasets(findings: Findings) -> str:
+    """The verdicts of the single datasets, counted, and any dataset on which nothing was learnt."""
+    results, runs, sentences = findings.results, findings.results.runs, []
+    tallies = [
+        f"{engine} is better on {(verdicts == comparisons.BETTER).sum()} "
+        f"and worse on {(verdicts == comparisons.WORSE).sum()}"
+        for engine, verdicts in findings.overall.groupby("engine", sort=False)["verdict"]
+    ]
+    if tallies:
+        sentences.append(
+            f"Tested against {runs.baseline} on each dataset alone, {'; '.join(tallies)}."
+        )
+    unlearnt = []
+    for dataset in results.datasets:
+        measure = runs.measure(dataset)
+        means = np.array([runs.mean(dataset, e, measure.score.name) for e in runs.engines])
+        gains = measure.sign * (means - results.guess(dataset, measure.score.name))
+        if (gains < measure.point).all():
+            unlearnt.append(dataset)
+    if unlearnt:
+        sentences.append(f"On {joined(unlearnt)} no engine makes a real gain on guessing.")
+    else:
+        sentences.append(
+            "The table of mean scores gives what guessing would score on each dataset."
+        )
     return " ".join(sentences)
 
 
-def _what_is_averaged(results: Results) -> list[str]:
+def on_splits(summary: dict) -> list[str]:
+    """What a reader must know of the splits to believe a score."""
+    sentences = [summary["copies"]] if summary["copies"] else []
+    if summary.get("group"):
+        sentences.insert(0, f"Rows of one {summary['group']} were never on both sides of a split.")
+    return sentences
+
+
+def what_is_averaged(results: Results) -> list[str]:
     runs, sentences = results.runs, []
+    if varied := averaged_over(runs):
+        sentences.append(f"Scores here are averaged over all {varied}; the tables give each cell.")
     counts = {frozenset(counts) for counts in runs.engines.values() if counts != [None]}
-    sizes = {
-        "values of k": len(runs.ks),
-        "metrics": len(runs.metrics),
-        "iteration counts": max(map(len, counts), default=1),
-    }
-    if varied := joined(name for name, size in sizes.items() if size > 1):
-        sentences = [f"Accuracies here are averaged over all {varied}; the tables give each cell."]
-    if len(counts) > 1 and runs.has_iterations(results.config["baseline"]):
+    if len(counts) > 1 and runs.has_iterations(runs.baseline):
         sentences.append("Gaps are taken at any iteration counts shared with the baseline.")
     return [" ".join(sentences)] if sentences else []
-
-
-def verdicts(findings: Findings) -> list[str]:
-    """A paragraph for each dataset, after one on all of them together."""
-    across = [findings.across.sentence] if findings.across else []
-    datasets = [_against_baseline(findings, dataset) for dataset in findings.results.datasets]
-    return across + datasets + _what_is_averaged(findings.results)
 
 
 def on_claims(findings: Findings, dataset: str) -> str:
@@ -87,9 +143,8 @@ def on_claims(findings: Findings, dataset: str) -> str:
         f"{closest} {'comes closest, with' if len(near) > 1 else 'has'} "
         f"{near[closest]} of {figures} met or within {_NEAR} points."
     ]
-    summary = results.datasets[dataset]
-    chance = 100 * max(summary["class_counts"].values()) / summary["rows"]
-    means = {engine: results.runs.overall(dataset, engine).mean() for engine in near.index}
+    chance = results.guess(dataset, "accuracy")
+    means = {engine: results.runs.mean(dataset, engine, "accuracy") for engine in near.index}
     top = max(means, key=means.__getitem__)
     if guessing := [
         f"{engine} ({mean:.1f}%)" for engine, mean in means.items() if mean < chance + _NEAR
@@ -106,41 +161,3 @@ def on_claims(findings: Findings, dataset: str) -> str:
         f"and this study has {results.config['repeats']}."
     )
     return " ".join(sentences)
-
-
-def _described(results: Results, dataset: str, engine: str, column: tuple, row: int) -> str:
-    metric, iterations = column
-    where = metric_title(results, engine, metric)
-    if iterations:
-        where += f", {iterations} iterations"
-    means = {
-        name: results.runs.cells(dataset, engine, metric, iterations, name)[row].mean()
-        for name in SCORES
-    }
-    scores = ", ".join(f"{SCORES[name].title} {mean:.2f}%" for name, mean in means.items())
-    return f"with {where}: {scores}"
-
-
-def best_k(results: Results, dataset: str, engine: str) -> list[str]:
-    """The recommended k (the smallest, if several tie) and what its score is worth."""
-    runs, lines = results.runs, []
-    columns = list(product(runs.metrics, runs.engines[engine]))
-    if runs.fixed_ks:
-        means = np.array([runs.cells(dataset, engine, *column).mean(axis=1) for column in columns])
-        means = means.T[: len(runs.fixed_ks)].round(9)
-        row, place = divmod(int(means.argmax()), len(columns))
-        described = _described(results, dataset, engine, columns[place], row)
-        lines.append(f"Best k for {engine}: {runs.ks[row]}, {described}.")
-        if means.size > 1:
-            lines.append(
-                f"That is the best of {means.size} cells on the same test rows, "
-                "so its score is an optimistic estimate. "
-                "For an honest one use --k auto, which chooses k inside each training set."
-            )
-    for metric, count in columns if "chosen_k" in runs.frame else ():
-        chosen = runs.cells(dataset, engine, metric, count, "chosen_k")[-1]
-        if not np.isnan(chosen).any():
-            spread = f"{chosen.min():.0f} to {chosen.max():.0f}, median {np.median(chosen):g}"
-            described = _described(results, dataset, engine, (metric, count), -1)
-            lines.append(f"k chosen inside each training set ({spread}), {engine} {described}.")
-    return lines

@@ -1,6 +1,8 @@
 """The parts of a report, as plain text. Each writer escapes them for its own medium."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Literal
 
 
@@ -18,6 +20,10 @@ class Table:
     groups: list[str] = field(default_factory=list)  # a name above each header; neighbours merge
     notes: list[str] = field(default_factory=list)
     words: frozenset[int] = frozenset()  # the columns that align left
+    name: str = ""  # of its files
+    bold: frozenset[tuple[int, int]] = frozenset()  # (row, column)
+    stub: int = 1  # how many of the first columns say what a row is
+    totals: int = 0  # how many of the last rows sum up the others; CSV leaves them out
 
     def side(self, column: int) -> Literal["left", "right"]:
         return "left" if column in self.words else "right"
@@ -29,6 +35,28 @@ class Table:
             f"{group} {header}".strip() for group, header in zip(groups, self.headers, strict=True)
         ]
 
+    def strips(self, columns: Sequence[int]) -> list[list[int]]:
+        """The columns, with those under one group's name together."""
+        runs = groupby(columns, lambda column: self.groups[column] if self.groups else column)
+        return [list(run) for _, run in runs]
+
+
+def bands(widths: Sequence[float], room: float) -> list[list[int]]:
+    """The places of strips with these widths, in the fewest and most even bands that fit `room`.
+
+    A strip that is wider still has a band of its own.
+    """
+
+    def filled(limit: float) -> list[list[int]]:
+        found: list[list[int]] = [[]]
+        for place, width in enumerate(widths):
+            if found[-1] and sum(widths[other] for other in found[-1]) + width > limit:
+                found.append([])
+            found[-1].append(place)
+        return found
+
+    return min((filled(room * percent / 100) for percent in range(50, 101)), key=len)
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -36,6 +64,7 @@ class Picture:
     caption: str
     png: bytes
     pdf: bytes
+    dataset: str | None  # None if it is of the whole study
 
 
 Block = Heading | Table | Picture | str

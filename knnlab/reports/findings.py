@@ -17,7 +17,7 @@ class Findings:
 
     @cached_property
     def by_cell(self) -> pd.DataFrame:
-        return comparisons.by_cell(self.results)
+        return comparisons.by_cell(self.results.runs)
 
     @cached_property
     def significant(self) -> set[tuple]:
@@ -31,7 +31,7 @@ class Findings:
 
     @cached_property
     def overall(self) -> pd.DataFrame:
-        return comparisons.overall(self.results)
+        return comparisons.overall(self.results.runs)
 
     @cached_property
     def claims(self) -> pd.DataFrame:
@@ -39,4 +39,4 @@ class Findings:
 
     @cached_property
     def across(self) -> Across | None:
-        return across_datasets(self.results)
+        return across_datasets(self.results.runs)

@@ -13,42 +13,84 @@ _SCALED = {
         "Numeric features were standardised by the training rows' mean and standard deviation."
     ),
 }
-_IMPUTED = "Missing values became the training median, or the commonest training category."
-_COMPARED = (
-    "Engines were compared with {} by the corrected resampled t-test (Nadeau and Bengio, 2003). "
-    "Holm's adjustment covers all cell comparisons as one family "
-    "and all overall comparisons as another; the 95% intervals are not adjusted."
+_RESAMPLED = (
+    "the corrected resampled t-test (Nadeau and Bengio, 2003) "
+    "with its term for overlapping splits doubled"
 )
+_JACKKNIFE = "a paired jackknife t-test over the rows of the test file"
+_ADJUSTED = (
+    "Holm's method adjusted p-values and 95% intervals for the engines compared on each dataset, "
+    "overall and in each cell."
+)
+_WILCOXON = "Wilcoxon's signed-rank test"
+_FRIEDMAN = f"Friedman's test, then pair by pair by {_WILCOXON} with Holm's adjustment"
 
 
-def _ks(runs: Runs) -> str:
-    fixed, parts = runs.fixed_ks, []
+def _ks(ks: list) -> str:
+    fixed, parts = [k for k in ks if k != AUTO], []
     if len(fixed) > 2 and fixed[-1] - fixed[0] == len(fixed) - 1:
         parts.append(f"k = {fixed[0]} to {fixed[-1]}")
     elif fixed:
         parts.append(f"k = {joined(fixed)}")
-    if AUTO in runs.ks:
-        parts.append("k chosen by leave-one-out KNN in each training set")
+    if AUTO in ks:
+        parts.append("k chosen inside each training set")
     return " and ".join(parts)
 
 
-def methods(results: Results) -> list[str]:
-    config, runs, summaries = results.config, results.runs, results.datasets.values()
-    protocols = joined(dict.fromkeys(summary["protocol"] for summary in summaries))
+def _for_each(words: dict[str, str]) -> str:
+    """What holds for each dataset, naming the datasets only if they differ in it."""
+    datasets: dict[str, list[str]] = {}
+    for dataset, text in words.items():
+        datasets.setdefault(text, []).append(dataset)
+    if len(datasets) == 1:
+        return next(iter(datasets))
+    return "; ".join(f"{text} for {joined(names)}" for text, names in datasets.items())
+
+
+def data_and_splits(results: Results) -> list[str]:
+    """The sentences that need nothing but the manifest."""
+    config, summaries = results.config, results.datasets.values()
+    protocols = _for_each({summary["name"]: summary["protocol"] for summary in summaries})
     sentences = [
         f"We ran {protocols} (seed {config['seed']}), with the same splits for every engine.",
         _SCALED[config["scale"]],
     ]
     if any(summary["missing_values"] for summary in summaries):
-        sentences.append(_IMPUTED)
+        sentences.append("Missing numbers became the training median.")
     if any(summary["categorical"] for summary in summaries):
-        exception = ", except under Hamming distance" if "hamming" in runs.metrics else ""
+        exception = ", except under Hamming distance" if "hamming" in config["metric"] else ""
         sentences.append(f"Categorical features were one-hot encoded{exception}.")
-    metrics = joined(metric.title() for metric in runs.metrics)
-    metrics = metrics.replace("Minkowski", f"Minkowski (p = {config['p']:g})")
-    sentences.append(f"We measured {metrics} distance with {_ks(runs)}.")
-    sentences += [engine["method"] for engine in results.manifest["engines"].values()]
+    if any(map(results.uses_neighbours, results.manifest["engines"])):
+        metrics = joined(metric.title() for metric in config["metric"])
+        metrics = metrics.replace("Minkowski", f"Minkowski (p = {config['p']:g})")
+        sentences.append(f"We measured {metrics} distance with {_ks(config['k'])}.")
+    return sentences
+
+
+def _comparisons(runs: Runs) -> list[str]:
+    scores = _for_each({d: runs.measure(d).score.title for d in runs.datasets})
+    sentences = [f"The leading score was {scores}."]
     if len(runs.engines) > 1:
-        sentences.append(_COMPARED.format(config["baseline"]))
+        tests = {d: _JACKKNIFE if runs.has_test_file(d) else _RESAMPLED for d in runs.datasets}
+        sentences += [
+            f"Engines were compared with {runs.baseline} by {_for_each(tests)}.",
+            _ADJUSTED,
+        ]
+        if len(runs.datasets) > 1:
+            test = _FRIEDMAN if len(runs.engines) > 2 else _WILCOXON
+            sentences.append(f"Across datasets they were compared by {test}.")
+    return sentences
+
+
+def about_datasets(results: Results) -> list[str]:
+    return [
+        f"{one_line(summary)} {summary['copies']}".strip() for summary in results.datasets.values()
+    ]
+
+
+def methods(results: Results) -> list[str]:
+    sentences = data_and_splits(results)
+    sentences += [engine["method"] for engine in results.manifest["engines"].values()]
+    sentences += _comparisons(results.runs)
     sentences.append(f"The software was knnlab {results.manifest['versions']['knnlab']}.")
-    return [" ".join(sentences), *map(one_line, summaries)]
+    return [" ".join(sentences), *about_datasets(results)]

@@ -3,25 +3,41 @@
 from collections.abc import Iterator
 
 from knnlab.escape import file_name
-from knnlab.reports import tables, writers
+from knnlab.reports import latex, writers
+from knnlab.reports.document import Table
 from knnlab.reports.figures import pictures
 from knnlab.reports.findings import Findings
-from knnlab.reports.page import page, result_tables
-from knnlab.reports.results import csv_bytes
+from knnlab.reports.page import Page
+from knnlab.reports.results import Results, csv_bytes
+from knnlab.reports.tables import by_k, summary
 
-_FORMATS = {"md": writers.table_markdown, "csv": writers.table_csv, "tex": writers.table_latex}
+Texts = Iterator[tuple[str, str]]  # a path within the result folder, and the file's content
+_PAPER_LAYOUT = {"md": writers.table_markdown, "csv": writers.table_csv, "tex": latex.tabular}
 
 
-def _tables(findings: Findings, dataset: str, folder: str) -> Iterator[tuple[str, str]]:
-    results = findings.results
+def _paper_layout(results: Results, dataset: str, folder: str) -> Texts:
     for number, iterations in enumerate(results.iterations, 1):
         for engine in results.runs.engines_at(iterations):
-            table = tables.paper_layout(results, dataset, engine, number)
-            for suffix, write in _FORMATS.items():
+            table = by_k.paper_layout(results, dataset, engine, number)
+            for suffix, write in _PAPER_LAYOUT.items():
                 yield f"{folder}{file_name(engine)}/table-{number}.{suffix}", write(table)
-    together = result_tables(findings, dataset, results.config["spread"], results.config["marks"])
-    for number, table in enumerate(together, 1):
-        yield f"{folder}tables/side-by-side-{number}.tex", writers.table_latex(table)
+
+
+def _in_each_format(table: Table, folder: str) -> Texts:
+    path = f"{folder}tables/{table.name}"
+    yield f"{path}.csv", writers.table_csv(table)
+    yield f"{path}.md", writers.page_markdown([table])
+    yield f"{path}.tex", latex.floating(table, folder)
+
+
+def _tables(page: Page, folders: dict[str, str]) -> Texts:
+    results = page.findings.results
+    for table in filter(None, [*page.standard, summary.time(results)]):
+        yield from _in_each_format(table, "")
+    for dataset, tables in page.tables.items():
+        yield from _paper_layout(results, dataset, folders[dataset])
+        for table in *tables.scores, *tables.published, *tables.details:
+            yield from _in_each_format(table, folders[dataset])
 
 
 def derived_files(findings: Findings) -> Iterator[tuple[str, bytes]]:
@@ -35,14 +51,12 @@ def derived_files(findings: Findings) -> Iterator[tuple[str, bytes]]:
     if findings.across:
         yield "across-datasets.csv", csv_bytes(findings.across.frame)
 
-    drawn = pictures(findings, folders)
+    page, drawn = Page(findings), pictures(findings, folders)
     for picture in drawn:
         yield f"{picture.path}.png", picture.png
         yield f"{picture.path}.pdf", picture.pdf
-    blocks = list(page(findings, drawn))
-    texts = [
-        file for dataset, folder in folders.items() for file in _tables(findings, dataset, folder)
-    ]
-    texts.append(("report.md", writers.page_markdown(blocks)))
-    texts.append(("report.html", writers.page_html(results.config["name"], blocks)))
-    yield from ((name, text.encode()) for name, text in texts)
+    for name, text in _tables(page, folders):
+        yield name, text.encode(errors="backslashreplace")
+    blocks = list(page.blocks(drawn))
+    yield "report.md", writers.page_markdown(blocks).encode()
+    yield "report.html", writers.page_html(results.config["name"], blocks).encode()

@@ -1,11 +1,18 @@
 """What a report says, and in what order."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from knnlab.reports import claims, conclusions, tables
+from knnlab.reports import claims, conclusions
 from knnlab.reports.document import Block, Heading, Picture, Table
 from knnlab.reports.findings import Findings
 from knnlab.reports.methods import methods
+from knnlab.reports.tables import by_k, scores, summary
+from knnlab.reports.tables.features import features
+from knnlab.reports.tables.published import published
+
+_MOST_ROWS = 60  # of a table of classes
 
 
 def claimed(findings: Findings) -> list[str]:
@@ -13,42 +20,105 @@ def claimed(findings: Findings) -> list[str]:
     return [name for name in findings.results.datasets if name in set(findings.claims["dataset"])]
 
 
-def summary_tables(findings: Findings, dataset: str) -> Iterator[Table]:
-    yield tables.scores(findings.results, dataset)
+def score_tables(findings: Findings, dataset: str) -> Iterator[Table]:
+    yield scores.scores(findings.results, dataset)
+    if searches := scores.searches(findings.results, dataset):
+        yield searches
     if len(findings.results.runs.engines) > 1:
-        yield tables.verdicts(findings, dataset)
+        yield scores.verdicts(findings, dataset)
 
 
 def claim_tables(findings: Findings, dataset: str) -> Iterator[Table]:
-    yield tables.published(findings, dataset, intervals=False)
-    if findings.results.config["repeats"] >= claims.ENOUGH_REPEATS:
-        yield tables.published(findings, dataset, intervals=True)
+    if dataset in claimed(findings):
+        yield published(findings, dataset, intervals=False)
+        if findings.results.config["repeats"] >= claims.ENOUGH_REPEATS:
+            yield published(findings, dataset, intervals=True)
 
 
-def result_tables(findings: Findings, dataset: str, spread: bool, marks: bool) -> Iterator[Table]:
-    for number in range(1, len(findings.results.iterations) + 1):
-        yield tables.side_by_side(findings, dataset, number, spread, marks)
+def numbered_tables(findings: Findings, dataset: str, spread: bool, marks: bool) -> Iterator[Table]:
+    results = findings.results
+    if any(map(results.uses_neighbours, results.runs.engines)):
+        for number in range(1, len(results.iterations) + 1):
+            yield by_k.side_by_side(findings, dataset, number, spread, marks)
 
 
-def page(findings: Findings, pictures: list[Picture]) -> Iterator[Block]:
-    results, config = findings.results, findings.results.config
-    yield Heading(f"Study: {config['name']}", 1)
-    yield Heading("Conclusion")
-    yield from (f"Caution: {name} was changed after the study ran." for name in results.edited)
-    yield from conclusions.verdicts(findings)
+def shortened(table: Table) -> Table:
+    if table.name != "per-class" or len(table.rows) <= _MOST_ROWS:
+        return table
+    note = f"The first {_MOST_ROWS} of {len(table.rows):,} rows; tables/per-class.csv has all."
+    return replace(table, rows=table.rows[:_MOST_ROWS], notes=[note])
+
+
+@dataclass(frozen=True)
+class DatasetTables:
+    scores: list[Table]
+    published: list[Table]
+    details: list[Table]
+
+
+@dataclass(frozen=True)
+class Page:
+    findings: Findings
+
+    @cached_property
+    def standard(self) -> list[Table]:
+        return list(summary.standard_tables(self.findings))
+
+    @cached_property
+    def tables(self) -> dict[str, DatasetTables]:
+        findings, results = self.findings, self.findings.results
+        spread, marks = results.config["spread"], results.config["marks"]
+        tables = {}
+        for name in results.datasets:
+            details = [*numbered_tables(findings, name, spread, marks)]
+            details += filter(None, [scores.per_class(results, name), features(results, name)])
+            tables[name] = DatasetTables(
+                list(score_tables(findings, name)), list(claim_tables(findings, name)), details
+            )
+        return tables
+
+    def blocks(self, pictures: list[Picture]) -> Iterator[Block]:
+        findings, results = self.findings, self.findings.results
+        yield Heading(f"Study: {results.config['name']}", 1)
+        yield Heading("Conclusion")
+        yield from (f"Caution: {name} was changed after the study ran." for name in results.edited)
+        yield from conclusion(findings)
+        if len(results.datasets) == 1:
+            (name,) = results.datasets
+            yield from self._of_one(self.tables[name], pictures)
+        else:
+            yield Heading("All datasets")
+            yield from self.standard
+            yield from (picture for picture in pictures if picture.dataset is None)
+            for name, tables in self.tables.items():
+                yield Heading(f"Dataset: {name}")
+                if results.has_many_datasets:
+                    yield conclusions.on_dataset(findings, name)
+                yield from map(shortened, [*tables.scores, *tables.published, *tables.details])
+                yield from (picture for picture in pictures if picture.dataset == name)
+        yield Heading("Methods")
+        yield from methods(results)
+
+    def _of_one(self, tables: DatasetTables, pictures: list[Picture]) -> Iterator[Block]:
+        yield from tables.scores
+        if tables.published:
+            yield Heading("Published figures")
+            yield from tables.published
+        yield Heading("Tables")
+        yield from map(shortened, tables.details)
+        yield from (t for t in self.standard if t.name in ("summary-fitness", "summary-stability"))
+        yield Heading("Figures")
+        yield from pictures
+
+
+def conclusion(findings: Findings) -> Iterator[str]:
+    """The answer, in a few paragraphs."""
+    results = findings.results
+    if findings.across:
+        yield findings.across.sentence
+    if results.has_many_datasets:
+        yield conclusions.on_all_datasets(findings)
+    else:
+        yield from (conclusions.on_dataset(findings, dataset) for dataset in results.datasets)
+    yield from conclusions.what_is_averaged(results)
     yield from (conclusions.on_claims(findings, dataset) for dataset in claimed(findings))
-    for dataset in results.datasets:
-        yield from summary_tables(findings, dataset)
-    if claimed(findings):
-        yield Heading("Published figures")
-        for dataset in claimed(findings):
-            yield from claim_tables(findings, dataset)
-    yield Heading("Tables")
-    for dataset in results.datasets:
-        yield from result_tables(findings, dataset, config["spread"], config["marks"])
-        if "features" in results.frames:
-            yield tables.features(results, dataset)
-    yield Heading("Figures")
-    yield from pictures
-    yield Heading("Methods")
-    yield from methods(results)

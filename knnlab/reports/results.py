@@ -1,29 +1,25 @@
-"""A study's stored results: its frames and manifest, and their form on disk."""
+"""A study's results: its frames and its manifest."""
 
-import hashlib
 import io
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from knnlab.errors import InputError
 from knnlab.escape import spreadsheet
-from knnlab.parsing.values import AUTO
+from knnlab.reports.measure import Measure
 from knnlab.reports.runs import Iterations, Runs
 
-FRAMES = ("runs", "confusion", "curves", "features")
-_NAMES = ("dataset", "engine", "baseline", "other", "actual", "predicted", "feature", "note")
+NAMES = ("dataset", "engine", "baseline", "other", "actual", "predicted", "feature", "note")
+_FEW_DATASETS = 3
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     escaped = {}
-    for column in frame.columns.intersection(_NAMES):
+    for column in frame.select_dtypes(exclude="number").columns.intersection(NAMES):
         names = frame[column].dropna().unique()
         escaped[column] = frame[column].map({name: spreadsheet(name) for name in names})
     out = io.BytesIO()
@@ -43,80 +39,62 @@ class Results:
 
     @cached_property
     def runs(self) -> Runs:
-        return Runs(self.frames["runs"])
+        config = self.config
+        return Runs(self.frames["runs"], config["baseline"], config["metric"], config["k"])
 
     @cached_property
     def datasets(self) -> dict[str, dict[str, Any]]:
         return {summary["name"]: summary for summary in self.manifest["datasets"]}
 
     @property
+    def has_many_datasets(self) -> bool:
+        """Whether the summary must stand in for each dataset's details."""
+        return len(self.datasets) > _FEW_DATASETS
+
+    @property
     def iterations(self) -> list[Iterations]:
         """The iteration count of each numbered table."""
         return self.config.get("iterations", [None])
 
-    def test_to_train(self, dataset: str) -> float:
-        tested = self.runs.sizes(dataset).mean()
-        return float(tested / (self.datasets[dataset]["rows"] - tested))
+    def is_regression(self, dataset: str) -> bool:
+        return self.datasets[dataset].get("task") == "regression"
+
+    def layout_measure(self, dataset: str) -> Measure:
+        """What the tables in the paper's layout show: accuracy, unless a score was asked for."""
+        chosen = "score" in self.config or self.is_regression(dataset)
+        return self.runs.measure(dataset, None if chosen else "accuracy")
+
+    def guess(self, dataset: str, score: str) -> float:
+        """What always guessing the majority, or the mean, scores."""
+        value = self.datasets[dataset]["guess"].get(score)
+        return np.nan if value is None else value
+
+    def guessing(self, dataset: str) -> str:
+        return "predicting the mean" if self.is_regression(dataset) else "guessing the majority"
 
     def is_signed(self, engine: str, metric: str) -> bool:
         return metric == "manhattan" and self.manifest["engines"][engine]["signed_sum"]
 
-    def part(self, frame: str, **keys: object) -> pd.DataFrame:
-        """The rows of a frame that have the given values; none if the study has no such frame."""
-        if frame not in self.frames:
-            return pd.DataFrame()
-        rows = self.frames[frame]
-        for key, value in keys.items():
-            rows = rows[rows[key].isna() if value is None else rows[key] == value]
+    def uses_neighbours(self, engine: str) -> bool:
+        """Whether k and the metric mean anything to an engine. A user's classifier has neither."""
+        described = self.manifest["engines"][engine]
+        return described["uses_k"] or described["uses_metric"]
+
+    @cached_property
+    def _by_dataset(self) -> dict[tuple[str, Any], pd.DataFrame]:
+        return {
+            (name, dataset): rows
+            for name, frame in self.frames.items()
+            if name != "runs"
+            for dataset, rows in frame.groupby("dataset")
+        }
+
+    def part(self, frame: str, dataset: str, **keys: object) -> pd.DataFrame:
+        """A dataset's rows in a frame that have these keys, or none where a key does not apply."""
+        rows = self._by_dataset.get((frame, dataset), pd.DataFrame())
+        for key, value in keys.items() if len(rows) else ():
+            rows = rows[rows[key].isin([value]) | rows[key].isna()]
         return rows
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         return ((f"{name}.csv", csv_bytes(frame)) for name, frame in self.frames.items())
-
-
-def _read_frame(content: bytes, escaped: dict[str, str]) -> pd.DataFrame:
-    types = {**dict.fromkeys([*_NAMES, "k"], "str"), "iterations": "Int64"}
-    frame = pd.read_csv(
-        io.BytesIO(content), dtype=types, keep_default_na=False, na_values=[""], low_memory=False
-    )
-    texts = {name: frame[name].replace(escaped) for name in frame.columns.intersection(_NAMES)}
-    ks = {k: k if k == AUTO else int(k) for k in frame["k"].unique()}
-    return frame.assign(**texts, k=frame["k"].map(ks))
-
-
-def _check_runs(results: Results) -> None:
-    runs, config = results.runs, results.config
-    engines = {engine["name"]: engine.get("iterations", [None]) for engine in config["engines"]}
-    if (runs.engines, runs.metrics, runs.ks) != (engines, config["metric"], config["k"]):
-        raise ValueError("its engines, metrics or values of k are not the manifest's")
-    for measure in "total", "accuracy", "balanced_accuracy", "macro_f1":
-        sound = np.isfinite(pd.to_numeric(runs.frame[measure], errors="coerce").to_numpy())
-        if not sound.all():
-            raise ValueError(f"line {sound.argmin() + 2} lacks a number")
-    for dataset in results.datasets:
-        np.stack([runs.overall(dataset, engine) for engine in engines])
-
-
-def read_results(folder: Path, manifest: dict[str, Any]) -> Results:
-    results, path = Results(manifest, {}), folder / "manifest.json"
-    try:
-        known = [*results.datasets, *manifest["engines"]]
-        for summary in results.datasets.values():
-            known += [*summary["class_counts"], *summary["feature_names"]]
-        escaped = {spreadsheet(name): name for name in known if spreadsheet(name) != name}
-        for name in FRAMES:
-            if name == "runs" or f"{name}.csv" in manifest["files"]:
-                digest, path = manifest["files"][f"{name}.csv"], folder / f"{name}.csv"
-                content = path.read_bytes()
-                results.frames[name] = _read_frame(content, escaped)
-                if hashlib.sha256(content).hexdigest() != digest:
-                    results.edited.append(path.name)
-                    logging.getLogger("knnlab").warning(f"{path} has changed since it was written.")
-            if name == "runs":
-                _check_runs(results)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        cause = getattr(error, "strerror", error)
-        if isinstance(error, KeyError):
-            cause = f"{error} is missing"
-        raise InputError(f"{path}: cannot be used: {cause}. Run the study again.") from error
-    return results

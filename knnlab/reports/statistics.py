@@ -1,71 +1,180 @@
 """The tests themselves: arrays in, numbers out."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 ALPHA = 0.05
-_NOISE = 1e-9  # scores closer than this are the same fraction, rounded differently
+_NOISE = 1e-5  # points: scores closer than this are the same fraction, rounded differently
+
+
+def average(values: np.ndarray, axis: int | None = None) -> np.ndarray:
+    """The mean of the values that are defined, or NaN if none is."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(values, axis) / np.count_nonzero(~np.isnan(values), axis)
+
+
+def deviation(values: np.ndarray) -> np.ndarray:
+    """The standard deviation along the last axis, of the values that are defined."""
+    count = np.count_nonzero(~np.isnan(values), axis=-1)
+    squares = np.nansum((values - average(values, -1)[..., None]) ** 2, axis=-1)
+    return np.sqrt(squares / np.where(count > 1, count - 1, np.nan))
 
 
 class Estimate(NamedTuple):
-    """Arrays with one entry for each row of scores. NaN where there is nothing to test."""
+    """Arrays with one entry for each cell. `error` is NaN where there is nothing to test."""
 
     mean: np.ndarray
-    low: np.ndarray
-    high: np.ndarray
-    p: np.ndarray
+    error: np.ndarray  # the standard error of the mean
+    freedom: np.ndarray  # the degrees of freedom of its t distribution
+
+    @property
+    def p(self) -> np.ndarray:
+        """The two-sided p-value of a zero mean."""
+        from scipy.special import stdtr
+
+        return 2 * stdtr(self.freedom, -np.abs(self.mean / self.error))
+
+    def interval(self, alpha: float | np.ndarray = ALPHA) -> tuple[np.ndarray, np.ndarray]:
+        from scipy.special import stdtrit
+
+        margin = stdtrit(self.freedom, 1 - alpha / 2) * self.error
+        return self.mean - margin, self.mean + margin
 
 
-def corrected_t(scores: np.ndarray, test_to_train: float) -> Estimate:
-    """Nadeau and Bengio's (2003) corrected resampled t-test of a zero mean, along the last axis.
+@dataclass(frozen=True)
+class Sample:
+    """The scores of some cells on one dataset, or the gaps between two engines' scores."""
 
-    Splits share rows, so the variance of the mean is s² (1/n + test/train), not s²/n.
+    scores: np.ndarray  # (cells, splits); NaN where undefined
+    test_to_train: float
+    # With a test file, (cells, parts): the mean score with each part of its rows left out.
+    left_out: np.ndarray | None = None
+    point: float = 1  # the size of one point, which tells rounding from a real gap
+    groups: float = np.inf  # how many groups of rows the splits dealt out, if they dealt groups
+
+    def __sub__(self, other: Self) -> Self:
+        if self.left_out is None or other.left_out is None:
+            return replace(self, scores=self.scores - other.scores, left_out=None)
+        left_out = self.left_out - other.left_out
+        return replace(self, scores=self.scores - other.scores, left_out=left_out)
+
+    @property
+    def splits(self) -> np.ndarray:
+        return np.count_nonzero(~np.isnan(self.scores), axis=1)
+
+    def averaged(self) -> Self:
+        """One cell that is the mean of all."""
+        left_out = None if self.left_out is None else average(self.left_out, 0)[None]
+        return replace(self, scores=average(self.scores, 0)[None], left_out=left_out)
+
+    def estimate(self, splits: int | None = None) -> Estimate:
+        """The calibrated test, or with `splits` what it would say if that many looked like ours.
+
+        Two neighbours decide each other's errors, so splits of a KNN study depend on each other
+        about twice as much as Nadeau and Bengio assume. tests/benchmarks/levels.py measures it.
+        """
+        count = self.splits if splits is None else np.maximum(self.splits, splits)
+        if self.left_out is not None:
+            return self._jackknifed(self.left_out, count)
+        # However many splits there are, a few groups show the variance only roughly.
+        freedom = (count - 1) / (1 + (count - 1) / max(self.groups - 1, 1))
+        return self._resampled(2 * self.test_to_train, count)._replace(freedom=freedom)
+
+    def nadeau_bengio(self) -> Estimate:
+        """The corrected resampled t-test as published in 2003. It does not apply to a test file."""
+        overlap = self.test_to_train if self.left_out is None else np.nan
+        return self._resampled(overlap, self.splits)
+
+    def _resampled(self, overlap: float, count: np.ndarray) -> Estimate:
+        """Splits share rows, so the variance of the mean is s² (1/n + overlap), not s²/n."""
+        variance = deviation(self.scores) ** 2 * (1 / np.maximum(count, 1) + overlap)
+        return self._with_variance(variance, count - 1)
+
+    def _jackknifed(self, left_out: np.ndarray, count: np.ndarray) -> Estimate:
+        """The doubt from the test rows (Tukey's jackknife), and that from the engines' draws."""
+        parts = left_out.shape[1]
+        squares = (left_out - left_out.mean(axis=1, keepdims=True)) ** 2 * (parts - 1) / parts
+        of_rows = squares.sum(axis=1)
+        of_draws = np.nan_to_num(deviation(self.scores) ** 2) / np.maximum(count, 1)
+        # Satterthwaite's degrees of freedom, from how uncertain each variance is itself.
+        # They are few if the engines differ on only a few rows, however many rows there are.
+        doubt = np.maximum(parts * squares.var(axis=1), 2 * of_rows**2 / max(parts - 1, 1))
+        doubt += 2 * of_draws**2 / np.maximum(count - 1, 1)
+        with np.errstate(invalid="ignore"):
+            return self._with_variance(of_rows + of_draws, 2 * (of_rows + of_draws) ** 2 / doubt)
+
+    def _with_variance(self, variance: np.ndarray, freedom: np.ndarray) -> Estimate:
+        mean, error, noise = average(self.scores, 1), np.sqrt(variance), _NOISE * self.point
+        mean = np.where(np.abs(mean) < noise, 0.0, mean)
+        return Estimate(mean, np.where(error > noise, error, np.nan), freedom)
+
+
+def holm_factors(p: np.ndarray, families: np.ndarray | int = 0) -> np.ndarray:
+    """What Holm's step-down adjustment multiplies each p by, within its family.
+
+    NaN is no test, and does not count toward the family.
     """
-    from scipy.special import stdtr, stdtrit
-
-    count = scores.shape[-1]
-    mean = scores.mean(axis=-1)
-    mean = np.where(np.abs(mean) < _NOISE, 0.0, mean)
-    spread = scores.std(axis=-1, ddof=1) if count > 1 else np.zeros_like(mean)
-    error = np.where(spread > _NOISE, spread, np.nan) * np.sqrt(1 / count + test_to_train)
-    margin = stdtrit(count - 1, 1 - ALPHA / 2) * error
-    return Estimate(mean, mean - margin, mean + margin, 2 * stdtr(count - 1, -np.abs(mean / error)))
+    tests = pd.DataFrame({"p": np.maximum(p, np.finfo(float).tiny), "family": families})
+    tests = tests.dropna().sort_values("p", kind="stable")
+    remaining = tests.groupby("family").cumcount(ascending=False) + 1
+    adjusted = (tests["p"] * remaining).groupby(tests["family"]).cummax()
+    return (adjusted / tests["p"]).reindex(range(len(p))).to_numpy(float)
 
 
-def holm(p: np.ndarray) -> np.ndarray:
-    """Holm's step-down adjustment. NaN is no test, and does not count toward the family."""
-    order = np.argsort(p, kind="stable")[: np.count_nonzero(~np.isnan(p))]
-    adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
-    return adjusted
+class SignedRanks(NamedTuple):
+    p: float  # NaN if every gap is zero
+    least_p: float  # that so many gaps other than zero could give
+    lead: float  # the sum of the signed ranks
 
 
-def wilcoxon_p(first: np.ndarray, second: np.ndarray) -> float | None:
-    from scipy.stats import wilcoxon
+def wilcoxon(gaps: np.ndarray) -> SignedRanks:
+    """Wilcoxon's signed-rank test. Gaps of zero are left out."""
+    from scipy import stats
 
-    differences = (first - second).round(9)
-    return float(wilcoxon(differences).pvalue) if differences.any() else None
-
-
-class Ranking(NamedTuple):
-    ranks: np.ndarray  # each engine's mean rank; 1 is best
-    p: float | None  # Friedman's; None if all engines tie everywhere
-    critical_difference: float
-    pair_p: np.ndarray  # Nemenyi's, (engines, engines)
+    gaps = gaps.round(6)
+    gaps = gaps[gaps != 0]
+    p = float(stats.wilcoxon(gaps).pvalue) if len(gaps) else np.nan
+    lead = np.sign(gaps) @ stats.rankdata(np.abs(gaps))
+    return SignedRanks(p, 2.0 ** (1 - len(gaps)), float(lead))
 
 
-def friedman(scores: np.ndarray) -> Ranking:
-    """Friedman's test and Nemenyi's post-hoc test on scores (datasets, engines)."""
-    from scipy.stats import friedmanchisquare, rankdata, studentized_range
+class Friedman(NamedTuple):
+    statistic: float  # chi-squared; NaN if all engines tie everywhere
+    p: float
 
-    scores = scores.round(9)
-    datasets, engines = scores.shape
-    ranks = rankdata(-scores, axis=1).mean(axis=0)
+
+def ranks_of(merits: np.ndarray) -> np.ndarray:
+    """Each engine's rank on each dataset, for merits (datasets, engines). The highest is 1."""
+    return pd.DataFrame(merits.round(6)).rank(axis=1, ascending=False).to_numpy()
+
+
+def friedman(ranks: np.ndarray) -> Friedman:
+    """Friedman's test on ranks (datasets, engines), allowing for ties."""
+    from scipy.stats import friedmanchisquare
+
+    if not np.ptp(ranks, axis=1).any():
+        return Friedman(np.nan, np.nan)
+    return Friedman(*map(float, friedmanchisquare(*ranks.T)))
+
+
+def nemenyi(ranks: np.ndarray) -> tuple[float, np.ndarray]:
+    """The critical difference of mean ranks, and p-values (engines, engines)."""
+    from scipy.stats import studentized_range
+
+    (datasets, engines), means = ranks.shape, ranks.mean(axis=0)
     unit = np.sqrt(engines * (engines + 1) / (12 * datasets))
-    return Ranking(
-        ranks,
-        float(friedmanchisquare(*scores.T).pvalue) if np.ptp(scores, axis=1).any() else None,
-        float(studentized_range.ppf(1 - ALPHA, engines, np.inf) * unit),
-        studentized_range.sf(np.abs(ranks[:, None] - ranks) / unit, engines, np.inf),
-    )
+    critical = float(studentized_range.ppf(1 - ALPHA, engines, np.inf) * unit)
+    return critical, studentized_range.sf(np.abs(means[:, None] - means) / unit, engines, np.inf)
+
+
+def stability(frequencies: np.ndarray, searches: int) -> float:
+    """How alike the searches' subsets are (Nogueira, Sechidis and Brown, 2018), from the part of
+    them that kept each feature. 1 is always the same subset, and 0 is no more alike than chance."""
+    size = frequencies.mean()
+    if searches < 2 or size in (0, 1):
+        return np.nan
+    variances = frequencies * (1 - frequencies) * searches / (searches - 1)
+    return float(1 - variances.mean() / (size * (1 - size)))

@@ -1,4 +1,4 @@
-"""Blocks as Markdown, CSV, LaTeX and HTML."""
+"""Blocks as Markdown, CSV and HTML."""
 
 import base64
 import csv
@@ -6,7 +6,6 @@ import html
 import io
 import re
 from collections.abc import Iterable
-from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
@@ -16,60 +15,20 @@ from knnlab import escape
 from knnlab.reports.document import Block, Heading, Picture, Table
 
 
-def _spans(groups: list[str]) -> list[tuple[str, int]]:
-    return [(name, len(list(run))) for name, run in groupby(groups)]
-
-
-def _alignment(table: Table) -> list[str]:
-    return [table.side(column) for column in range(len(table.headers))]
-
-
 def table_csv(table: Table) -> str:
     text = io.StringIO()
-    rows = [table.flat_headers, *table.rows]
+    rows = [table.flat_headers, *table.rows[: len(table.rows) - table.totals]]
     csv.writer(text, lineterminator="\n").writerows(map(escape.spreadsheet, row) for row in rows)
     return text.getvalue()
 
 
 def table_markdown(table: Table) -> str:
-    headers, *rows = (
-        [escape.markdown(cell) for cell in row] for row in [table.flat_headers, *table.rows]
-    )
-    return tabulate(rows, headers, "pipe", disable_numparse=True, colalign=_alignment(table)) + "\n"
-
-
-def table_latex(table: Table) -> str:
-    """A booktabs `tabular`, with no float around it."""
-
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(cells) + r" \\"
-
-    def cell(text: str) -> str:
-        marked = re.fullmatch(r"([\d. ±]+)\*", text)
-        return escape.latex(marked[1]) + r"\rlap{$^{*}$}" if marked else escape.latex(text)
-
-    lines = [rf"\begin{{tabular}}{{{''.join(side[0] for side in _alignment(table))}}}", r"\toprule"]
-    if table.groups:
-        spans, rules, column = _spans(table.groups), [], 1
-        for name, width in spans:
-            if name:
-                rules.append(rf"\cmidrule(lr){{{column}-{column + width - 1}}}")
-            column += width
-        lines += [
-            line(rf"\multicolumn{{{width}}}{{c}}{{{escape.latex(name)}}}" for name, width in spans),
-            " ".join(rules),
-        ]
-    lines += [
-        line(map(escape.latex, table.headers)),
-        r"\midrule",
-        *(line(map(cell, row)) for row in table.rows),
-        r"\bottomrule",
-    ]
-    lines += [
-        rf"\multicolumn{{{len(table.headers)}}}{{l}}{{\footnotesize {escape.latex(note)}}} \\"
-        for note in table.notes
-    ]
-    return "\n".join([f"% {escape.printable(table.title)}", *lines, r"\end{tabular}", ""])
+    headers = [escape.markdown(header) for header in table.flat_headers]
+    rows = [[escape.markdown(cell) for cell in row] for row in table.rows]
+    for row, column in table.bold:
+        rows[row][column] = f"**{rows[row][column]}**"
+    sides = [table.side(column) for column in range(len(headers))]
+    return tabulate(rows, headers, "pipe", disable_numparse=True, colalign=sides) + "\n"
 
 
 def _paragraph(text: str) -> str:
@@ -101,16 +60,25 @@ def _text(text: str) -> str:
 
 
 def _table_html(table: Table) -> str:
-    def row(tag: str, cells: list[str]) -> str:
-        classes = (' class="words"' if i in table.words else "" for i in range(len(cells)))
-        tags = (f"<{tag}{c}>{_text(x)}</{tag}>" for c, x in zip(classes, cells, strict=True))
-        return f"<tr>{''.join(tags)}</tr>\n"
+    def cell(tag: str, text: str, row: int, column: int) -> str:
+        opening = f'{tag} class="words"' if column in table.words else tag
+        if (row, column) in table.bold:
+            return f"<{opening}><strong>{_text(text)}</strong></{tag}>"
+        return f"<{opening}>{_text(text)}</{tag}>"
 
-    groups = "".join(
-        f'<th class="group" colspan="{n}">{_text(name)}</th>' for name, n in _spans(table.groups)
-    )
-    head = (f"<tr>{groups}</tr>" if groups else "") + row("th", table.headers)
-    body = "".join(row("td", cells) for cells in table.rows)
+    def line(tag: str, texts: list[str], row: int) -> str:
+        opening = '<tr class="total">' if row == len(table.rows) - table.totals else "<tr>"
+        cells = "".join(cell(tag, text, row, column) for column, text in enumerate(texts))
+        return f"{opening}{cells}</tr>\n"
+
+    head = line("th", table.headers, -1)
+    if table.groups:
+        groups = "".join(
+            f'<th class="group" colspan="{len(strip)}">{_text(table.groups[strip[0]])}</th>'
+            for strip in table.strips(range(len(table.headers)))
+        )
+        head = f"<tr>{groups}</tr>{head}"
+    body = "".join(line("td", texts, row) for row, texts in enumerate(table.rows))
     notes = f'<p class="note">{_text(" ".join(table.notes))}</p>' if table.notes else ""
     return (
         f'<figure><figcaption>{_text(table.title)}</figcaption>\n<div class="scroll" tabindex="0">'

@@ -1,37 +1,41 @@
-"""A study's figures."""
+"""A study's figures. Each function gives a figure and its caption, or None if it does not apply."""
 
 import warnings
 
 import matplotlib
 
 from knnlab.reports.document import Picture
-from knnlab.reports.figures import accuracy, canvas, convergence, counts, ranks
+from knnlab.reports.figures import canvas, convergence, features, predictions, ranks, scores
 from knnlab.reports.findings import Findings
 
-FIGURES = {
-    "accuracy-by-k": accuracy.against_k,
-    "accuracy-by-iterations": accuracy.against_iterations,
+OF_THE_STUDY = {
+    "critical-difference": ranks.mean_ranks,
+    "convergence-grid": convergence.fitness_grid,
+}
+OF_A_DATASET = {
+    "{score}-by-k": scores.against_k,
+    "{score}-by-iterations": scores.against_iterations,
     "convergence-pack": convergence.pack_width,
     "convergence-search": convergence.fitness,
-    "feature-frequency": counts.feature_frequency,
-    "confusion": counts.confusion,
+    "feature-frequency": features.frequency,
+    "feature-importance": features.importance,
+    "confusion": predictions.confusion,
+    "predicted-against-true": predictions.against_true,
 }
 
 
 def pictures(findings: Findings, folders: dict[str, str]) -> list[Picture]:
     """Every figure that applies. `folders` gives each dataset's place in the result folder."""
-    results, drawn = findings.results, []
+    drawn = []
     with matplotlib.rc_context(canvas.STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-        if findings.across and (ranking := findings.across.ranking):
-            figure, caption = ranks.critical_difference(
-                list(results.runs.engines), ranking, len(folders)
-            )
-            drawn.append(Picture("figures/critical-difference", caption, *canvas.render(figure)))
+        for name, draw_study in OF_THE_STUDY.items():
+            if made := draw_study(findings):
+                drawn.append(Picture(f"figures/{name}", made[1], *canvas.render(made[0]), None))
         for dataset, folder in folders.items():
-            for name, draw in FIGURES.items():
+            score = "score" if findings.results.is_regression(dataset) else "accuracy"
+            for name, draw in OF_A_DATASET.items():
                 if made := draw(findings, dataset):
-                    drawn.append(
-                        Picture(f"{folder}figures/{name}", made[1], *canvas.render(made[0]))
-                    )
+                    path = f"{folder}figures/{name.format(score=score)}"
+                    drawn.append(Picture(path, made[1], *canvas.render(made[0]), dataset))
     return drawn

@@ -68,8 +68,10 @@ def sheet(
     size: tuple[float, float] = (3.4, 2.4),
     margins: tuple[float, float] = (0.65, 0.55),
     gap: float = 0.65,
+    foot: float = 0,
 ) -> tuple[Figure, list[Axes]]:
-    """A titled grid of panels of `size` inches, with `margins` to the left of and below them."""
+    """A titled grid of panels of `size` inches, with `margins` to the left of and below them,
+    and `foot` more below the last row."""
     (left, below), columns = margins, min(columns, panels)
     rows = -(-panels // columns)
     width = max(6.4, left + columns * (size[0] + gap) - gap + 0.25, 0.095 * len(title) + 0.3)
@@ -78,7 +80,7 @@ def sheet(
     )
     lines = -(-len(legend) // per_line)
     top = 0.45 + 0.21 * lines
-    height = top + rows * (size[1] + below + 0.3)
+    height = top + rows * (size[1] + below + 0.3) + foot
     figure = Figure((width, height), dpi=130)
     figure.text(0.12 / width, 1 - 0.12 / height, title, va="top", size=12)
     if legend:

@@ -1,17 +1,24 @@
 """How packs shrink and searches improve, iteration by iteration."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from knnlab.parsing.values import AUTO, K
+from knnlab.records import CURVES
 from knnlab.reports.figures.canvas import key, label, look, sheet
 from knnlab.reports.findings import Findings
 from knnlab.reports.results import Results
 
+_MOST_PANELS = 48
+_FITNESS = (
+    "It is measured on training rows, so a lower fitness need not mean a better held-out score."
+)
 _FLOOR = -18  # where a width of zero is drawn
 
 
@@ -25,7 +32,7 @@ def mark_widths(axes: Axes) -> None:
     axes.set_yticks([0, -5, -10, -15, _FLOOR], ["1", "1e-5", "1e-10", "1e-15", "0"])
     axes.grid(axis="y")
     axes.axhline(np.log10(np.finfo(float).eps), color="#777777", linewidth=0.8)
-    axes.set_ylabel("Pack width / position")
+    axes.set_ylabel(CURVES["width"].title)
     axes.text(
         1, 0.18, "float64 limit", transform=axes.transAxes, ha="right", color="#555555", size=8
     )
@@ -37,31 +44,39 @@ def typical_k(results: Results) -> K:
     return min(ks, key=lambda k: abs(k - 5)) if ks else AUTO
 
 
-def _longest(results: Results, curves: pd.DataFrame, title: str) -> tuple[Figure, Axes]:
+def typical_cell(results: Results) -> str:
+    return f"{results.runs.metrics[0].title()}, k = {typical_k(results)}"
+
+
+def _legend(results: Results, engines: Iterable[str]) -> list:
+    drawn = set(engines)
+    return [key(name, **look(i)) for i, name in enumerate(results.runs.engines) if name in drawn]
+
+
+def _draw_longest(axes: Axes, results: Results, curves: pd.DataFrame) -> None:
     """A line for each engine, from its run with the most iterations."""
     names = list(results.runs.engines)
-    longest = curves[
-        curves["iterations"] == curves.groupby("engine")["iterations"].transform("max")
-    ]
-    legend = [key(name, **look(names.index(name))) for name in dict.fromkeys(longest["engine"])]
-    figure, (axes,) = sheet(title, 1, 1, legend, margins=(0.8, 0.55))
-    for engine, rows in longest.groupby("engine", sort=False):
-        axes.plot(rows["iteration"], rows["median"], **look(names.index(engine)), markevery=4)
-    axes.set_xlabel("Iteration")
-    axes.locator_params("x", integer=True)
-    return figure, axes
+    for engine, rows in curves.groupby("engine", sort=False):
+        counts = rows["iterations"].fillna(0)
+        longest, series = rows[counts == counts.max()], names.index(engine)
+        # Markers are staggered, so that lines that coincide can still be told apart.
+        step = max(len(longest) // 5, 1)
+        marked = series * step // len(names), step
+        axes.plot(longest["iteration"], longest["median"], **look(series), markevery=marked)
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
 
 
 def pack_width(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     results = findings.results
     metric = results.runs.metrics[0]
-    curves = results.part("curves", dataset=dataset, metric=metric, measure="width")
+    curves = results.part("curves", dataset, metric=metric, measure="width")
     if curves.empty:
         return None
     title = f"How the pack shrinks during a hunt on {label(dataset)}"
-    figure, axes = _longest(results, curves.assign(median=digits(curves["median"])), title)
+    figure, (axes,) = sheet(title, 1, 1, _legend(results, curves["engine"]), margins=(0.8, 0.55))
+    _draw_longest(axes, results, curves.assign(median=digits(curves["median"])))
     mark_widths(axes)
-    axes.set(title=metric.title())
+    axes.set(title=metric.title(), xlabel="Iteration")
     return figure, (
         f"The pack's range relative to its position, in each engine's longest hunt on {dataset} "
         "(median over splits of the first hunt). "
@@ -69,19 +84,46 @@ def pack_width(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     )
 
 
+def _fitness_curves(results: Results, dataset: str) -> pd.DataFrame:
+    metric, k = results.runs.metrics[0], typical_k(results)
+    return results.part("curves", dataset, metric=metric, k=k, measure="fitness")
+
+
 def fitness(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     results = findings.results
-    metric, k = results.runs.metrics[0], typical_k(results)
-    curves = results.part("curves", dataset=dataset, metric=metric, k=k, measure="fitness")
-    if curves.empty:
+    curves = _fitness_curves(results, dataset)
+    if curves.empty or results.has_many_datasets:
         return None
-    figure, axes = _longest(
-        results, curves, f"How the feature search converges on {label(dataset)}"
-    )
-    axes.set(ylabel="Best fitness (lower is better)", title=f"{metric.title()}, k = {k}")
+    title = f"How the feature search converges on {label(dataset)}"
+    figure, (axes,) = sheet(title, 1, 1, _legend(results, curves["engine"]), margins=(0.8, 0.55))
+    _draw_longest(axes, results, curves)
+    axes.set(xlabel="Iteration", ylabel=CURVES["fitness"].title, title=typical_cell(results))
     axes.grid(axis="y")
-    return figure, (
-        f"The best fitness so far on the training rows of {dataset} (median over splits): "
-        "0.99 × error + 0.01 × share of features kept. "
-        "A lower fitness need not mean a better held-out score."
-    )
+    return figure, f"The best fitness so far on {dataset} (median over splits). {_FITNESS}"
+
+
+def fitness_grid(findings: Findings) -> tuple[Figure, str] | None:
+    """A panel for each dataset."""
+    results = findings.results
+    found = {name: _fitness_curves(results, name) for name in results.datasets}
+    found = {name: curves for name, curves in found.items() if len(curves)}
+    if len(found) < 2:
+        return None
+    shown = dict(list(found.items())[:_MOST_PANELS])
+    columns = 2 if len(shown) in (2, 4) else 3 if len(shown) <= 18 else 4
+    legend = _legend(results, pd.concat(shown.values())["engine"])
+    title = f"How the feature searches converge ({typical_cell(results)})"
+    figure, panels = sheet(title, len(shown), columns, legend, (2.3, 1.3), (0.8, 0.3), 0.55, 0.25)
+    for place, (axes, (dataset, curves)) in enumerate(zip(panels, shown.items(), strict=True)):
+        _draw_longest(axes, results, curves)
+        axes.set_title(label(dataset, 28))
+        axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        axes.grid(axis="y")
+        if place % columns == 0:
+            axes.set_ylabel("Best fitness")
+        if place >= len(shown) - columns:
+            axes.set_xlabel("Iteration")
+    caption = f"The best fitness so far on each dataset (median over splits). {_FITNESS}"
+    if len(found) > len(shown):
+        caption += f" The first {len(shown)} datasets are shown; curves.csv has all."
+    return figure, caption

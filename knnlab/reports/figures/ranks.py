@@ -1,42 +1,48 @@
-"""The critical-difference diagram (Demšar, 2006)."""
+"""The diagram of mean ranks (after Demšar, 2006), which draws the pairwise verdicts."""
 
-import numpy as np
+from typing import Any
+
 from matplotlib.figure import Figure
 
 from knnlab.reports.figures.canvas import key, label, look, room_for, sheet
-from knnlab.reports.statistics import Ranking
+from knnlab.reports.findings import Findings
+
+_BAR: dict[str, Any] = {"color": "black", "linewidth": 2.5, "marker": "o", "markersize": 6}
 
 
-def cliques(ranks: np.ndarray, critical: float) -> list[tuple[int, int]]:
-    """The first and last of each longest run of rising `ranks` that cannot be told apart."""
-    ends = np.searchsorted(ranks, ranks + critical, side="right") - 1
-    return [
-        (i, int(end)) for i, end in enumerate(ends) if end > i and (i == 0 or end > ends[i - 1])
-    ]
+def cliques(engines: list[str], separated: list[tuple[str, str]]) -> list[list[str]]:
+    """Every largest set of two or more engines among which no pair is separated."""
+    sets = {frozenset(engines)}
+    for pair in separated:
+        divided = {members for members in sets if members.issuperset(pair)}
+        sets = (sets - divided) | {members - {one} for members in divided for one in pair}
+        sets = {members for members in sets if not any(members < other for other in sets)}
+    places = sorted(sorted(map(engines.index, members)) for members in sets if len(members) > 1)
+    return [[engines[place] for place in members] for members in places]
 
 
-def critical_difference(names: list[str], ranking: Ranking, datasets: int) -> tuple[Figure, str]:
-    order = np.argsort(ranking.ranks, kind="stable")
-    ranks, critical = ranking.ranks[order], ranking.critical_difference
-    bars = cliques(ranks, critical)
-    labels = [f"{label(names[i])} ({ranking.ranks[i]:.2f})" for i in order]
-    legend = [
-        key(f"closer than the critical difference, {critical:.2f}", color="black", linewidth=4)
-    ]
-    size, margins = (4.2, 0.3 * len(names) + 0.2 * len(bars) + 0.3), (room_for(labels) + 0.3, 0.55)
-    figure, (axes,) = sheet(f"Mean rank over {datasets} datasets", 1, 1, legend, size, margins)
-    bottom = len(names) + 0.6 * len(bars)
-    for row, (engine, rank) in enumerate(zip(order, ranks, strict=True)):
-        style = look(int(engine))
+def mean_ranks(findings: Findings) -> tuple[Figure, str] | None:
+    across, engines = findings.across, list(findings.results.runs.engines)
+    if across is None or len(engines) < 3:
+        return None
+    ranks = across.mean_ranks
+    bars = cliques(list(ranks.index), across.separated)
+    labels = [f"{label(name)} ({rank:.2f})" for name, rank in ranks.items()]
+    legend = [key("not told apart", **_BAR)]
+    size, margins = (4.2, 0.3 * len(ranks) + 0.2 * len(bars) + 0.3), (room_for(labels) + 0.3, 0.55)
+    title = f"Mean rank over {len(across.merits)} datasets"
+    figure, (axes,) = sheet(title, 1, 1, legend, size, margins)
+    bottom = len(ranks) + 0.6 * len(bars)
+    for row, (name, rank) in enumerate(ranks.items()):
+        style = look(engines.index(name))
         axes.plot([0.8, rank, rank], [row, row, bottom], color=style["color"], linewidth=1)
         axes.plot(rank, row, **{**style, "markersize": 7})
-    for place, (first, last) in enumerate(bars):
-        ends, height = [ranks[first] - 0.03, ranks[last] + 0.03], len(names) - 0.2 + 0.6 * place
-        axes.plot(ends, [height, height], color="black", linewidth=4)
-    axes.set_yticks(range(len(names)), labels)
-    axes.set(xticks=range(1, len(names) + 1), xlabel="Mean rank (1 is best)")
-    axes.set(xlim=(0.8, len(names) + 0.2), ylim=(bottom, -0.6))
+    for place, members in enumerate(bars):
+        axes.plot(ranks[members], [len(ranks) - 0.2 + 0.6 * place] * len(members), **_BAR)
+    axes.set_yticks(range(len(ranks)), labels)
+    axes.set(xticks=range(1, len(ranks) + 1), xlabel="Mean rank (1 is best)")
+    axes.set(xlim=(0.8, len(ranks) + 0.2), ylim=(bottom, -0.6))
     return figure, (
-        "Critical-difference diagram. "
-        "Engines joined by a black bar cannot be told apart by Nemenyi's test at the 5% level."
+        "Engines with a dot on the same black bar are not told apart at the 5% level, "
+        "by Friedman's test and then Wilcoxon's with Holm's adjustment."
     )

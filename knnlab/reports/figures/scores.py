@@ -1,0 +1,217 @@
+"""The leading score against k, and against iterations."""
+
+from collections.abc import Iterable
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from knnlab.reports.figures.canvas import key, label, log_ticks, look, sheet
+from knnlab.reports.figures.convergence import digits, mark_widths
+from knnlab.reports.findings import Findings
+from knnlab.reports.measure import Measure, capitalised
+from knnlab.reports.results import Results
+from knnlab.reports.runs import Iterations, K
+from knnlab.reports.statistics import Estimate
+
+_MOST_TABLES = 4
+_CELL: dict[str, Any] = {
+    "color": "black",
+    "marker": "*",
+    "markersize": 10,
+    "linestyle": "",
+    "zorder": 5,
+}
+_LEVEL: dict[str, Any] = {"color": "black", "linewidth": 0.9, "linestyle": (0, (5, 2)), "zorder": 4}
+_GUESS: dict[str, Any] = {"color": "#777777", "linewidth": 0.9, "zorder": 1}
+
+
+def _intervals(results: Results, dataset: str) -> str:
+    if results.runs.has_test_file(dataset):
+        return "the 95% interval of the mean, from a jackknife over the test rows"
+    return "the 95% interval of the mean, corrected for overlapping splits"
+
+
+def _draw(
+    axes: Axes, x: np.ndarray, estimate: Estimate, measure: Measure, series: int, joined: bool
+) -> None:
+    """Means with their intervals, as a line or as separate points."""
+    mean, (least, most) = estimate.mean, sorted([measure.score.worst, measure.score.best])
+    low, high = (
+        np.where(np.isnan(end), mean, end).clip(least, most) for end in estimate.interval()
+    )
+    style = look(series)
+    if joined:
+        axes.fill_between(x, low, high, color=style["color"], alpha=0.13, linewidth=0)
+        axes.plot(x, mean, **style, markevery=-(-len(x) // 30))
+    else:
+        axes.vlines(x, low, high, color=style["color"])
+        axes.plot(x, mean, **{**style, "linestyle": "", "markersize": 6})
+
+
+def _draw_level(axes: Axes, mean: float, series: int) -> None:
+    """A score that depends on nothing in the panel."""
+    axes.axhline(mean, **{**look(series), "marker": ""})
+    axes.update_datalim([(1, mean)], updatex=False)
+
+
+def _common_scale(panels: list[Axes], columns: int, measure: Measure, guess: float) -> None:
+    """One y axis for all panels, with the score of guessing if it is in their range."""
+    low, high = min(axes.dataLim.y0 for axes in panels), max(axes.dataLim.y1 for axes in panels)
+    if not np.isfinite([low, high]).all():  # no score is defined
+        low, high = 0, 100 * measure.point
+    margin = max(0.04 * (high - low), 0.3 * measure.point)
+    for place, axes in enumerate(panels):
+        axes.set_ylim(low - margin, high + margin)
+        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.grid(axis="y")
+        if low - margin < guess < high + margin:
+            axes.axhline(guess, **_GUESS)
+            where = axes.get_yaxis_transform()
+            axes.text(
+                1, guess, "guessing", transform=where, ha="right", va="top", color="#555555", size=8
+            )
+        if place % columns:
+            axes.tick_params(labelleft=False)
+        else:
+            axes.set_ylabel(capitalised(measure.title))
+
+
+def _metric_title(results: Results, metric: str, engines: Iterable[str]) -> str:
+    return metric.title() + ("†" if any(results.is_signed(e, metric) for e in engines) else "")
+
+
+def _legend(results: Results, counts: list[Iterations]) -> list:
+    drawn = {name for iterations in counts for name in results.runs.engines_at(iterations)}
+    signed = {name for name in drawn for m in results.runs.metrics if results.is_signed(name, m)}
+    legend = []
+    for series, name in enumerate(results.runs.engines):
+        if not results.uses_neighbours(name):
+            legend.append(
+                key(f"{label(name, 26)} (no k or metric)", **{**look(series), "marker": ""})
+            )
+        elif name in drawn:
+            remark = " (†: signed sum)" if name in signed else ""
+            legend.append(key(label(name) + remark, **look(series)))
+    return legend
+
+
+def _mark_published(axes: Axes, claims: pd.DataFrame, joined: bool, ks: list[K]) -> None:
+    for claim in claims.itertuples():
+        if claim.statistic != "cell":
+            axes.axhline(claim.published, **_LEVEL)
+        elif claim.k in ks:
+            axes.plot(claim.k if joined else ks.index(claim.k), claim.published, **_CELL)
+
+
+def _k_panel(axes: Axes, results: Results, dataset: str, metric: str, count: Iterations) -> None:
+    runs, names = results.runs, list(results.runs.engines)
+    joined = len(runs.fixed_ks) > 2
+    for engine in runs.engines_at(count):
+        series, estimate = (
+            names.index(engine),
+            runs.sample(dataset, engine, [metric], [count]).estimate(),
+        )
+        aside = 0.6 * ((series + 0.5) / len(names) - 0.5)
+        x = np.array(runs.fixed_ks) if joined else np.arange(len(runs.ks)) + aside
+        if results.uses_neighbours(engine):
+            shown = Estimate(*(values[: len(x)] for values in estimate))
+            _draw(axes, x, shown, runs.measure(dataset), series, joined)
+        else:
+            _draw_level(axes, estimate.mean[0], series)
+    if joined:
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
+    else:
+        axes.set_xticks(range(len(runs.ks)), [str(k) for k in runs.ks])
+        axes.set_xlim(-0.5, len(runs.ks) - 0.5)
+
+
+def against_k(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
+    results, runs = findings.results, findings.results.runs
+    if results.has_many_datasets and len(runs.ks) == 1:
+        return None
+    if not any(map(results.uses_neighbours, runs.engines)):
+        return None
+    measure, counts = runs.measure(dataset), results.iterations[:_MOST_TABLES]
+    joined = len(runs.fixed_ks) > 2
+    claims = findings.claims[findings.claims["dataset"] == dataset].drop_duplicates("figure")
+    if measure.score.name != "accuracy":
+        claims = claims[:0]
+    legend = _legend(results, counts)
+    if (claims["statistic"] == "cell").any():
+        legend.append(key("published cell", **_CELL))
+    if (claims["statistic"] != "cell").any():
+        legend.append(key("published lowest or highest", **_LEVEL))
+    columns = len(counts) if len(counts) > 1 else min(3, len(runs.metrics))
+    settings = list(product(runs.metrics, enumerate(counts, 1)))
+    size = (2.3, 2.0) if columns > 2 else (3.4, 2.4)
+    title = f"{capitalised(measure.score.title)} against k on {label(dataset)}"
+    figure, panels = sheet(title, len(settings), columns, legend, size, (0.8, 0.55), gap=0.2)
+    for axes, (metric, (number, iterations)) in zip(panels, settings, strict=True):
+        _k_panel(axes, results, dataset, metric, iterations)
+        here = claims[claims["metric"] == metric]
+        title = _metric_title(results, metric, runs.engines_at(iterations))
+        if iterations:
+            here = here[here["iterations"].fillna(iterations) == iterations]
+            title += f", {iterations} {'iter.' if columns > 2 else 'iterations'}"
+        _mark_published(axes, here, joined, runs.ks)
+        axes.set(title=f"Table {number}: {title}" if len(counts) > 1 else title, xlabel="k")
+    _common_scale(panels, columns, measure, results.guess(dataset, measure.score.name))
+    caption = f"Mean held-out {measure.score.title} on {dataset} for each k. "
+    caption += f"{'Bands' if joined else 'Bars'} show {_intervals(results, dataset)}."
+    if len(results.iterations) > _MOST_TABLES:
+        caption += f" The first {_MOST_TABLES} tables are shown."
+    return figure, caption
+
+
+def _iterations_panel(axes: Axes, results: Results, dataset: str, metric: str) -> None:
+    runs = results.runs
+    for series, (engine, counts) in enumerate(runs.engines.items()):
+        x = sorted(filter(None, counts if runs.has_iterations(engine) else results.iterations))
+        points = [
+            runs.sample(dataset, engine, [metric], [count]).averaged().estimate() for count in x
+        ]
+        estimate = Estimate(*np.hstack(points))
+        if results.uses_neighbours(engine):
+            _draw(axes, np.array(x), estimate, runs.measure(dataset), series, len(x) > 1)
+        else:
+            _draw_level(axes, estimate.mean[0], series)
+    axes.set_title(_metric_title(results, metric, runs.engines))
+
+
+def against_iterations(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
+    results, runs = findings.results, findings.results.runs
+    if all(len(counts) < 2 for counts in runs.engines.values()):
+        return None
+    measure, first = runs.measure(dataset), runs.metrics[0]
+    widths = results.part("curves", dataset, metric=first, measure="width")
+    count = len(runs.metrics) if widths.empty else len(runs.metrics) + 1
+    title = f"{capitalised(measure.score.title)} against iterations on {label(dataset)}"
+    size = (2.8, 2.4) if count > 2 else (3.4, 2.4)
+    legend = _legend(results, results.iterations)
+    figure, panels = sheet(title, count, 3, legend, size, margins=(0.8, 0.55), gap=0.8)
+    for axes, metric in zip(panels, runs.metrics, strict=False):
+        _iterations_panel(axes, results, dataset, metric)
+    _common_scale(
+        panels[: len(runs.metrics)], 1, measure, results.guess(dataset, measure.score.name)
+    )
+    caption = f"Mean {measure.score.title} on {dataset} over all k. "
+    caption += f"Bands show {_intervals(results, dataset)}."
+    if len(widths):
+        ends = widths[widths["iteration"] == widths["iterations"]].sort_values("iterations")
+        for engine, rows in ends.groupby("engine", sort=False):
+            style = look(list(runs.engines).index(engine))
+            panels[-1].plot(rows["iterations"], digits(rows["median"]), **style)
+        mark_widths(panels[-1])
+        panels[-1].set_title(f"Pack after the hunt, {first.title()}")
+        caption += (
+            " The last panel shows how wide the pack still is after a hunt (median over splits)."
+        )
+    for axes in panels:
+        log_ticks(axes, results.config["iterations"])
+        axes.set_xlabel("Iterations (log scale)")
+    return figure, caption

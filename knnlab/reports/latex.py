@@ -1,0 +1,190 @@
+"""Tables as LaTeX that needs no package but booktabs."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from knnlab import escape
+from knnlab.reports.document import Table, bands
+
+# Lengths are in points. An article has lines of 345, and 550 of height.
+_LINE, _GAP, _WIDEST = 345, 6, 100
+_SIZES = {r"\small": 9.25, r"\footnotesize": 8.5}  # the em of each
+_MOST_LINES = 46
+_NARROW, _WIDE = " .,:;!|'()[]-/ijlftI", "mw%±+≥≤<>=#&@_\\~^×"
+_LONGEST_WORD, _PIECE = 20, 8  # characters
+
+
+def _line(cells: Iterable[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _begin(table: Table, columns: Iterable[int]) -> str:
+    return rf"\begin{{tabular}}{{{''.join(table.side(column)[0] for column in columns)}}}"
+
+
+def tabular(table: Table) -> str:
+    """A plain table with no float around it, for the paper's layout."""
+    head, *body = (_line(map(escape.latex, row)) for row in [table.headers, *table.rows])
+    lines = [_begin(table, range(len(table.headers))), r"\toprule", head, r"\midrule", *body]
+    comment = f"% {escape.printable(table.title)}"
+    return "\n".join([comment, *lines, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _ems(text: str) -> float:
+    """At least the width of a text in Computer Modern."""
+
+    def of(sign: str) -> float:
+        if sign in _NARROW:
+            return 0.37
+        if sign in _WIDE or sign.isupper():
+            return 1.03 if sign in "MW" else 0.84
+        return 0.53 if sign.isascii() else 1
+
+    return sum(map(of, escape.printable(text)))
+
+
+def _pieces(word: str) -> list[str]:
+    """A word, cut up if it is too long to stay on one line."""
+    if len(word) <= _LONGEST_WORD:
+        return [word]
+    return [word[start : start + _PIECE] for start in range(0, len(word), _PIECE)]
+
+
+def _breakable(text: str) -> str:
+    words = (r"\allowbreak{}".join(map(escape.latex, _pieces(word))) for word in text.split(" "))
+    return " ".join(words)
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """A table in one size of type. A text that is wider than its column wraps."""
+
+    table: Table
+    em: float
+
+    def _width(self, text: str, bold: bool = False) -> float:
+        return self.em * _ems(text) * (1.15 if bold else 1)
+
+    def _least(self, text: str) -> float:
+        """The width of a text that is broken wherever it can be."""
+        parts = [part for word in text.split(" ") for part in _pieces(word)]
+        return max(self._width(piece) for part in parts for piece in re.split("(?<=-)", part))
+
+    @cached_property
+    def widths(self) -> list[float]:
+        table = self.table
+        widths = [self._least(header) for header in table.headers]
+        for i, row in enumerate(table.rows):
+            for column, text in enumerate(row):
+                whole = self._width(text, (i, column) in table.bold)
+                widths[column] = max(widths[column], min(whole, _WIDEST), self._least(text))
+        for strip in table.strips(range(len(widths))) if table.groups else ():
+            lacking = self._least(table.groups[strip[0]]) - sum(widths[i] for i in strip)
+            widths[strip[-1]] += max(lacking, 0)
+        return widths
+
+    def _span(self, columns: Iterable[int]) -> float:
+        return sum(self.widths[column] + _GAP for column in columns)
+
+    @cached_property
+    def bands(self) -> list[list[int]]:
+        """The columns of each band. All bands begin with the stub."""
+        stub = list(range(self.table.stub))
+        room, strips = _LINE - self._span(stub), []
+        for strip in self.table.strips(range(len(stub), len(self.widths))):
+            strips += [strip] if self._span(strip) <= room else [[column] for column in strip]
+        found = bands([self._span(strip) for strip in strips], room)
+        return [stub + [column for place in band for column in strips[place]] for band in found]
+
+    def _text(self, text: str, room: float, style: str, anchor: str) -> str:
+        if self._width(text) <= room:
+            return escape.latex(text)
+        return rf"\parbox[{anchor}]{{{room:.1f}pt}}{{{style}\strut {_breakable(text)}\strut}}"
+
+    def _style(self, column: int) -> str:
+        return r"\raggedright" if column in self.table.words else r"\raggedleft"
+
+    def _cell(self, row: int, column: int) -> str:
+        text = self.table.rows[row][column]
+        marked = re.fullmatch(r"([-+e\d. ±]+)\*", text) if column not in self.table.words else None
+        cell = self._text(
+            marked[1] if marked else text, self.widths[column], self._style(column), "t"
+        )
+        if column not in self.table.words:
+            cell = re.sub(r"(?<![\w-])-(?=\d)", "$-$", cell)
+        if (row, column) in self.table.bold:
+            cell = rf"\textbf{{{cell}}}"
+        return cell + r"\rlap{$^{*}$}" if marked else cell
+
+    def _head(self, columns: list[int]) -> list[str]:
+        table, names, rules = self.table, [], []
+        headers = [
+            self._text(table.headers[i], self.widths[i], self._style(i), "b") for i in columns
+        ]
+        if not table.groups:
+            return [_line(headers)]
+        for strip in table.strips(columns):
+            name = self._text(table.groups[strip[0]], self._span(strip) - _GAP, r"\centering", "b")
+            names.append(rf"\multicolumn{{{len(strip)}}}{{c}}{{{name}}}")
+            if name:
+                first = columns.index(strip[0]) + 1
+                rules.append(rf"\cmidrule(lr){{{first}-{first + len(strip) - 1}}}")
+        return [_line(names), " ".join(rules), _line(headers)]
+
+    def tabular(self, rows: Sequence[int], columns: list[int]) -> str:
+        lines = [_begin(self.table, columns), r"\toprule", *self._head(columns), r"\midrule"]
+        for row in rows:
+            if row == len(self.table.rows) - self.table.totals:
+                lines.append(r"\midrule")
+            lines.append(_line(self._cell(row, column) for column in columns))
+        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+
+    def _height(self, row: int) -> int:
+        """At least the lines that a row takes."""
+        cells = zip(self.table.rows[row], self.widths, strict=True)
+        fills = [self._width(text) / width for text, width in cells if text]
+        return max((1 if fill <= 1 else int(1.3 * fill) + 1 for fill in fills), default=1)
+
+    def floats(self) -> list[list[str]]:
+        """The tabulars of each float. A float cannot be taller than a page."""
+        heights, head = [self._height(row) for row in range(len(self.table.rows))], 4
+        parts = [
+            (self.tabular(rows, columns), head + sum(heights[row] for row in rows))
+            for rows in bands(heights, _MOST_LINES - head)
+            for columns in self.bands
+        ]
+        pages = bands([height for _, height in parts], _MOST_LINES)
+        return [[parts[place][0] for place in page] for page in pages]
+
+
+def _label(name: str) -> str:
+    plain = re.sub(r"[^A-Za-z0-9.:_-]", "", name.replace("/", ":"))
+    if len(plain) < len(name):
+        plain += "-" + hashlib.sha256(name.encode()).hexdigest()[:6]
+    return rf"\label{{tab:{plain}}}"
+
+
+def floating(table: Table, folder: str = "") -> str:
+    """A table to paste, with its caption, label and notes, that fits an article's page.
+
+    Columns that do not fit go on in another band, and rows in another float.
+    """
+    layouts = {size: _Layout(table, em) for size, em in _SIZES.items()}
+    size = next((size for size in layouts if len(layouts[size].bands) == 1), r"\footnotesize")
+    title = _breakable(re.sub(r"^Table \d+\. ", "", table.title))
+    floats, lines = layouts[size].floats(), []
+    for number, tabulars in enumerate(floats):
+        lines += [r"\begin{table}[htbp]", r"\centering"]
+        if number == 0:
+            lines += [rf"\caption{{{title}}}", _label(folder + table.name)]
+        else:
+            lines += [r"\addtocounter{table}{-1}", r"\caption[]{Continued}"]
+        lines.append(rf"\smallskip{size}\setlength{{\tabcolsep}}{{{_GAP // 2}pt}}")
+        lines.append("\n\\par\\medskip\n".join(tabulars))
+        if table.notes and number == len(floats) - 1:
+            lines.append(rf"\par\smallskip\footnotesize {_breakable(' '.join(table.notes))}")
+        lines.append(r"\end{table}")
+    return "\n".join([*lines, ""])

@@ -1,0 +1,64 @@
+"""Which features the engines used."""
+
+import numpy as np
+import pandas as pd
+
+from knnlab.reports.document import Table
+from knnlab.reports.results import Results
+from knnlab.reports.statistics import average, stability
+
+_MOST_FEATURES = 30
+
+
+def graded_engines(results: Results, dataset: str) -> list[str]:
+    """The engines that give features weights or importances, and do not just keep or drop them."""
+    rows = results.part("features", dataset)
+    if rows.empty:
+        return []
+    differs = (rows["mean_weight"] - rows["kept"] / rows["searches"]).abs() > 1e-3
+    return list(rows["engine"][differs].unique())
+
+
+def mean_weights(results: Results, dataset: str, engines: list[str] | None = None) -> pd.DataFrame:
+    """The top features by engines: the mean weight in %, or how often a subset kept it."""
+    rows = results.part("features", dataset)
+    if engines is not None and len(rows):
+        rows = rows[rows["engine"].isin(engines)]
+    if rows.empty:
+        return rows
+    weights = 100 * rows.pivot_table("mean_weight", "feature", "engine", sort=False).fillna(0)
+    # Each engine has an equal say in the order, however large its weights are.
+    order = (weights / weights.max()).sum(axis=1).sort_values(ascending=False, kind="stable").index
+    return weights.loc[order[:_MOST_FEATURES]]
+
+
+def selection_stability(results: Results, dataset: str, engine: str) -> float:
+    """How alike an engine's subsets are from split to split, averaged over its cells."""
+    rows, features = (
+        results.part("features", dataset, engine=engine),
+        results.datasets[dataset]["features"],
+    )
+    if rows.empty:
+        return np.nan
+    values = []
+    for _, cell in rows.groupby(["metric", "iterations", "k"], dropna=False, sort=False):
+        frequencies = (cell["kept"] / cell["searches"]).to_numpy(float)
+        unlisted = np.zeros(max(0, features - len(cell)))
+        values.append(stability(np.r_[frequencies, unlisted], cell["searches"].iloc[0]))
+    return float(average(np.array(values)))
+
+
+def features(results: Results, dataset: str) -> Table | None:
+    weights, count = mean_weights(results, dataset), results.datasets[dataset]["features"]
+    if weights.empty:
+        return None
+    graded = graded_engines(results, dataset)
+    title = f"How often each feature of {dataset} was kept (% of searches)"
+    notes = [f"For {name}, the mean weight or importance (%): see Methods." for name in graded]
+    if len(graded) == len(weights.columns):
+        title, notes = f"Mean weight or importance of each feature of {dataset} (%)", []
+    if count > len(weights):
+        notes.append(f"The top {len(weights)} of {count:,} features; features.csv has all.")
+    columns = [[f"{x:.{1 if name in graded else 0}f}" for x in weights[name]] for name in weights]
+    rows = [list(row) for row in zip(weights.index, *columns, strict=True)]
+    return Table(title, ["Feature", *weights], rows, [], notes, frozenset({0}), name="features")
