@@ -47,6 +47,8 @@ def decode(content: bytes, path: Path, encoding: str | None, advice: str) -> tup
     """The text and its encoding: as a byte-order mark says, else UTF-8, else `encoding`."""
     from bs4 import UnicodeDammit
 
+    if not content.removeprefix(codecs.BOM_UTF8):
+        return "", "utf-8"
     other = codecs.lookup(encoding or "cp1252").name
     allowed = [other, "utf-8"] if other.startswith("utf") else ["utf-8", other]
     decoded = UnicodeDammit(content, user_encodings=allowed)

@@ -1,4 +1,3 @@
-import io
 import json
 import re
 
@@ -9,6 +8,7 @@ import pytest
 from helpers import IRIS, cli, read, write
 from hypothesis import given
 from hypothesis import strategies as st
+from reading import FRAME, fails
 from sklearn import datasets
 
 from knnlab import InputError
@@ -16,7 +16,6 @@ from knnlab.datasets import table
 from knnlab.datasets.read import formats
 
 HEADER, *LINES = IRIS.splitlines()
-FRAME = pd.read_csv(io.StringIO(IRIS))
 BODY = "\n".join(LINES) + "\n"
 EUROPEAN = IRIS.replace(",", ";").replace(".", ",")
 ATTRIBUTES = "".join(f"@attribute '{name}' real [0, 9]\n" for name in FRAME.columns[:4])
@@ -27,12 +26,6 @@ def with_line(number, text):
     lines = IRIS.splitlines()
     lines[number - 1] = text
     return "\n".join(lines)
-
-
-def fails(content, *words, name="d.csv", **options):
-    with pytest.raises(InputError) as caught:
-        read(write(name, content), **options)
-    assert all(word in str(caught.value) for word in [name, *words]), caught.value
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "breast-cancer", "digits"])
@@ -84,6 +77,8 @@ SAVED = {
     "names": FRAME.set_axis([f"plant {i}" for i in range(150)]).rename_axis("plant").to_csv(),
     "label first": FRAME.iloc[:, [4, 0, 1, 2, 3]].to_csv(index=False, header=False),
     "label case": with_line(11, LINES[9].upper() + " "),
+    "label with a full stop": with_line(11, LINES[9] + "."),
+    "full-width label": with_line(11, LINES[9].replace("set", "ｓｅｔ")),
     "numbered classes": IRIS.replace("setosa", "1")
     .replace("1\n", "1.0\n", 5)
     .replace("versicolor", "2")

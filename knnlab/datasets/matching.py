@@ -8,7 +8,7 @@ from knnlab.datasets.infer.cells import Cells
 from knnlab.datasets.numbers import MISSING, readings
 from knnlab.datasets.read.header import is_word
 from knnlab.datasets.source import Source
-from knnlab.datasets.table import RawTable, as_text, plain_name, tidy
+from knnlab.datasets.table import RawTable, as_text, plain_name, spelling, tidy
 from knnlab.datasets.terms import Terms
 from knnlab.errors import InputError, counted, listed, quoted
 
@@ -23,7 +23,7 @@ class Places(NamedTuple):
 
 def loosely(text: str) -> str | float:
     """What stays of a category when it is typed again: 1.0 is 1, Blue is blue and NA is ?."""
-    text = tidy(text).casefold()
+    text = spelling(tidy(text))
     point, comma = readings(text)
     number = comma if point is None else point
     if number is not None and len(text) < 16:

@@ -14,7 +14,7 @@ from knnlab.datasets.matching import UNSEEN, codes_among, find_columns
 from knnlab.datasets.numbers import is_number
 from knnlab.datasets.read.formats import read_table
 from knnlab.datasets.source import Column, Source
-from knnlab.datasets.table import RawTable
+from knnlab.datasets.table import RawTable, spelling
 from knnlab.datasets.terms import Feature, Terms
 from knnlab.errors import InputError, counted, listed, quoted
 
@@ -87,7 +87,7 @@ def _classes(cells: Cells, known: list[str]) -> tuple[np.ndarray, list[str]]:
     classes = list(known)
     for place in np.flatnonzero((codes == UNSEEN) & ~missing).tolist():
         text = cells.texts[place]
-        key = text if cells.kind == "categories" else text.casefold()
+        key = text if cells.kind == "categories" else spelling(text)
         codes[place] = added.setdefault(key, len(classes))
         if codes[place] == len(classes):
             classes.append(text)

@@ -30,6 +30,11 @@ def tidy(text: str) -> str:
     return " ".join(text.split())
 
 
+def spelling(text: str) -> str:
+    """A category without what people vary: case, full-width letters and a final full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
 def plain_name(name: str) -> str:
     """A column's name without what people vary: case, and spaces against underscores."""
     return tidy(name.replace("_", " ").replace("-", " ")).casefold()

@@ -9,6 +9,7 @@ import numpy as np
 from knnlab.datasets.infer.cells import Cells
 from knnlab.datasets.infer.marks import Marks, numbers_in
 from knnlab.datasets.questions import Choice, Question
+from knnlab.datasets.table import spelling
 from knnlab.errors import quoted
 
 LARGEST_VALUE = 1e30
@@ -88,18 +89,18 @@ def as_numbers(cells: Cells, marks: Marks) -> Values:
 def as_categories(cells: Cells, exact: bool) -> Values:
     """The column's categories, numbered by first appearance.
 
-    Unless `exact`, words that differ only in letter case are one category. Codes such as `Aa`
-    and `AA` may well be two, so they raise a question.
+    Unless `exact`, `Rose` and `rose.` are one category. Codes such as `Aa` and `AA`
+    may well be two, so they raise a question.
     """
     seen: dict[str, int] = {}
     categories: list[str] = []
     codes = np.full(len(cells.texts), np.nan)
     for place in np.flatnonzero(~cells.blanks).tolist():
         text = cells.texts[place]
-        codes[place] = code = seen.setdefault(text if exact else text.casefold(), len(seen))
+        codes[place] = code = seen.setdefault(text if exact else spelling(text), len(seen))
         if code == len(categories):
             categories.append(text)
-        elif len(text) < 3 and text.lower() not in ("no", "na"):
+        elif len(text) < 3 and text != text.swapcase() and text.lower() not in ("no", "na"):
             problem = (
                 f"{cells.cell(place)} differs from {quoted(categories[code])} only in letter case. "
                 "Spell them alike, unless they are two categories."
@@ -109,7 +110,9 @@ def as_categories(cells: Cells, exact: bool) -> Values:
             return apart
     values = Values(codes[cells.places], categories)
     if len(categories) < np.count_nonzero(~cells.blanks):
-        values.notes.append(f"letter case ignored in {cells.table.called(cells.column)}")
+        values.notes.append(
+            f"letter case and final full stops ignored in {cells.table.called(cells.column)}"
+        )
     return values
 
 

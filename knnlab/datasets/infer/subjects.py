@@ -8,6 +8,7 @@ import numpy as np
 from knnlab.datasets.infer.cells import Cells
 from knnlab.datasets.infer.columns import Values
 from knnlab.datasets.infer.ids import FEW_ROWS, holds_dates, is_unnamed_id, named_like_id
+from knnlab.datasets.numbers import is_number
 from knnlab.datasets.table import RawTable
 from knnlab.errors import quoted
 
@@ -71,6 +72,8 @@ def shared_stems(values: Values, classes: int) -> str | None:
     """How the column's texts are made of a subject's stem and a counter, if they are."""
     texts = values.categories or []
     if len(texts) < max(FEW_ROWS, 0.9 * len(values.present)) or holds_dates(values):
+        return None
+    if all(map(is_number, texts[:FEW_ROWS])):
         return None
     stems = list(map(stem, texts))
     if not max(4, classes) < len(set(stems)) <= 0.8 * len(texts):

@@ -21,7 +21,7 @@ def ragged(path: Path, line: int, cells: list[str], width: int, unit: str = "lin
     )
 
 
-def _not_blank(records: Iterable[Record]) -> Iterator[Record]:
+def not_blank(records: Iterable[Record]) -> Iterator[Record]:
     return (record for record in records if any(map(str.strip, record[1])))
 
 
@@ -54,7 +54,7 @@ class Layout:
         padded: bool = False,
     ) -> None:
         self.path, self.known, self.unit, self.padded = path, known, unit, padded
-        sample = _sample(_not_blank(records))
+        sample = _sample(not_blank(records))
         if not sample:
             raise InputError(f"{path}: there are no rows of data in it.")
         widths = Counter(len(cells) for _, cells in sample)
@@ -105,7 +105,7 @@ class Layout:
         return reach_of(cells) == 1 and is_word(cells[0])
 
     def _rows(self, records: Iterable[Record]) -> Iterator[Record]:
-        for record in _not_blank(records):
+        for record in not_blank(records):
             if record[1] == self.repeated:
                 self.skipped.append(record[0])
                 continue

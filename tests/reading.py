@@ -1,0 +1,76 @@
+"""What the tests of reading share."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import IRIS, read, write
+
+from knnlab import InputError
+from knnlab.config.sources import parse_source
+from knnlab.datasets.dataset import load_dataset
+from knnlab.datasets.questions import Questions
+from knnlab.datasets.source import LISTS
+from knnlab.parsing.nodes import from_python
+
+FRAME = pd.read_csv(io.StringIO(IRIS))
+
+
+def source(given):
+    return parse_source(from_python(given, "test"), Path())
+
+
+def load(data, **keys):
+    return load_dataset(source({"data": data, **keys}))
+
+
+def saved(frame, name="d.csv"):
+    frame.to_csv(name, index=False)
+    return name
+
+
+def rows(text, name="d.csv"):
+    """A file whose lines are parted by bars here."""
+    return write(name, text.replace("|", "\n") + "\n")
+
+
+def noise(count, seed=0):
+    """Two measurements, and classes that have nothing to do with them."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(count, 2)).round(4), columns=["u", "v"])
+    return frame.assign(label=rng.choice(["no", "yes"], count))
+
+
+def fails(content, *words, name="d.csv", **options):
+    with pytest.raises(InputError) as caught:
+        read(write(name, content), **options)
+    assert all(word in str(caught.value) for word in [name, *words]), caught.value
+
+
+def asked(path, **options):
+    with pytest.raises(Questions) as caught:
+        read(path, **options)
+    return caught.value
+
+
+def answered(path, **options):
+    """The dataset after one round of questions, each answered with its first choice."""
+    for key, value in asked(path, **options).options:
+        options[key] = [*options.get(key, []), value] if key in LISTS else value or True
+    return read(path, **options)
+
+
+def decoded(dataset):
+    """The features as columns of plain values, with None for a missing number."""
+    return [
+        [feature.categories[int(code)] for code in column]
+        if feature.categories
+        else [None if np.isnan(value) else value for value in column]
+        for feature, column in zip(dataset.features, dataset.rows.T.tolist(), strict=True)
+    ]
+
+
+def labels_of(dataset):
+    return [dataset.classes[label] for label in dataset.labels]
