@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.votes import Votes
+from knnlab.algorithms.neighbours.target import Votes
 from knnlab.algorithms.parallel import threads
 from knnlab.config.arguments import checked_jobs, own_engines, study_from_keywords
 from knnlab.config.sources import parse_source
@@ -152,7 +152,7 @@ def fit_study(study: Study, dataset: Dataset, jobs: int | None, queries: int = 0
     iterations = engine.iterations[0] if engine.iterations else None
     score = score_of(dataset, protocol)
     setting = Setting(0, engine, study.metrics[0], iterations, protocol, score)
-    task = Task(setting, 0, None, engine.own_ks(study.ks))
+    task = Task(setting, 0, None, study.grid(engine).ks)
     every_row, every_feature = (np.ones(count, bool) for count in dataset.rows.shape)
     learner = _on_threads(jobs, learn, task, dataset, every_row, every_feature)
     records = learner.fitted.records(learner.preparation.apply(dataset.rows[:1]))

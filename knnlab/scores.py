@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 if TYPE_CHECKING:
-    from knnlab.algorithms.neighbours.votes import Target
+    from knnlab.algorithms.neighbours.target import Target
 
 UNEVEN = 0.8  # with this share of the rows in one class, accuracy says little
 

@@ -173,3 +173,29 @@ def test_a_study_that_cannot_fit_in_memory_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "free_memory", lambda: 100_000)
     with pytest.raises(knnlab.InputError, match=r"digits needs about.*--jobs"):
         knnlab.run({"dataset": "digits"})
+
+
+def test_per_cell_splits_differ_between_cells_and_pair_all_engines():
+    """A classifier that knows no k, metric or iterations shows what each split was."""
+    keys = {
+        "dataset": table_file("d.csv", *blobs(200, 3, classes=2)),
+        "engines": ["classic-knn", "gwo-knn"],
+        "iterations": [2, 3],
+        "k": [1, 5],
+        "repeats": 3,
+        "splits": "per-cell",
+    }
+    runs = knnlab.run(keys, classifiers={"peer": KNeighborsClassifier(5)})
+    areas = runs.groupby(["engine", "metric", "iterations", "k"])["auc"].agg(tuple)
+    assert areas["peer"].nunique() == 8
+    for iterations in 2, 3:
+        cell = "euclidean", iterations, 5
+        assert areas["peer"][cell] == areas["classic-knn"][cell]
+    part = knnlab.run({**keys, "iterations": 3, "k": 5, "metric": "manhattan"})
+    assert len(part.merge(runs)) == len(part) == 6
+
+
+def test_per_cell_splits_need_the_baseline_in_every_table():
+    keys = {"dataset": "iris", "engines": ["gwo-knn", "gwo-select"], "splits": "per-cell"}
+    with pytest.raises(knnlab.InputError, match="same iterations"):
+        load_study(keys)

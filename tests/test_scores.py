@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import knnlab
 from knnlab import scores
-from knnlab.algorithms.neighbours.votes import Target
+from knnlab.algorithms.neighbours.target import Target
 from knnlab.records import Records
 from knnlab.runner.outcome import jackknife, make_outcome
 

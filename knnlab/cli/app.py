@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +14,7 @@ from knnlab import __version__
 from knnlab.cli import options as o
 from knnlab.cli.terminal import note, route_notes, say, spell_out_unprintable
 from knnlab.datasets.questions import Questions
-from knnlab.errors import KnnlabError
+from knnlab.errors import KnnlabError, counted
 
 app = typer.Typer(
     help="Run, audit and publish studies of KNN and Grey Wolf Optimizer hybrids.",
@@ -131,6 +132,35 @@ def sweep_k(
 
 
 @app.command()
+def init(
+    dataset: o.Dataset,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Default: <dataset>.yaml.")] = None,
+    label: o.Label = None,
+    drop: o.Drop = None,
+    keep: o.Keep = None,
+    categorical: o.Categorical = None,
+    header: o.Header = None,
+    decimal: o.Decimal = None,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    transpose: o.Transpose = None,
+    missing: o.Missing = None,
+    task: o.Task = None,
+    group: o.Group = None,
+    group_stem: o.GroupStem = None,
+    positive: o.Positive = None,
+    test: o.Test = None,
+) -> None:
+    """Write a first config for a data file."""
+    source = o.source_from(dataset, "DATASET", locals())
+    from knnlab.cli.starting import write_config
+
+    config, doubts = write_config(source, out)
+    check = f" Read the {counted(doubts, 'line')} marked CHECK first." if doubts else ""
+    note(f"Wrote {config}.{check} To run it: {shlex.join(['knnlab', 'run', str(config)])}")
+
+
+@app.command()
 def inspect(
     dataset: o.Dataset,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
@@ -151,9 +181,7 @@ def inspect(
     test: o.Test = None,
 ) -> None:
     """Show how a data file is read."""
-    from knnlab.config.sources import parse_source
-
-    source = parse_source(o.dataset_node(dataset, "DATASET", locals()), Path())
+    source = o.source_from(dataset, "DATASET", locals())
     from knnlab.datasets.dataset import load_dataset
     from knnlab.datasets.summary import in_full
 
@@ -198,6 +226,7 @@ def predict(
     group: o.Group = None,
     group_stem: o.GroupStem = None,
     positive: o.Positive = None,
+    new_encoding: Annotated[o.Text, Option(metavar="NAME", help="The encoding of NEW.")] = None,
     new_sheet: Annotated[o.Text, Option(metavar="NAME", help="The sheet of NEW.")] = None,
     jobs: o.Jobs = None,
 ) -> None:
@@ -209,9 +238,7 @@ def predict(
     from knnlab.config.load import MODEL_DEFAULTS
 
     study = o.study_from("predict", train, "TRAIN", given, **MODEL_DEFAULTS)
-    from knnlab.config.sources import parse_source
-
-    source = parse_source(o.dataset_node(new, "NEW", {"sheet": new_sheet}), Path())
+    source = o.source_from(new, "NEW", {"sheet": new_sheet, "encoding": new_encoding})
     from knnlab.cli import predicting
 
     predicting.predict(study, source, out, jobs)

@@ -14,6 +14,7 @@ from knnlab.engines.catalog import ENGINES
 
 if TYPE_CHECKING:
     from knnlab.config.study import Study
+    from knnlab.datasets.source import Source
     from knnlab.parsing.nodes import Node
 
 
@@ -83,13 +84,19 @@ Scale = Annotated[Text, Option(metavar="KIND", help="none, minmax (the default) 
 Seed = Annotated[Text, Option(metavar="N", help="Default: 0.")]
 
 
-def dataset_node(path: str, place: str, options: dict[str, Any]) -> "Node":
+def _dataset_node(path: str, place: str, options: dict[str, Any]) -> "Node":
     """The `dataset` key, from a path and the options on how to read it."""
     from knnlab.config.sources import SOURCE_KEYS
     from knnlab.parsing.nodes import Node, from_options
 
     given = from_options({key: options.get(key) for key in SOURCE_KEYS})
     return Node({**given, "path": Node(path, place)}, place)
+
+
+def source_from(path: str, place: str, options: dict[str, Any]) -> "Source":
+    from knnlab.config.sources import parse_source
+
+    return parse_source(_dataset_node(path, place, options), Path())
 
 
 def study_from(
@@ -104,5 +111,5 @@ def study_from(
     single = {key: x[0] if isinstance(x, list) and len(x) == 1 else x for key, x in chosen.items()}
     given = {**from_options({"engine": "classic-knn", **defaults}), **from_options(single)}
     given["engines"] = replace(given.pop("engine"), key="engines")
-    given["dataset"] = dataset_node(path, place, options)
+    given["dataset"] = _dataset_node(path, place, options)
     return parse_study(Node(given, name), name, name, Path())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.votes import Target, Votes
+from knnlab.algorithms.neighbours.target import Target, Votes
 from knnlab.cli.saving import check_target, save_table
 from knnlab.cli.terminal import note, say
 from knnlab.config.study import Study

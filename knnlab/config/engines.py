@@ -13,7 +13,7 @@ from knnlab.parsing.nodes import Node
 
 OPTIONS = {key: parse for engine in ENGINES.values() for key, parse in engine.parsers().items()}
 # At the top level these apply to every engine that has them.
-_SHARED = (
+SHARED_OPTIONS = (
     "iterations",
     "weights",
     "a_range",
@@ -23,7 +23,6 @@ _SHARED = (
     "screen",
     "tiebreak",
 )
-SHARED_OPTIONS = tuple(key for key in _SHARED if key in OPTIONS)
 
 
 def _find(node: Node, own: Mapping[str, Engine]) -> Engine:

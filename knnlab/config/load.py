@@ -28,6 +28,7 @@ DEFAULTS = {
     "repeats": 5,
     "test_size": 0.2,
     "stratify": True,
+    "splits": "shared",
     "duplicates": "auto",
     "scale": "minmax",
     "seed": 0,
@@ -35,7 +36,18 @@ DEFAULTS = {
     "marks": True,
 }
 MODEL_DEFAULTS = {"engine": "classic-knn", "k": "auto", "metric": "euclidean"}
-KEYS = ("name", "dataset", *DEFAULTS, *SHARED_OPTIONS, "folds", "score", "baseline", "claims")
+TEXTS = ("title", "introduction", "conclusion")
+KEYS = (
+    "name",
+    *TEXTS,
+    "dataset",
+    *DEFAULTS,
+    *SHARED_OPTIONS,
+    "folds",
+    "score",
+    "baseline",
+    "claims",
+)
 
 
 def load_study(
@@ -67,6 +79,7 @@ def parse_study(
     baseline = _baseline(given["baseline"], names) if "baseline" in given else (classic or names)[0]
     study = Study(
         name=given["name"].text() if "name" in given else name,
+        texts={key: given[key].text("some text") for key in TEXTS if key in given},
         sources=parse_sources(given["dataset"], folder),
         engines=engines,
         metrics=tuple(Metric(metric, p) for metric in metrics),
@@ -79,6 +92,7 @@ def parse_study(
             repeats=values.whole(given["repeats"], 1, 100_000),
             scale=values.choice(given["scale"], ["none", "minmax", "standard"]),
             seed=values.whole(given["seed"], 0, 2**53 - 1),
+            splits=values.choice(given["splits"], ["shared", "per-cell"]),
             duplicates=values.choice(given["duplicates"], ["auto", "together", "apart"]),
             score=_score(given["score"]) if "score" in given else None,
         ),
@@ -89,6 +103,7 @@ def parse_study(
         origin=origin,
         written=written,
     )
+    _check_pairing(study)
     _check_grid(study)
     return study
 
@@ -126,13 +141,24 @@ def _refuse_misplaced(root: Node) -> None:
             )
 
 
+def _check_pairing(study: Study) -> None:
+    """An engine is compared with the baseline on the same splits, so they need the same cells."""
+    (baseline,) = (engine for engine in study.engines if engine.name == study.baseline)
+    for engine in study.engines if study.protocol.per_cell else ():
+        if not set(study.grid(engine).iterations) <= set(study.grid(baseline).iterations):
+            raise study.written["splits"].error(
+                f"needs the baseline, {baseline.name}, in every table that {engine.name} is in. "
+                "Give all engines the same iterations."
+            )
+
+
 def _check_grid(study: Study) -> None:
-    splits = study.protocol.repeats * len(study.protocol.splitting.folds())
-    columns = len(study.sources) * len(study.metrics) * splits
-    tasks = columns * sum(
-        max(1, len(engine.iterations)) * len(engine.batches(study.ks)) for engine in study.engines
-    )
-    rows = columns * len(study.ks) * sum(max(1, len(e.iterations)) for e in study.engines)
+    splits = len(study.sources) * study.protocol.repeats * len(study.protocol.splitting.folds())
+    rows = tasks = 0
+    for grid in map(study.grid, study.engines):
+        columns = splits * len(grid.metrics) * len(grid.iterations)
+        rows += columns * len(grid.ks)
+        tasks += columns * len(grid.batches)
     for count, most, what in (rows, MOST_ROWS, "rows of results"), (tasks, MOST_TASKS, "tasks"):
         if count > most:
             raise InputError(

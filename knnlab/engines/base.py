@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from knnlab.algorithms.neighbours.metrics import Metric
-    from knnlab.algorithms.neighbours.votes import Target, Votes
+    from knnlab.algorithms.neighbours.target import Target, Votes
     from knnlab.scores import Score, Tested
 
 Parser = Callable[[Node], Any]
@@ -139,10 +139,6 @@ class Engine(ABC):
         return None
 
     # What it needs
-
-    def own_ks(self, ks: tuple[K, ...]) -> tuple[K, ...]:
-        """An engine with no k runs once, whatever the study's values of k."""
-        return ks if self.uses_k else (AUTO,)
 
     def batches(self, ks: tuple[K, ...]) -> list[tuple[K, ...]]:
         """The values of k that one fit serves."""

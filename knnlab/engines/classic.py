@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from knnlab.algorithms.neighbours.knn import Knn
-    from knnlab.algorithms.neighbours.votes import Votes
+    from knnlab.algorithms.neighbours.target import Votes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +34,7 @@ class FittedKnn(Fitted):
         return self.knn.predict(queries, self.ks)
 
     def neighbours(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.knn.neighbours(queries, self.ks[-1])
+        return self.knn.neighbours(queries, self.ks[-1], ties=True)
 
 
 ENGINES = [Classic(kind="classic-knn", about="exact k-nearest neighbours")]

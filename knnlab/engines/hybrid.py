@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from knnlab.algorithms.gwo_knn.hunt import Hunts
-    from knnlab.algorithms.neighbours.votes import Votes
+    from knnlab.algorithms.neighbours.target import Votes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +87,9 @@ class FittedHybrid(Fitted):
 
     def predict(self, queries: np.ndarray) -> Votes:
         return self.hunts().predict(queries, self.ks, self.training.target, self.engine.weights)
+
+    def neighbours(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.hunts().neighbours(queries, self.ks[-1])
 
     def records(self, queries: np.ndarray) -> Records:
         return Records(curves={"width": self.hunts().widths(queries[0])})

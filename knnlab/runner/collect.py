@@ -97,7 +97,7 @@ class _Cell:
 
 def _cells(plan: Plan, setting: Setting, store: Store, times: list[float]) -> dict[K, _Cell]:
     """The setting's cells. Each task's seconds are added to `times`."""
-    ks, stored = setting.engine.own_ks(plan.study.ks), store.under(setting.digest)
+    ks, stored = plan.study.grid(setting.engine).ks, store.under(setting.digest)
     cells = {k: _Cell(plan.datasets[setting.dataset], k == ks[0]) for k in ks}
     for repeat, fold in setting.splits:
         waiting = dict(cells)
@@ -112,11 +112,11 @@ def _cells(plan: Plan, setting: Setting, store: Store, times: list[float]) -> di
 
 
 def _keys(plan: Plan, setting: Setting, k: K) -> tuple:
-    """A cell's values for `_CELL`. What an engine does not use is left empty."""
-    engine = setting.engine
-    metric = setting.metric.name if engine.uses_metric else None
+    """A cell's values for `_CELL`. What makes no difference to it is left empty."""
+    engine, per_cell = setting.engine, setting.protocol.per_cell
+    metric = setting.metric.name if engine.uses_metric or per_cell else None
     name = plan.datasets[setting.dataset].name
-    return name, engine.name, metric, setting.iterations, k if engine.uses_k else None
+    return name, engine.name, metric, setting.iterations, k if engine.uses_k or per_cell else None
 
 
 def _runs(plan: Plan, setting: Setting, cells: dict[K, _Cell]) -> pd.DataFrame:
@@ -125,6 +125,8 @@ def _runs(plan: Plan, setting: Setting, cells: dict[K, _Cell]) -> pd.DataFrame:
     columns: dict[str, Any] = {"repeat": np.tile(repeats, len(cells)), "score": setting.score}
     if groups := plan.datasets[setting.dataset].summary["groups"]:
         columns["groups"] = groups
+    if setting.protocol.per_cell:
+        columns["splits"] = setting.protocol.splits
     if any(folds):
         columns["fold"] = np.tile(folds, len(cells))
     for name in {name for cell in cells.values() for name in cell.columns}:
@@ -161,7 +163,7 @@ def collect(plan: Plan, store: Store) -> Collected:
             for name in _SUMMARIES:
                 summaries[name] += [(*keys, *row) for row in getattr(cell, name)()]
     columns = [*_CELL, "repeat", "fold", "correct", "total", *SCORES, *SCALARS]
-    columns += ["features", "feature_weights", "train", "groups", "score", "jackknife"]
+    columns += ["features", "feature_weights", "train", "groups", "splits", "score", "jackknife"]
     frames = {"runs": _typed(pd.concat(runs, ignore_index=True), columns, plan.study.ks)}
     for name, rows in summaries.items():
         if rows:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.votes import Target, Votes
+from knnlab.algorithms.neighbours.target import Target, Votes
 from knnlab.datasets.dataset import Dataset
 from knnlab.datasets.dealing import derive_seed
 from knnlab.datasets.prepare import Preparation, by_first_row, fit_preparation
@@ -36,7 +36,8 @@ class Learner:
 def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> Learner:
     """Fit on the rows in `mask`. `gappy` marks the features that may have values missing."""
     setting = task.setting
-    engine, protocol, iterations = setting.engine, setting.protocol, setting.iterations
+    engine, protocol = setting.engine, setting.protocol
+    iterations = setting.iterations if engine.iterations else None
     metric = setting.metric.name if engine.uses_metric else None
     rows = dataset.rows.compress(mask, axis=0)
     preparation = fit_preparation(
@@ -46,7 +47,7 @@ def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> 
     if dataset.classes:
         classes, numbers = by_first_row(target.values)
         target, seen = Target(numbers, len(classes)), classes.tolist()
-    draw = protocol.seed, task.repeat, task.fold or 0, metric, iterations or 0
+    draw = protocol.seed, task.repeat, task.fold or 0, metric, iterations or 0, *task.cell
     training = Training(
         rows=preparation.apply(rows),
         target=target,

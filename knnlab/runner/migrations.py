@@ -42,7 +42,7 @@ def _from_version_1(manifest: dict[str, Any]) -> None:
         guess = {"accuracy": 100 * max(sizes) / sum(sizes), "balanced_accuracy": 100 / len(sizes)}
         summary |= {"task": "classification", "score": "accuracy", "guess": guess, "copies": ""}
         summary |= {"positive": None, "group": None}
-    config["duplicates"] = "apart"
+    config |= {"duplicates": "apart", "splits": "shared"}
 
 
 def complete_runs(runs: "pd.DataFrame", manifest: dict[str, Any]) -> "pd.DataFrame":

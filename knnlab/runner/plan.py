@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.votes import Target
+from knnlab.algorithms.neighbours.target import Target
 from knnlab.config.study import Protocol, Study
 from knnlab.datasets.dataset import Dataset, load_datasets
 from knnlab.datasets.splits import GivenTest
@@ -59,6 +59,13 @@ class Task(NamedTuple):
     def key(self) -> str:
         return f"{self.setting.digest}/{self.repeat}/{self.fold}"
 
+    @property
+    def cell(self) -> tuple:
+        """What, beside the repeat, decides its split: nothing, unless each cell has its own."""
+        if not self.setting.protocol.per_cell:
+            return ()
+        return self.setting.metric.name, self.setting.iterations, *self.ks
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -68,7 +75,7 @@ class Plan:
     settings: list[Setting]
 
     def tasks(self, setting: Setting) -> Iterator[Task]:
-        batches = setting.engine.batches(setting.engine.own_ks(self.study.ks))
+        batches = self.study.grid(setting.engine).batches
         for (repeat, fold), ks in product(setting.splits, batches):
             yield Task(setting, repeat, fold, ks)
 
@@ -102,10 +109,10 @@ def _settings(study: Study, protocol: Protocol, place: int, dataset: Dataset) ->
         shared = [engine_code(), dataset.digest, protocol.identity(), engine.identity()]
         if engine.uses_class_names:
             shared.append(dataset.classes)
-        metrics = study.metrics if engine.uses_metric else study.metrics[:1]
-        for metric, iterations in product(metrics, engine.iterations or [None]):
+        grid = study.grid(engine)
+        for metric, iterations in product(grid.metrics, grid.iterations):
             facts: list[object] = [*shared, iterations]
-            if engine.uses_metric:
+            if engine.uses_metric or protocol.per_cell:
                 facts += [metric.name, metric.p if metric.name == "minkowski" else None]
             digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:24]
             yield Setting(place, engine, metric, iterations, protocol, score, digest)

@@ -22,7 +22,7 @@ class Finished(NamedTuple):
 
 
 def outcome(task: Task, dataset: Dataset) -> Outcome:
-    split = task.setting.protocol.split(dataset, task.repeat, task.fold)
+    split = task.setting.protocol.split(dataset, task.repeat, task.fold, task.cell)
     gappy = np.isnan(dataset.rows.sum(axis=0) + split.test_rows.sum(axis=0))
     learner = learn(task, dataset, split.training, gappy)
     queries = learner.preparation.apply(split.test_rows)
