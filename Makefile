@@ -31,9 +31,9 @@ lint: .venv/.dev
 bench: .venv-peers/.ready
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE .venv-peers/bin/python tests/benchmarks $(or $(PARTS),peers costs growth)
 
-# DATA is a folder of more CSV files for the feature searches.
+# PARTS picks some of: quality rivals ensemble. DATA is a folder with selection/*.csv and wide/*.mat.
 quality: .venv/.dev
-	SELECTION_DATA="$(abspath $(DATA))" $(BIN)/python tests/benchmarks quality
+	SELECTION_DATA="$(abspath $(DATA))" $(BIN)/python tests/benchmarks $(or $(PARTS),quality rivals ensemble)
 
 .venv/.core: pyproject.toml $(PINS)
 	$(PYTHON) -m venv .venv

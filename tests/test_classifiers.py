@@ -7,15 +7,19 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import blobs, cli, table_file, write
+from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV, KFold
-from sklearn.neighbors import KNeighborsClassifier
+from sklearn.feature_selection import RFE, RFECV, SelectKBest
+from sklearn.linear_model import LinearRegression, RidgeClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import knnlab
 from knnlab.engines.fingerprint import fingerprint
@@ -31,6 +35,10 @@ def own_modules(tmp_path, monkeypatch):
     yield
     for name in "own", "helper", "mine", "folder", "folder.helper":
         sys.modules.pop(name, None)
+
+
+def reused():
+    return json.loads(Path("out/manifest.json").read_text())["timings"]["tasks_reused"]
 
 
 def test_a_scikit_learn_classifier_sees_the_same_splits():
@@ -55,8 +63,125 @@ def test_a_classifier_is_seeded_and_its_parameters_key_its_results():
     for wine, share in (1, 12), (2, 14):  # the labels are the file's own, in every split
         constant = {"mine": DummyClassifier(strategy="constant", constant=wine)}
         assert set(knnlab.run(keys, classifiers=constant, out="out")["correct"]) == {share}
-    with pytest.raises(knnlab.InputError, match="not a classifier"):
-        knnlab.run(keys, classifiers={"mine": LinearRegression()})
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [(PCA(), "not a classifier"), (LinearRegression(), "classification"), (3, "no scikit-learn")],
+)
+def test_what_cannot_classify_is_refused_before_any_work(model, words):
+    with pytest.raises(knnlab.InputError, match=words):
+        knnlab.run({"dataset": "iris"}, classifiers={"mine": model})
+
+
+def test_a_classifier_has_no_k_or_metric_and_its_probabilities_are_its_shares():
+    keys = {"dataset": table_file("d.csv", *blobs(120, 3, classes=2)), "engines": "classic-knn"}
+    own = {"peer": KNeighborsClassifier(5), "ridge": RidgeClassifier()}
+    runs = dict(list(knnlab.run(keys, classifiers=own).groupby("engine")))
+    assert len(runs["peer"]) == 5
+    assert runs["peer"][["k", "metric"]].isna().all(axis=None)
+    ours = runs["classic-knn"].query("k == 5 and metric == 'euclidean'")
+    assert runs["peer"]["auc"].tolist() == pytest.approx(ours["auc"].tolist())
+    assert runs["ridge"]["auc"].isna().all()
+
+
+def test_a_regressor_sees_the_same_splits_and_resumes():
+    rows = blobs(80, 3)[0]
+    keys = {
+        "dataset": table_file("d.csv", rows, rows.sum(axis=1) ** 2),
+        "engines": "classic-knn",
+        "k": 3,
+        "metric": "euclidean",
+    }
+    for _ in range(2):
+        runs = knnlab.run(keys, classifiers={"peer": KNeighborsRegressor(3)}, out="out")
+    errors = runs.groupby("engine")["rmse"].agg(list)
+    assert errors["peer"] == pytest.approx(errors["classic-knn"])
+    assert reused() == 10
+    with pytest.raises(knnlab.InputError, match="regression"):
+        knnlab.run(keys, classifiers={"peer": KNeighborsClassifier()})
+
+
+KNN, BEST = KNeighborsClassifier(), SelectKBest(k=2)
+
+
+@pytest.mark.parametrize(
+    ("model", "is_recorded"),
+    [
+        (make_pipeline(BEST, KNN), True),
+        (make_pipeline(StandardScaler(), "passthrough", SelectKBest(k=4), BEST, PCA(), KNN), True),
+        (GridSearchCV(make_pipeline(BEST, KNN), {"selectkbest__k": [2]}, cv=2), True),
+        (RFE(RidgeClassifier(), n_features_to_select=2), True),
+        (make_pipeline(PCA(), BEST, KNN), False),
+        (make_pipeline(StandardScaler(), KNN), False),
+    ],
+)
+def test_a_selector_inside_a_classifier_has_its_features_recorded(model, is_recorded):
+    rng, labels = np.random.default_rng(0), np.arange(90) % 2
+    frame = pd.DataFrame({"colour": rng.choice(["red", "green", "blue"], 90)})
+    for name, gap in ("noise", 0), ("good", 3), ("hum", 0), ("fine", 3):
+        frame[name] = rng.normal(gap * labels)
+    frame.assign(label=labels).to_csv("d.csv", index=False)
+    runs = knnlab.run({"dataset": "d.csv", "engines": "mine"}, classifiers={"mine": model})
+    if is_recorded:
+        assert set(runs["features"]) == {'["good", "fine"]'}
+    else:
+        assert "features" not in runs
+
+
+class NeedsGroups(DummyClassifier):
+    def fit(self, X, y, groups):
+        assert (pd.Series(X[:, 0]).groupby(groups).nunique() == 1).all()
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        KNN,
+        NeedsGroups(),
+        make_pipeline(StandardScaler(), NeedsGroups()),
+        GridSearchCV(KNN, {}, cv=GroupKFold(2)),
+        GridSearchCV(make_pipeline(NeedsGroups()), {}, cv=GroupKFold(2), error_score="raise"),
+        make_pipeline(RFECV(RidgeClassifier(), cv=GroupKFold(2)), KNN),
+    ],
+)
+def test_groups_reach_a_classifier_that_can_take_them(model):
+    rows, labels = blobs(12, 2, classes=2)
+    frame = pd.DataFrame({"own": rows[:, 0], "subject": range(12), "label": labels})
+    frame = frame.loc[np.tile(range(12), 4)].assign(noise=np.random.default_rng(0).random(48))
+    frame.to_csv("d.csv", index=False)
+    dataset = {"path": "d.csv", "group": "subject", "label": "label"}
+    assert len(knnlab.run({"dataset": dataset, "engines": "m"}, classifiers={"m": model})) == 5
+
+
+OPTIMISER = """
+def mine(problem):
+    for _ in range(problem.iterations):
+        problem.fitness(problem.rng.random((problem.population, problem.features)) + SHIFT)
+SHIFT = 0
+"""
+
+
+def test_an_optimiser_resumes_until_its_code_changes():
+    keys = {"dataset": "iris", "engines": "mine", "k": 3, "metric": "euclidean", "iterations": 2}
+    counts = []
+    for shift in "0", "0", "1":
+        mine = defined(OPTIMISER.replace("= 0", f"= {shift}"))
+        runs = knnlab.run(keys, optimisers={"mine": mine}, out="out")
+        counts.append(reused())
+    assert counts == [0, 5, 0]
+    assert set(runs["features_kept"]) == {4}
+
+
+def test_an_installed_package_can_offer_an_optimiser(monkeypatch):
+    write("site/mine.py", OPTIMISER)
+    write("site/mine-1.dist-info/METADATA", "Name: mine\nVersion: 1\n")
+    points = "[knnlab.optimisers]\nmy-select = mine:mine\nlost = mine:gone\n"
+    write("site/mine-1.dist-info/entry_points.txt", points)
+    monkeypatch.syspath_prepend("site")
+    assert "my-select" in cli("sweep-k", "--engine", "my-select", "--k", 1).stdout
+    assert "cannot be imported" in cli("sweep-k", "--engine", "lost", status=2).stderr
 
 
 OWN = """
@@ -73,8 +198,7 @@ def test_results_follow_the_code_that_is_loaded():
     def run():
         keys = {"dataset": "wine", "engines": "own", "k": 1, "metric": "euclidean", "repeats": 1}
         runs = knnlab.run(keys, classifiers={"own": make_pipeline(own.Own())}, out="out")
-        reused = json.loads(Path("out/manifest.json").read_text())["timings"]["tasks_reused"]
-        return runs["correct"].item(), reused
+        return runs["correct"].item(), reused()
 
     write("own.py", OWN)
     write("helper.py", "def answer(): return 1")

@@ -11,6 +11,7 @@ import threading
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
 from distributed import Client
@@ -141,10 +142,20 @@ class Own(DummyClassifier):
     """Workers cannot import this file."""
 
 
-def test_own_code_reaches_the_workers(cluster):
-    keys, own = {"dataset": "iris", "engines": "own"}, {"own": Own()}
-    there = knnlab.run(keys, classifiers=own, scheduler=cluster.address)
-    assert there.equals(knnlab.run(keys, classifiers=own))
+def batch(problem):
+    return problem.rng.random((problem.population, problem.features))
+
+
+def search(problem):
+    problem.fitness(batch(problem))
+
+
+def test_own_code_and_a_dataframe_reach_the_workers(cluster):
+    keys = {"dataset": pd.read_csv(ROOT / "data/iris.csv"), "engines": "own", "k": 3, "repeats": 2}
+    own = {"classifiers": {"own": Own()}, "optimisers": {"search": search}}
+    there = knnlab.run(keys, **own, scheduler=cluster.address)
+    assert set(there["engine"]) == {"own", "search"}
+    assert there.equals(knnlab.run(keys, **own))
 
 
 def test_ctrl_c_frees_the_workers(cluster):

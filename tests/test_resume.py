@@ -115,6 +115,13 @@ def test_changed_data_is_computed_again():
     assert computed(dataset=write("d.csv", IRIS.replace("5.1", "5.2", 1))) == 3
 
 
+def test_a_dataframe_resumes_until_it_changes():
+    frame = pd.read_csv(ROOT / "data/iris.csv")
+    assert [computed(dataset=frame), computed(dataset=frame.copy())] == [3, 0]
+    frame.iloc[0, 0] += 1
+    assert computed(dataset=frame) == 3
+
+
 @pytest.mark.parametrize(
     ("file", "is_stale"),
     [
@@ -122,6 +129,7 @@ def test_changed_data_is_computed_again():
         ("algorithms/neighbours/votes.py", True),
         ("datasets/prepare.py", True),
         ("datasets/splits.py", True),
+        ("runner/learning.py", True),
         ("runner/work.py", True),
         ("scores.py", True),
         ("cli/app.py", False),

@@ -12,6 +12,7 @@ from knnlab.config.study import Study
 from knnlab.datasets.summary import one_line
 from knnlab.errors import counted
 from knnlab.reports.document import Table
+from knnlab.runner.copies import about_copies
 from knnlab.runner.plan import Plan, make_plan
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ def _planned(study: Study, jobs: int) -> Plan:
     plan = make_plan(study, jobs)
     for dataset in plan.datasets:
         note(one_line(dataset.summary))
+        if sentence := about_copies(dataset, study.protocol.duplicates):
+            note(sentence)
     return plan
 
 

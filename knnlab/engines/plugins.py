@@ -1,10 +1,11 @@
-"""Scikit-learn classifiers that a caller passes in or an installed package offers."""
+"""Scikit-learn models and optimisers that a caller passes in or an installed package offers."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from knnlab.engines.base import Engine
+from knnlab.engines.selection import optimiser_engine
 from knnlab.errors import InputError, missing_extra
 
 
@@ -12,8 +13,12 @@ def installed_engines() -> dict[str, Callable[[], Engine]]:
     """A function that loads each entry point, by name. Listing them imports nothing."""
     from importlib.metadata import entry_points
 
-    points = entry_points(group="knnlab.engines")
-    return {point.name: partial(_loaded, point, classifier_engine) for point in points}
+    makers = {"knnlab.engines": classifier_engine, "knnlab.optimisers": optimiser_engine}
+    return {
+        point.name: partial(_loaded, point, make_engine)
+        for group, make_engine in makers.items()
+        for point in entry_points(group=group)
+    }
 
 
 def _loaded(point: Any, make_engine: Callable[[str, Any], Engine]) -> Engine:
@@ -25,19 +30,21 @@ def _loaded(point: Any, make_engine: Callable[[str, Any], Engine]) -> Engine:
 
 
 def classifier_engine(name: str, given: Any) -> Engine:
-    """`given` is a classifier, or a function or class that makes one."""
+    """`given` is a classifier or regressor, or a function or class that makes one."""
     try:
-        from sklearn.base import clone, is_classifier
+        from sklearn.base import clone, is_classifier, is_regressor
 
-        from knnlab.engines.external import External
+        from knnlab.engines.external import Classifier, Regressor
     except ImportError as error:
         raise missing_extra(f"The engine '{name}'", "sklearn") from error
     try:
         model = clone(given() if callable(given) else given)
     except Exception as error:
-        raise InputError(f"The engine '{name}' is no scikit-learn classifier: {error}") from error
+        raise InputError(f"The engine '{name}' is no scikit-learn model: {error}") from error
     shown = " ".join(repr(model).split())
-    if not is_classifier(model):
-        raise InputError(f"The engine '{name}' is {shown}, which is not a classifier.")
-    about = f"a scikit-learn classifier, which ignores k and the metric: {shown}"
-    return External(kind=name, about=about, model=model)
+    has_tags = hasattr(model, "__sklearn_tags__")
+    if has_tags and is_classifier(model):
+        return Classifier(kind=name, about=f"a scikit-learn classifier, {shown}", model=model)
+    if has_tags and is_regressor(model):
+        return Regressor(kind=name, about=f"a scikit-learn regressor, {shown}", model=model)
+    raise InputError(f"The engine '{name}' is {shown}, which is not a classifier or a regressor.")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from knnlab.datasets.dataset import Dataset
+from knnlab.datasets.dataset import Dataset, Rows
 from knnlab.runner.execute import Backlog
 from knnlab.runner.plan import Plan, Task
 from knnlab.runner.work import run_batch
@@ -13,13 +13,22 @@ from knnlab.runner.work import run_batch
 _TRIAL_SECONDS = 2.0  # shared by all settings
 
 
+def _sample(whole: Rows, share: float) -> Rows:
+    count = len(whole.rows)
+    kept = np.random.default_rng(0).permutation(count)[: max(1, round(share * count))]
+    groups = None if whole.groups is None else np.unique(whole.groups[kept], return_inverse=True)[1]
+    return Rows(whole.rows[kept], whole.labels[kept], groups)
+
+
 def _timed(task: Task, dataset: Dataset, rows: int, iterations: int) -> float:
     """The seconds that the task takes when cut down. The faster of two leaves out compiling."""
-    kept = np.random.default_rng(0).permutation(len(dataset.rows))[:rows]
-    sample = replace(dataset, rows=dataset.rows[kept], labels=dataset.labels[kept])
+    share = rows / len(dataset.rows)
+    sample = _sample(Rows(dataset.rows, dataset.labels, dataset.groups), share)
+    test = _sample(dataset.test, share) if dataset.test else None
+    dataset = replace(dataset, **sample._asdict(), test=test)
     if task.setting.iterations:
         task = task._replace(setting=replace(task.setting, iterations=iterations))
-    return min(finished.seconds for finished in run_batch([task, task], sample))
+    return min(finished.seconds for finished in run_batch([task, task], dataset))
 
 
 def _trial(task: Task, dataset: Dataset, limit: float) -> float:
