@@ -1,4 +1,7 @@
-"""Run the named parts in a scratch folder. Each prints Markdown tables for docs/performance.md."""
+"""Run the named parts, each in a scratch folder. They print Markdown tables for the docs.
+
+A part is a module here, or one function of it, as in costs.paper.
+"""
 
 import sys
 import tempfile
@@ -8,5 +11,6 @@ from pathlib import Path
 
 sys.path[:1] = [str(Path(__file__).resolve().parent), str(Path(__file__).resolve().parent.parent)]
 for part in sys.argv[1:]:
+    module, _, function = part.partition(".")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        import_module(part).main()
+        getattr(import_module(module), function or "main")()

@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from subprocess import TimeoutExpired
 
+import numpy as np
+import pandas as pd
 from harness import KNNLAB, best_of, command, heading, row
 from helpers import blobs, config, results_of, start, table_file
 
@@ -61,6 +63,16 @@ def large():
     row("`report` on those", command(KNNLAB, "report", 25_000))
 
 
+def text_column():
+    rows, labels = blobs(30_000, 8)
+    for count in 10, 11_000:
+        towns = [f"town {n}" for n in np.random.default_rng(0).permutation(30_000) % count]
+        frame = pd.DataFrame(rows).add_prefix("f").assign(town=towns, label=labels)
+        frame.to_csv("towns.csv", index=False)
+        cost = command(KNNLAB, "sweep-k", "towns.csv", "--keep", "town", count=2)
+        row(f"`sweep-k`, 30,000 x 8 and a text column of {count:,} values", cost)
+
+
 def kills():
     """Kills land anywhere from start-up to the writing of the report."""
     path, rng, killed = paper_at(2), random.Random(0), 0
@@ -86,4 +98,5 @@ def main():
     storing()
     cores()
     large()
+    text_column()
     kills()

@@ -2,19 +2,19 @@
 
 import sys
 from itertools import product
+from pathlib import Path
 
 import faiss
 import numpy as np
 import numpy_hybrid
-from harness import CORES, KNNLAB, best_of, command, heading, on_threads, race
+import pyarrow.csv
+from evaluations import Subsets, by_niapy
+from harness import CORES, KNNLAB, best_of, command, heading, on_threads, race, row
 from helpers import blobs, read, write
 from mafese import MhaSelector
-from niapy.algorithms.basic import GreyWolfOptimizer
-from niapy.problems import Problem as NiaProblem
-from niapy.task import Task
 from scipy.spatial import KDTree
-from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
-from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
+from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, NearestNeighbors
 from sklearn.preprocessing import minmax_scale
 
 from knnlab import api
@@ -25,10 +25,9 @@ from knnlab.algorithms.neighbours.metrics import Metric
 from knnlab.algorithms.neighbours.votes import Target
 from knnlab.algorithms.parallel import threads
 from knnlab.config.load import load_study
-from knnlab.datasets.dealing import fold_numbers, hold_out
+from knnlab.datasets.dealing import hold_out
 from knnlab.engines.base import Training
 from knnlab.runner.plan import make_plan
-from knnlab.runner.work import split_of
 from knnlab.scores import SCORES
 
 METRICS = ["euclidean", "manhattan"]
@@ -88,30 +87,27 @@ def hybrids():
     )
 
 
-def sweep(count, width):
+def sweep(count, width, regression=False):
     """Returns knnlab's time, and the five pairs of training and test rows."""
     rows, labels = blobs(count, width, classes=2, seed=count)
-    text = "\n".join(
-        ",".join(map(repr, [*x, y])) for x, y in zip(rows.tolist(), labels.tolist(), strict=True)
-    )
-    plan = make_plan(
-        load_study(
-            {"dataset": write("sweep.csv", text), "engines": "classic-knn", "scale": "none"}
-        ),
-        CORES,
-    )
-    masks = [split_of(*plan.datasets, plan.study.protocol, n, None).training for n in range(1, 6)]
+    model, scoring, column, unit = KNeighborsClassifier(), "accuracy", "accuracy", 100
+    if regression:
+        labels = rows[:, 0] * rows[:, 1] + rows[:, 2]
+        model, scoring, column, unit = KNeighborsRegressor(), "r2", "r2", 1
+    keys = {"dataset": {"data": rows, "label": labels}, "engines": "classic-knn", "scale": "none"}
+    plan = make_plan(load_study(keys), CORES)
+    masks = [plan.study.protocol.split(*plan.datasets, n, None).training for n in range(1, 6)]
     splits = [(np.flatnonzero(mask), np.flatnonzero(~mask)) for mask in masks]
-    fast, findings = best_of(7, lambda: api.run_plan(plan, None, CORES))
+    fast, findings = best_of(5, lambda: api.run_plan(plan, None, CORES))
     grid = {"metric": METRICS, "n_neighbors": range(1, 16)}
-    peer = GridSearchCV(KNeighborsClassifier(), grid, cv=splits, refit=False, n_jobs=CORES)
+    peer = GridSearchCV(model, grid, scoring=scoring, cv=splits, refit=False, n_jobs=CORES)
     slow, _ = best_of(1, lambda: peer.fit(rows, labels))
-    ours = findings.results.frames["runs"]["accuracy"].to_numpy().reshape(2, 15, 5).mean(axis=2)
-    # Even k can tie, and the two break ties differently.
-    assert np.allclose(
-        ours[:, ::2], 100 * peer.cv_results_["mean_test_score"].reshape(2, 15)[:, ::2]
-    )
-    race(f"Sweep, {count:,} x {width}, once read", "GridSearchCV", slow, fast)
+    ours = findings.results.frames["runs"][column].to_numpy().reshape(2, 15, 5).mean(axis=2)
+    theirs = unit * peer.cv_results_["mean_test_score"].reshape(2, 15)
+    # Votes can tie at even k, and the two break ties differently.
+    assert np.allclose(ours[:, ::2], theirs[:, ::2])
+    what = "Regression sweep" if regression else "Sweep"
+    race(f"{what}, {count:,} x {width}, once read", "GridSearchCV", slow, fast)
     return fast, [(rows[train], rows[test]) for train, test in splits]
 
 
@@ -160,6 +156,7 @@ def sweeps():
             )[0]
         )
     race("", "SciPy's kd-tree, queries alone", min(times), fast)
+    sweep(10_000, 24, regression=True)
 
 
 def feature_search():
@@ -177,28 +174,11 @@ def feature_search():
         assert fitted.records(rows[:0]).scalars["evaluations"] == 1000
         return seconds, engine.inner_error(training, 5)
 
-    folds = PredefinedSplit(fold_numbers(labels, 5, True, 0))
-
-    def error(kept):
-        return (
-            cross_val_predict(
-                KNeighborsClassifier(5, algorithm="brute"), rows[:, kept], labels, cv=folds
-            )
-            != labels
-        ).mean()
-
-    class Subsets(NiaProblem):
-        def _evaluate(self, x):
-            return 0.99 * error(x > 0.5) + 0.01 * (x > 0.5).mean() if (x > 0.5).any() else 1.0
-
+    subsets = Subsets(rows, labels)
     fast, our_error = ours(5)
-    assert all(
-        error(kept) == our_error(kept[None] * 1.0)
-        for kept in np.random.default_rng(0).random((20, 30)) < 0.5
-    )
-    task = Task(Subsets(30, 0, 1), max_evals=1000)
-    slow, _ = best_of(1, lambda: GreyWolfOptimizer(population_size=10, seed=0).run(task))
-    assert task.evals == 1000
+    for kept in np.random.default_rng(0).random((20, 30)) < 0.5:
+        assert np.isclose(subsets.error(kept), our_error(kept[None] * 1.0))
+    slow = by_niapy(subsets, 1000)
     race("Feature search, 1,000 evaluations, 5 folds", "NiaPy and scikit-learn", slow, fast)
 
     peer = MhaSelector(
@@ -211,6 +191,20 @@ def feature_search():
     slow, _ = best_of(1, lambda: peer.fit(rows, labels, test_size=0.2, fit_weights=(0.99, 0.01)))
     assert abs(peer.optimizer.nfe_counter - 1000) <= 10
     race("The same with one inner split", "mafese", slow, ours(0.2)[0])
+
+
+def reading():
+    rng = np.random.default_rng(0)
+    pixels = rng.integers(256, size=(784, 70_000), dtype="u1")
+    pixels[rng.integers(100, size=pixels.shape, dtype="u1") >= 44] = 0
+    columns = {f"pixel{i}": column for i, column in enumerate(pixels)}
+    labels = rng.integers(10, size=70_000)
+    pyarrow.csv.write_csv(pyarrow.table({**columns, "label": labels}), "pixels.csv")
+    theirs = command(sys.executable, "-c", "import pandas; pandas.read_csv('pixels.csv')", count=2)
+    ours = command(KNNLAB, "inspect", "pixels.csv", count=2)
+    size = Path("pixels.csv").stat().st_size / 1e6
+    what = f"`inspect`, {size:.0f} MB of 70,000 x 784 pixels"
+    row(what, "pandas' `read_csv`", theirs, ours, f"{theirs.seconds / ours.seconds:.1f}x")
 
 
 def start_up():
@@ -228,4 +222,5 @@ def main():
     hybrids()
     sweeps()
     feature_search()
+    reading()
     start_up()
