@@ -48,5 +48,5 @@ quality: .venv/.dev
 
 .venv-peers/.ready: pyproject.toml $(PINS) $(PEERS)
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install -q -c $(PINS) -r $(PEERS) -e ".[xlsx,parquet]"
+	.venv-peers/bin/pip install -q -c $(PINS) -r $(PEERS) -e ".[dev]"
 	@touch $@

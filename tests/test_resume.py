@@ -305,7 +305,7 @@ def test_a_failing_task_is_named_and_the_rest_finish():
     write("fail", "")
     with pytest.raises(
         knnlab.KnnlabError,
-        match=r"1 task failed:\n  iris, mine, euclidean, repeat 1: RuntimeError: on purpose",
+        match=r"1 task failed:\n  iris, mine, repeat 1: RuntimeError: on purpose",
     ) as caught:
         knnlab.run(SMALL, classifiers={"mine": FailsOnce()}, out="out", jobs=1)
     assert (caught.value.status, stored(), results_of("out")) == (1, 5, before)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.votes import Votes
+from knnlab.algorithms.neighbours.target import Votes
 from knnlab.engines.base import Engine, Fitted, Training
 from knnlab.engines.fingerprint import fingerprint
 from knnlab.engines.inside import group_arguments, seeded, selected_columns

@@ -22,7 +22,7 @@ from knnlab.algorithms.gwo_knn.hunt import Hunts
 from knnlab.algorithms.gwo_knn.reading import READINGS
 from knnlab.algorithms.neighbours.knn import Knn
 from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.votes import Target
+from knnlab.algorithms.neighbours.target import Target
 from knnlab.algorithms.parallel import threads
 from knnlab.config.load import load_study
 from knnlab.datasets.dealing import hold_out
