@@ -77,7 +77,7 @@ def test_arrays_in_and_the_neighbours_behind_a_prediction():
     ("keys", "words"),
     [
         ({"k": [1, 3]}, "takes one"),
-        ({"neighbours": 3}, "unknown argument 'neighbours'"),
+        ({"n_neighbors": 3}, "unknown argument 'n_neighbors'"),
         ({"wolves": 5}, "unknown option of classic-knn"),
         ({"k": 500}, "90 training rows"),
     ],

@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import knnlab
+from knnlab.algorithms.neighbours.metrics import METRICS
 from knnlab.config.load import load_study
 from knnlab.datasets.dealing import fold_numbers, hold_out
 from knnlab.datasets.prepare import fit_preparation
@@ -79,7 +80,7 @@ def test_a_study_equals_a_scikit_learn_pipeline(protocol, scale, scaler):
 
 def fitted(train, categorical, scale="minmax"):
     gappy = np.ones(len(categorical), bool)
-    return fit_preparation(np.array(train, float), np.array(categorical), gappy, scale, True)
+    return fit_preparation(np.array(train, float), np.array(categorical), gappy, scale, 32)
 
 
 def test_categories_come_from_training_rows_alone():
@@ -96,6 +97,22 @@ def test_categories_come_from_training_rows_alone():
 def test_preparation_keeps_two_different_rows_apart(scale, column):
     rows = np.array(column)[:, None]
     assert 0.9 < np.ptp(fitted(rows, [False], scale).apply(rows)) < 2.1
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_many_categories_are_measured_as_their_own_columns_would_be(metric):
+    rows, labels = blobs(300, 2)
+    towns = np.random.default_rng(0).integers(20, size=300) + 20 * labels
+    frame = pd.DataFrame(rows).add_prefix("f").assign(town=towns.astype(str))
+    spread = pd.get_dummies(frame, dtype=float)
+    if metric == "hamming":  # which counts a differing category once
+        spread = frame.assign(town=towns * 1.5)
+    keys = {"k": 4, "metric": metric, "scale": "none", "weights": "distance"}
+    coded = knnlab.fit(frame[:200], labels[:200], categorical="town", **keys)
+    plain = knnlab.fit(spread[:200], labels[:200], **keys)
+    assert coded.predict_proba(frame[200:]).to_numpy() == pytest.approx(
+        plain.predict_proba(spread[200:]).to_numpy()
+    )
 
 
 def test_k_auto_is_leave_one_out_on_the_training_rows():

@@ -56,7 +56,7 @@ def study_from_keywords(data: Any, keys: Mapping[str, Any], own: Mapping[str, En
     dataset["path" if source.data is None else "data"] = source
     engine = given.pop("engine")
     options = engine.value if isinstance(engine.value, dict) else {"engine": engine}
-    options |= {key: given.pop(key) for key in OPTIONS if key in given}
+    options = options | {key: given.pop(key) for key in OPTIONS if key in given}
     given["dataset"] = Node(dataset, place)
     given["engines"] = replace(engine, value=options)
     return parse_study(Node(given, place), "model", place, Path(), own)

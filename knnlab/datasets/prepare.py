@@ -21,23 +21,27 @@ def by_first_row(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class Preparation:
     """Turns a dataset's rows into those that engines take.
 
-    A categorical feature becomes an unscaled 0/1 column for each category in training or, if not
-    `one_hot`, one column of codes.
+    A categorical feature becomes an unscaled 0/1 column for each category in training, or stays
+    one column of category numbers, with -1 for a category that training lacks.
     """
 
     fills: np.ndarray  # (features,): what a missing number becomes
     shift: np.ndarray | None  # (features,); None if nothing is scaled
     size: np.ndarray | None
     categories: dict[int, np.ndarray]  # by feature, those seen in training
-    one_hot: bool
+    spread: list[int]  # the features that become 0/1 columns
 
     @property
     def origin(self) -> np.ndarray:
         """The feature that each prepared column encodes."""
         counts = np.ones(len(self.fills), np.intp)
-        if self.one_hot:
-            counts[list(self.categories)] = [len(seen) for seen in self.categories.values()]
+        counts[self.spread] = [len(self.categories[feature]) for feature in self.spread]
         return np.repeat(np.arange(len(counts)), counts)
+
+    @property
+    def coded(self) -> np.ndarray:
+        """Whether each prepared column holds category numbers."""
+        return np.isin(self.origin, list(self.categories.keys() - set(self.spread)))
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
         rows = np.where(np.isnan(rows), self.fills, rows)
@@ -48,15 +52,15 @@ class Preparation:
             rows.clip(-_FARTHEST, _FARTHEST, out=rows)
         for feature, seen in self.categories.items():
             rows[:, feature] = _places(rows[:, feature], seen)
-        return self._spread_out(rows) if self.categories and self.one_hot else rows
+        return self._spread_out(rows) if self.spread else rows
 
     def _spread_out(self, rows: np.ndarray) -> np.ndarray:
         origin = self.origin
         starts = np.searchsorted(origin, np.arange(rows.shape[1]))
-        numeric = [feature for feature in range(len(starts)) if feature not in self.categories]
+        single = np.setdiff1d(np.arange(len(starts)), self.spread)
         columns = np.zeros((len(rows), len(origin)))
-        columns[:, starts[numeric]] = rows[:, numeric]
-        for feature in self.categories:
+        columns[:, starts[single]] = rows[:, single]
+        for feature in self.spread:
             known = np.flatnonzero(rows[:, feature] >= 0)
             columns[known, starts[feature] + rows[known, feature].astype(np.intp)] = 1
         return columns
@@ -90,9 +94,12 @@ def _scaling(rows: np.ndarray, categorical: np.ndarray, scale: str) -> tuple[np.
 
 
 def fit_preparation(
-    rows: np.ndarray, categorical: np.ndarray, gappy: np.ndarray, scale: str, one_hot: bool
+    rows: np.ndarray, categorical: np.ndarray, gappy: np.ndarray, scale: str, most_spread: float
 ) -> Preparation:
-    """`gappy` marks the features in which a value may be missing, here or in rows to come."""
+    """`gappy` marks the features in which a value may be missing, here or in rows to come.
+
+    A feature with more than `most_spread` categories stays one column.
+    """
     fills = np.zeros(rows.shape[1])
     for feature in np.flatnonzero(gappy):
         fills[feature] = _fill(rows[:, feature])
@@ -102,4 +109,5 @@ def fit_preparation(
         shift, size = _scaling(filled, categorical, scale)
     features = np.flatnonzero(categorical).tolist()
     categories = {feature: by_first_row(rows[:, feature])[0] for feature in features}
-    return Preparation(fills, shift, size, categories, one_hot)
+    spread = [feature for feature in features if len(categories[feature]) <= most_spread]
+    return Preparation(fills, shift, size, categories, spread)

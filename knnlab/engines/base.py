@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -39,6 +40,8 @@ class Training:
     score: Score
     groups: np.ndarray | None = None  # (rows,): a row is never judged by its own group
     positive: int | None = None  # the class that sensitivity, precision and AUC refer to
+    coded: np.ndarray | None = None  # (columns,): 1 where category numbers stand for 0/1 columns
+    categorical: np.ndarray | None = None  # (features,)
     class_names: tuple[str, ...] = ()
 
     @property
@@ -110,6 +113,7 @@ class Engine(ABC):
     tasks: ClassVar[tuple[str, ...]] = ("classification", "regression")
     uses_k: ClassVar[bool] = True
     uses_metric: ClassVar[bool] = True
+    takes_coded: ClassVar[bool] = False  # whether it heeds `Training.coded`
     uses_class_names: ClassVar[bool] = False
     libraries: ClassVar[tuple[str, ...]] = ()  # whose versions the manifest should record
     ranks_training_rows: ClassVar[bool] = False  # which takes memory
@@ -140,6 +144,12 @@ class Engine(ABC):
 
     # What it needs
 
+    def most_spread(self, metric: Metric) -> float:
+        """A feature with up to this many categories reaches it as a 0/1 column for each."""
+        if self.uses_metric and metric.name == "hamming":
+            return 0
+        return 32 if self.takes_coded and metric.name != "cosine" else math.inf
+
     def batches(self, ks: tuple[K, ...]) -> list[tuple[K, ...]]:
         """The values of k that one fit serves."""
         return [ks]
@@ -162,7 +172,7 @@ class Engine(ABC):
             return 1
         ks = [k for k in range(1, min(others, LARGEST_AUTO_K) + 1) if self.rows_needed(k) <= count]
         weights = self.options().get("weights", "uniform")
-        knn = Knn(training.metric, training.rows, training.target, weights)
+        knn = Knn(training.metric, training.rows, training.target, weights, training.coded)
         return ks[int(training.loss(knn.predict_own(ks, training.groups)).argmin())]
 
     # Who it is

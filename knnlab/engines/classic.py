@@ -19,10 +19,13 @@ if TYPE_CHECKING:
 class Classic(Engine):
     weights: str = weights_option()
 
+    takes_coded = True
+
     def fit(self, training: Training, ks: Sequence[int]) -> Fitted:
         from knnlab.algorithms.neighbours.knn import Knn
 
-        return FittedKnn(Knn(training.metric, training.rows, training.target, self.weights), ks)
+        knn = Knn(training.metric, training.rows, training.target, self.weights, training.coded)
+        return FittedKnn(knn, ks)
 
 
 @dataclass(frozen=True)

@@ -41,12 +41,13 @@ def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> 
     metric = setting.metric.name if engine.uses_metric else None
     rows = dataset.rows.compress(mask, axis=0)
     preparation = fit_preparation(
-        rows, dataset.categorical, gappy, protocol.scale, one_hot=metric != "hamming"
+        rows, dataset.categorical, gappy, protocol.scale, engine.most_spread(setting.metric)
     )
     target, classes, seen = Target(dataset.labels[mask], None), None, []
     if dataset.classes:
         classes, numbers = by_first_row(target.values)
         target, seen = Target(numbers, len(classes)), classes.tolist()
+    coded = preparation.coded
     draw = protocol.seed, task.repeat, task.fold or 0, metric, iterations or 0, *task.cell
     training = Training(
         rows=preparation.apply(rows),
@@ -58,6 +59,8 @@ def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> 
         score=leading_score(target, protocol.score),
         groups=None if dataset.groups is None else by_first_row(dataset.groups[mask])[1],
         positive=seen.index(dataset.positive) if dataset.positive in seen else None,
+        coded=coded.astype(np.float64) if coded.any() and metric != "hamming" else None,
+        categorical=dataset.categorical,
         class_names=tuple(dataset.classes[number] for number in seen),
     )
     ks = [engine.choose_k(training) if k == AUTO else k for k in task.ks]

@@ -78,14 +78,17 @@ def check_memory(study: Study, dataset: Dataset, queries: int, at_once: int) -> 
     rows, k = len(dataset.rows), max([LARGEST_AUTO_K, *(k for k in study.ks if k != AUTO)])
     if AUTO in study.ks or any(engine.ranks_training_rows for engine in study.engines):
         queries = max(queries, rows)
+    most = max(engine.most_spread(metric) for engine in study.engines for metric in study.metrics)
+    counts = (len(feature.categories or [None]) for feature in dataset.features)
+    width = sum(count if count <= most else 1 for count in counts)
     votes = len(study.ks) * (6 + 4 * len(dataset.classes))
-    needed = at_once * 8 * (4 * rows * dataset.width + queries * (3 * k + votes))
+    needed = at_once * 8 * (4 * rows * width + queries * (3 * k + votes))
     available = free_memory()
     if needed > available:
         raise InputError(
             f"{study.origin}: {dataset.name} needs about {needed / 1e9:,.1f} GB "
             f"and {available / 1e9:.1f} GB are free "
-            f"({rows:,} rows, {dataset.width:,} columns once text is encoded, "
+            f"({rows:,} rows, {width:,} columns once text is encoded, "
             f"k up to {k:,}, {at_once} at a time). "
             "Lower --jobs or k, or drop rows or text columns."
         )
