@@ -14,7 +14,7 @@ recompute = new=$$(mktemp -d) && trap 'rm -rf "$$new"' EXIT && \
 # Left out of the comparison: timings, images, and p-values, whose last digit varies by machine.
 reproduce: .venv/.core
 	@$(call recompute,paper,diff -r -U1 -x .knnlab -x manifest.json -x figures -x 'report.*' \
-		-x comparisons.csv -x overall.csv results/paper "$$new")
+		-x comparisons.csv -x overall.csv -x 'summary-time.*' results/paper "$$new")
 
 audit: .venv/.core
 	@$(call recompute,audit,diff -U1 results/audit/claims.csv "$$new/claims.csv")
@@ -33,9 +33,11 @@ bench: .venv-peers/.ready
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE SELECTION_DATA="$(abspath $(DATA))" \
 		.venv-peers/bin/python tests/benchmarks $(or $(PARTS),peers evaluations shapes costs growth)
 
-# PARTS picks some of: quality rivals ensemble. DATA is a folder with selection/*.csv and wide/*.mat.
-quality: .venv/.dev
-	SELECTION_DATA="$(abspath $(DATA))" $(BIN)/python tests/benchmarks $(or $(PARTS),quality rivals ensemble)
+# PARTS picks some of: quality rivals ensemble levels.
+# DATA is a folder that holds selection/*.csv and wide/*.mat.
+quality: .venv-peers/.ready
+	SELECTION_DATA="$(abspath $(DATA))" \
+		.venv-peers/bin/python tests/benchmarks $(or $(PARTS),quality rivals ensemble levels)
 
 .venv/.core: pyproject.toml $(PINS)
 	$(PYTHON) -m venv .venv

@@ -58,6 +58,15 @@ def _executor(plan: Plan, jobs: int, scheduler: str | None) -> AbstractContextMa
     return dask_cluster(plan, scheduler)
 
 
+def _timings(work: list[Backlog], start: float, jobs: int | None) -> dict[str, Any]:
+    return {
+        "seconds": round(time.perf_counter() - start, 3),
+        "tasks_computed": sum(len(backlog.tasks) for backlog in work),
+        "tasks_reused": sum(backlog.done for backlog in work),
+        "jobs": jobs,
+    }
+
+
 def _findings(plan: Plan, store: Store, timings: dict[str, Any]) -> "Findings":
     from knnlab.reports.findings import Findings
     from knnlab.reports.results import Results
@@ -72,10 +81,10 @@ def _publish(folder: Folder, plan: Plan, findings: "Findings") -> None:
     results = findings.results
     if last_run.is_current(folder, plan, results.manifest):
         folder.publish([], results.manifest, unchanged=folder.manifest()["files"])
-        return
-    from knnlab.reports.outputs import derived_files
+    else:
+        from knnlab.reports.outputs import derived_files
 
-    folder.publish(chain(results.files(), derived_files(findings)), results.manifest)
+        folder.publish(chain(results.files(), derived_files(findings)), results.manifest)
     last_run.note_run(folder, plan, results.manifest)
 
 
@@ -124,12 +133,7 @@ def run_plan(
                     if fresh:  # so that, if stopped, it can go on without the old results
                         store.forget(task for backlog in work for task in backlog.tasks)
                     failures = execute(work, executor, store, progress)
-            timings = {
-                "seconds": round(time.perf_counter() - start, 3),
-                "tasks_computed": computed,
-                "tasks_reused": sum(backlog.done for backlog in work),
-                "jobs": None if scheduler else jobs,
-            }
+            timings = _timings(work, start, None if scheduler else jobs)
             del work
             if failures:
                 raise _failed(plan, failures, store, folder, timings)
@@ -137,6 +141,34 @@ def run_plan(
         if folder:
             _publish(folder, plan, findings)
     return findings
+
+
+def keep_summary(plan: Plan, out: Path, summary: str) -> None:
+    """Keep a text about the results in `out` for as long as they stay the same."""
+    folder, manifest = Folder(out), make_manifest(plan, {})
+    with folder.locked():
+        if last_run.is_current(folder, plan, manifest):
+            last_run.note_run(folder, plan, manifest, summary)
+
+
+def kept_summary(plan: Plan, out: Path, jobs: int) -> tuple[str, int] | None:
+    """That text and the number of tasks, if a run has nothing to do. It then counts as that run."""
+    folder, start = Folder(out), time.perf_counter()
+    if not last_run.summary(folder):
+        return None
+    with folder.locked():
+        summary, manifest = last_run.summary(folder), make_manifest(plan, {})
+        if not summary or not last_run.is_current(folder, plan, manifest):
+            return None
+        with open_store(folder.store) as store:
+            work = backlogs(plan, store, fresh=False)
+        if any(backlog.tasks for backlog in work):
+            return None
+        earlier, timings = folder.manifest(), _timings(work, start, jobs)
+        manifest["timings"] = earlier["timings"] | timings
+        folder.publish([], manifest, unchanged=earlier["files"])
+        last_run.note_run(folder, plan, manifest, summary)
+        return summary, timings["tasks_reused"]
 
 
 def rebuild(out: Path, **changes: bool | None) -> "Findings":

@@ -391,6 +391,25 @@ def test_reports_are_made_again_only_if_they_would_differ(monkeypatch):
     assert is_made()
 
 
+def test_a_run_with_nothing_to_do_shows_the_same_without_working_it_out(monkeypatch):
+    keys = {**SMALL, "engines": ["classic-knn", "gwo-knn"]}
+    run = "run", config(**keys), "--out", "out"
+    first, manifest = cli(*run), json.loads(Path("out/manifest.json").read_text())
+    with monkeypatch.context() as patch:
+        patch.delattr(api, "run_plan")
+        for _ in range(2):
+            again = cli(*run)
+            assert again.stdout == first.stdout
+            assert "Reused 6 stored tasks and computed 0" in again.stderr
+    now = json.loads(Path("out/manifest.json").read_text())
+    assert (now["files"], now["timings"]["tasks_computed"]) == (manifest["files"], 0)
+    cli("report", "out")
+    STORE.unlink()
+    assert "Reused" not in cli(*run).stderr
+    config(**keys | {"k": "1-4"})
+    assert cli(*run).stdout != first.stdout
+
+
 NO_LOCKS = """
 #define _GNU_SOURCE
 #include <dlfcn.h>

@@ -67,10 +67,7 @@ def run(
     if dry_run:
         running.dry_run(study, out, jobs, fresh, replace)
         return
-    findings = running.run_study(study, out, jobs, fresh, scheduler, replace)
-    from knnlab.cli.display import show_study
-
-    show_study(findings)
+    running.run_and_show(study, out, jobs, fresh, scheduler, replace)
     note(f"Wrote {out}. Start with report.html.")
 
 

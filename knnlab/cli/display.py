@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from knnlab.cli.chart import show_chart
-from knnlab.cli.grid import show_table
+from knnlab.cli.grid import show_blocks, show_table
 from knnlab.cli.terminal import say
 from knnlab.reports import conclusions, page
 from knnlab.reports.document import Table
@@ -41,13 +41,15 @@ def _tables(findings: Findings) -> Iterator[Table | None]:
         yield from page.claim_tables(findings, dataset)
 
 
-def show_study(findings: Findings) -> None:
-    for table in filter(None, _tables(findings)):
-        show_table(table)
+def study_blocks(findings: Findings) -> list[Table | str]:
+    blocks: list[Table | str] = [table for table in _tables(findings) if table]
     for number, paragraph in enumerate(page.conclusion(findings)):
-        if number:
-            say()
-        say(paragraph)
+        blocks += ["", paragraph] if number else [paragraph]
+    return blocks
+
+
+def show_study(findings: Findings) -> None:
+    show_blocks(study_blocks(findings))
 
 
 def _chart(results: Results, dataset: str, engine: str, iterations: int | None) -> None:

@@ -78,3 +78,11 @@ def show_table(table: Table) -> None:
     if table.notes:
         say(" ".join(table.notes))
     print()
+
+
+def show_blocks(blocks: list[Table | str]) -> None:
+    for block in blocks:
+        if isinstance(block, Table):
+            show_table(block)
+        else:
+            say(block)

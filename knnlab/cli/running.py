@@ -1,11 +1,12 @@
 """Running a study from the terminal."""
 
+import json
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from knnlab import api
 from knnlab.algorithms.parallel import cores
-from knnlab.cli.grid import show_table
+from knnlab.cli.grid import show_blocks, show_table
 from knnlab.cli.progress import duration, progress
 from knnlab.cli.terminal import note, say
 from knnlab.config.study import Study
@@ -28,17 +29,15 @@ def _planned(study: Study, jobs: int) -> Plan:
     return plan
 
 
-def run_study(
-    study: Study,
-    out: Path | None,
-    jobs: int | None,
-    fresh: bool = False,
-    scheduler: str | None = None,
-    replace: bool = False,
+def _note_reuse(reused: int, computed: int) -> None:
+    if reused:
+        note(f"Reused {counted(reused, 'stored task')} and computed {computed:,}.")
+
+
+def _run(
+    plan: Plan, out: Path | None, jobs: int, fresh: bool, scheduler: str | None, replace: bool
 ) -> "Findings":
-    jobs = jobs or cores()
     try:
-        plan = _planned(study, jobs)
         with progress() as shown:
             findings = api.run_plan(plan, out, jobs, fresh, scheduler, shown, replace)
     except KeyboardInterrupt:
@@ -49,9 +48,40 @@ def run_study(
             note("Stopped. With --out DIR, a run can be resumed.")
         raise
     timings = findings.results.manifest["timings"]
-    if reused := timings["tasks_reused"]:
-        note(f"Reused {counted(reused, 'stored task')} and computed {timings['tasks_computed']:,}.")
+    _note_reuse(timings["tasks_reused"], timings["tasks_computed"])
     return findings
+
+
+def run_study(study: Study, out: Path | None, jobs: int | None, replace: bool) -> "Findings":
+    jobs = jobs or cores()
+    return _run(_planned(study, jobs), out, jobs, False, None, replace)
+
+
+def _from_json(block: Any) -> Table | str:
+    if isinstance(block, str):
+        return block
+    sets = {"words": frozenset(block["words"]), "bold": frozenset(map(tuple, block["bold"]))}
+    return Table(**block | sets)
+
+
+def run_and_show(
+    study: Study, out: Path, jobs: int | None, fresh: bool, scheduler: str | None, replace: bool
+) -> None:
+    """What is shown is also kept, so that showing it again needs neither pandas nor SciPy."""
+    jobs = jobs or cores()
+    plan = _planned(study, jobs)
+    if not fresh and not scheduler and (kept := api.kept_summary(plan, out, jobs)):
+        summary, tasks = kept
+        _note_reuse(tasks, 0)
+        show_blocks([_from_json(block) for block in json.loads(summary)])
+        return
+    findings = _run(plan, out, jobs, fresh, scheduler, replace)
+    from knnlab.cli.display import study_blocks
+
+    blocks = study_blocks(findings)
+    show_blocks(blocks)
+    plain = [block if isinstance(block, str) else vars(block) for block in blocks]
+    api.keep_summary(plan, out, json.dumps(plain, default=list))
 
 
 def dry_run(study: Study, out: Path, jobs: int | None, fresh: bool, replace: bool) -> None:
@@ -62,7 +92,7 @@ def dry_run(study: Study, out: Path, jobs: int | None, fresh: bool, replace: boo
         [
             plan.datasets[backlog.setting.dataset].name,
             backlog.setting.engine.name,
-            backlog.setting.metric.name,
+            backlog.setting.metric.name if backlog.setting.engine.uses_metric else "",
             str(backlog.setting.iterations or ""),
             f"{backlog.done:,}",
             f"{len(backlog.tasks):,}",

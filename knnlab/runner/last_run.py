@@ -41,25 +41,31 @@ def check_same_study(folder: Folder, plan: Plan) -> None:
         )
 
 
-def _stamp(folder: Folder, plan: Plan, manifest: dict[str, Any]) -> str:
+def _stamp(folder: Folder, plan: Plan, manifest: dict[str, Any], summary: str) -> str:
     """A digest of all that the folder's files are made from, and of those files."""
     facts = [
         {key: value for key, value in manifest.items() if key not in ("finished", "timings")},
         [setting.digest for setting in plan.settings],
         code_hash(".", "reports/page.css"),
         folder.digests(),
+        summary,
     ]
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
 
 
 def is_current(folder: Folder, plan: Plan, manifest: dict[str, Any]) -> bool:
     """Whether making the reports again from the same stored tasks would change nothing."""
-    return read_object(folder.last_run).get("stamp") == _stamp(folder, plan, manifest)
+    stamp = _stamp(folder, plan, manifest, summary(folder))
+    return read_object(folder.last_run).get("stamp") == stamp
 
 
-def note_run(folder: Folder, plan: Plan, manifest: dict[str, Any]) -> None:
-    noted, file = {"stamp": _stamp(folder, plan, manifest)}, Path(plan.study.origin)
-    if file.is_file():
+def summary(folder: Folder) -> str:
+    return read_object(folder.last_run).get("summary", "")
+
+
+def note_run(folder: Folder, plan: Plan, manifest: dict[str, Any], summary: str = "") -> None:
+    noted = {"stamp": _stamp(folder, plan, manifest, summary), "summary": summary}
+    if (file := Path(plan.study.origin)).is_file():
         with suppress(ValueError):  # on another drive
             noted["config"] = os.path.relpath(file.resolve(), folder.path.resolve())
     _write(folder, noted)
