@@ -1,4 +1,4 @@
-"""How well the searches and tests work: the manual's figures that are not timings."""
+"""How well the searches work: the manual's figures that are not timings."""
 
 import os
 from pathlib import Path
@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from harness import heading, row
 from helpers import read, table_file
-from simulation import false_positives
 from sklearn.datasets import make_friedman1
 from test_optimisers import FUNCTIONS, sphere
 
@@ -33,7 +32,8 @@ def optimiser():
 def public_sets(pattern, most_rows=1000):
     """Benchmarks that are not bundled, from the folder that `make quality DATA=...` names."""
     paths = sorted(Path(os.environ.get("SELECTION_DATA", ".")).glob(pattern))
-    return [str(path) for path in paths if len(read(str(path)).rows) <= most_rows]
+    sources = [{"path": str(path), "label": "last"} for path in paths]
+    return [source for source in sources if len(read(**source).rows) <= most_rows]
 
 
 def narrow_data():
@@ -98,18 +98,6 @@ def regression():
         row(engine, *(f"{r2:.2f}" for r2 in own.groupby("dataset")["r2"].mean()))
 
 
-def tests():
-    heading("False positives in 2,000 studies", "5 repeats", "15 repeats", "30 repeats")
-    for engines in "own draws", "own features":
-        row(
-            engines,
-            *(
-                "{:.1%} ({:.0%})".format(*false_positives(engines, 2000, repeats))
-                for repeats in (5, 15, 30)
-            ),
-        )
-
-
 def fresh_seeds():
     study = load_study("audit").resolved()
     names = ["gwo-knn-printed", "gwo-knn-reconstructed", "fixed-r1-r2", "fixed-c"]
@@ -133,5 +121,4 @@ def main():
     narrow_data()
     wide_data()
     regression()
-    tests()
     fresh_seeds()
