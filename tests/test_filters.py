@@ -125,3 +125,11 @@ def test_a_screen_keeps_a_category_whole(mixed):
     screened = narrowed(mixed, np.array([1, 2]))
     assert screened.origin.tolist() == [0, 1, 1, 1]
     assert (screened.rows == mixed.rows[:, 1:5]).all()
+
+
+@pytest.mark.parametrize("name", RANKINGS)
+def test_category_numbers_are_no_amounts(name, mixed):
+    numbers = mixed.rows[:, 2:5] @ [0, 2, 1]  # the telling category lies between the others
+    rows = np.c_[mixed.rows[:, :2], numbers, mixed.rows[:, 5]]
+    numbered = replace(mixed, rows=rows, origin=np.arange(4), categorical=np.arange(4) == 2)
+    assert RANKINGS[name](numbered).tolist() == RANKINGS[name](mixed).tolist()

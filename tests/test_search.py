@@ -248,3 +248,16 @@ def test_a_new_optimiser_is_one_file_and_one_row():
     write("new/pairs.py", NEW_OPTIMISER)
     done = subprocess.run([sys.executable, "-c", STUDY, NEW_ROW], capture_output=True, text=True)
     assert done.stdout == '["sepal_length", "petal_width"] 1\n', done.stderr
+
+
+@pytest.mark.parametrize("name", ["gwo-select", "gwo-weights"])
+def test_numbered_categories_are_searched_as_their_columns_would_be(name):
+    rng = np.random.default_rng(0)
+    codes, numbers = rng.integers(12, size=90), rng.random((90, 4))
+    labels = 1 * (codes % 2 + 1.5 * numbers[:, 3] > 1.25)
+    wide = training_of(np.c_[numbers, np.eye(12)[codes]], labels)
+    wide = replace(wide, origin=np.arange(16).clip(0, 4), categorical=np.arange(5) == 4)
+    narrow = replace(wide, rows=np.c_[numbers, codes], origin=np.arange(5), coded=np.eye(5)[4])
+    engine = engine_of(name, screen=3)
+    first, second = (engine.fit(one, [5]).predict(one.rows).shares for one in (wide, narrow))
+    assert first == pytest.approx(second)

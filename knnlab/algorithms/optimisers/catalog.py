@@ -64,7 +64,7 @@ _A_RANGE = Option((0.0, 2.0), values.a_range)
 OPTIMISERS = {
     "gwo": Optimiser(
         "binary_gwo",
-        "binary GWO",
+        "binary GWO after Emary and others (2016)",
         {
             "form": _choice("fresh", "sigmoid"),
             "transfer": _TRANSFER,
@@ -84,7 +84,7 @@ OPTIMISERS = {
     ),
     "ga": Optimiser(
         "genetic",
-        "a genetic algorithm",
+        "a genetic algorithm with uniform crossover and bit flips",
         {
             "crossover": _number(0.9, 1),
             "mutation": Option("auto", word_or(["auto"], values.number, 0, 1)),

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from knnlab.engines.base import Engine, Fitted, Training, option, weights_option
 from knnlab.parsing import values
@@ -37,7 +37,7 @@ class Selector(Engine):
     tiebreak: str = option("auto", partial(values.choice, allowed=["auto", "brier", "none"]))
     graded: bool = False  # whether it finds weights, and not a subset
 
-    ranks_training_rows = True
+    ranks_training_rows = takes_coded = True
 
     @abstractmethod
     def find(self, training: Training, k: int) -> Found:
@@ -61,10 +61,17 @@ class Selector(Engine):
         fitness = f"{error} + {1 - self.error_weight:g} × the share of features kept"
         if self.tiebreak == "none":
             return fitness
-        if self.tiebreak == "brier":
-            return f"{fitness} (the Brier score breaks ties in the error)"
-        wide = f"wide data, which has over {WIDE} features and more features than training rows"
-        return f"{fitness} (the Brier score breaks ties in the error on {wide})"
+        where = " on wide data" if self.tiebreak == "auto" else ""
+        return f"{fitness}, with the Brier score to break ties in the error{where}"
+
+    @abstractmethod
+    def setup(self) -> str:
+        """How it was run, as a sentence without its subject."""
+
+    def described(self) -> dict[str, Any]:
+        """Engines often share a `setup`, which a report can then state once."""
+        described, setup = super().described(), self.setup()
+        return {**described, "method": f"{described['method']} It {setup}", "setup": setup}
 
     def breaks_ties(self, training: Training) -> bool:
         """On wide data many subsets make no error, and the smallest of them is only lucky."""
@@ -83,7 +90,9 @@ class Selector(Engine):
         (k,) = ks
         found = self.find(training, k)
         columns = found.weights[training.origin]
-        knn = Knn(training.metric, weighted(training.rows, columns), training.target, self.weights)
+        rows = weighted(training.rows, columns)
+        coded = None if training.coded is None else weighted(training.coded[None], columns)[0]
+        knn = Knn(training.metric, rows, training.target, self.weights, coded)
         scalars = {"fitness": round(found.fitness, 8), "evaluations": found.evaluations}
         scalars |= self.inner_knn(training, k).scores(found.weights)
         curves = {"fitness": found.history} if self.iterations else {}

@@ -29,10 +29,10 @@ class Filter(Selector):
     def ranking(self, training: Training) -> np.ndarray:
         """The features, best first."""
 
-    def settings(self) -> list[str]:
+    def setup(self) -> str:
         if self.size == "auto":
-            return [f"the number of features that minimises {self.fitness_in_words()}"]
-        return [f"{self.size} features"]
+            return f"kept as many of the best features as minimised {self.fitness_in_words()}."
+        return f"kept the best {self.size} features."
 
     def find(self, training: Training, k: int) -> Found:
         import numpy as np
@@ -63,6 +63,9 @@ class Anova(Filter):
 class ReliefF(Filter):
     neighbours: int = option(10, partial(values.whole, low=1, high=values.MOST_K))
     samples: int = option(1000, partial(values.whole, low=1, high=100_000_000))
+
+    def settings(self) -> list[str]:
+        return [f"{self.neighbours} neighbours for each of up to {self.samples:,} rows"]
 
     def ranking(self, training: Training) -> np.ndarray:
         from knnlab.engines.selection.ranking import by_relieff

@@ -30,7 +30,9 @@ class InnerKnn:
         if self.judged is not None:
             self.truth = self.truth[self.judged]
         k = min(k, len(rows))  # whole groups may take more rows away than their share
-        self.votes = weighted_votes(training.metric, rows, target, weights, k, groups, queries)
+        self.votes = weighted_votes(
+            training.metric, rows, target, weights, k, groups, queries, training.coded
+        )
 
     def error(self, pack: np.ndarray) -> np.ndarray:
         """The loss under each weighting of the features (count, features)."""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from knnlab.algorithms.optimisers.catalog import Optimiser, word_or
 from knnlab.engines.base import Parser, Training, iterations_option, option
 from knnlab.engines.selection.base import MOST_FEATURES, WIDE, Selector, is_wide
+from knnlab.errors import joined
 from knnlab.parsing import values
 
 if TYPE_CHECKING:
@@ -39,13 +40,18 @@ class Search(Selector):
         )
 
     def settings(self) -> list[str]:
-        budget = f"{self.wolves} candidates in each, minimising {self.fitness_in_words()}"
-        screen = "an mRMR screen, fitted on the training rows, that passes {} features"
+        return []
+
+    def setup(self) -> str:
+        budget = f"{joined(self.iterations)} iterations of {self.wolves} candidates"
+        setup = f"had {budget} to minimise {self.fitness_in_words()}."
+        screen = "An mRMR screen, fitted on the training rows, first cut"
         if self.screen == "auto":
-            return [*super().settings(), budget, screen.format(WIDE) + " of wide data"]
+            wide = f"over {WIDE} features, and more than training rows"
+            return f"{setup} {screen} wide data ({wide}) to {WIDE} features."
         if self.screen == "none":
-            return [*super().settings(), budget]
-        return [*super().settings(), budget, screen.format(self.screen)]
+            return setup
+        return f"{setup} {screen} the data to at most {self.screen} features."
 
     def passed(self, training: Training) -> int:
         """How many features the screen lets through."""
@@ -99,6 +105,15 @@ class BuiltInSearch(Search):
         tuning = {key: value for key, value in options.items() if key in self.optimiser.options}
         others = {key: value for key, value in options.items() if key not in tuning}
         return replace(self, tuning={**self.tuning, **tuning}, **others)
+
+    def settings(self) -> list[str]:
+        """The optimiser's options that were left as they are. The others stand beside its name."""
+        left = [
+            f"{key} = {value}"
+            for key, value in self.optimiser.defaults.items()
+            if key not in self.changed and value not in ("auto", "none")
+        ]
+        return [joined(left)] if left else []
 
     def optimise(self, problem: Problem) -> None:
         self.optimiser.load(**self.tuning)(problem)
