@@ -91,7 +91,7 @@ def test_a_beaten_leader_moves_down_and_is_a_copy():
     assert shown == [[1, 2, 3], [7, 1, 2]]
 
 
-@given(st.sampled_from(list(SEARCHES)), st.integers(2, 7), st.integers(2, 12), st.integers(0, 999))
+@given(st.sampled_from(list(SEARCHES)), st.integers(1, 7), st.integers(1, 12), st.integers(0, 999))
 def test_a_search_scores_nothing_empty_or_twice_and_keeps_the_best(
     name, features, iterations, seed
 ):
@@ -201,3 +201,9 @@ def test_the_budget_and_the_record_do_not_depend_on_how_positions_are_grouped(si
         stopped = True
     assert stopped == (len(values) > 20)
     assert problem.history.tolist() == [values[: 4 * (j + 1)].min() for j in range(5)]
+
+
+@pytest.mark.parametrize("name", SEARCHES)
+def test_the_smallest_budget_still_gives_a_subset(name):
+    for seed in range(30):
+        assert SEARCHES[name](distance_to(0), 1, 3, 1, seed).weights.any()

@@ -4,7 +4,7 @@ import numpy as np
 
 from knnlab.algorithms.optimisers.gwo import gwo, step
 from knnlab.algorithms.optimisers.problem import Problem
-from knnlab.algorithms.optimisers.random_search import of_all_sizes
+from knnlab.algorithms.optimisers.starts import of_all_sizes, scattered
 from knnlab.algorithms.optimisers.transfer import after_step
 from knnlab.algorithms.optimisers.visited import Visited
 
@@ -23,7 +23,7 @@ def _published(problem: Problem, transfer: str, a_range: tuple[float, float]) ->
     def move(pack: np.ndarray, leaders: np.ndarray, a: float) -> np.ndarray:
         return after_step(transfer, pack, step(pack, leaders, a, rng), rng)
 
-    gwo(problem, rng.random((problem.population, problem.features)) < 0.5, move, a_range)
+    gwo(problem, scattered(problem) > 0.5, move, a_range)
 
 
 def _roaming(problem: Problem, transfer: str, a_range: tuple[float, float]) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from knnlab.algorithms.optimisers.problem import Problem
+from knnlab.algorithms.optimisers.starts import scattered
 from knnlab.algorithms.optimisers.transfer import after_velocity
 
 
@@ -11,7 +12,7 @@ def binary_pso(
 ) -> None:
     rng, shape = problem.rng, (problem.population, problem.features)
     transfer = "s2" if transfer == "auto" else transfer
-    x, v = 1.0 * (rng.random(shape) < 0.5), np.zeros(shape)
+    x, v = scattered(problem).round(), np.zeros(shape)
     own_best, own_score = x.copy(), np.full(problem.population, np.inf)
     for _ in range(problem.iterations):
         scores = problem.fitness(x)
@@ -22,4 +23,4 @@ def binary_pso(
         r1, r2 = rng.random((2, *shape))
         v = inertia * v + c1 * r1 * (own_best - x) + c2 * r2 * (swarm_best - x)
         v = v.clip(-v_max, v_max)
-        x = 1.0 * after_velocity(transfer, x, v, rng)
+        x = after_velocity(transfer, x, v, rng).astype(np.float64)

@@ -6,6 +6,7 @@ It has the usual operators: tournaments, uniform crossover, bit flips and an eli
 import numpy as np
 
 from knnlab.algorithms.optimisers.problem import Problem
+from knnlab.algorithms.optimisers.starts import scattered
 
 
 def genetic(
@@ -15,7 +16,7 @@ def genetic(
     flip_chance = 1 / max(features, 2) if isinstance(mutation, str) else mutation
     elite = min(elite, size - 1)
     shape = (size - elite, features)
-    genomes = rng.random((size, features)) < 0.5
+    genomes = scattered(problem) > 0.5
     scores = problem.fitness(genomes)
     while True:  # until the budget is spent
         order = scores.argsort(kind="stable")

@@ -4,6 +4,7 @@ import numpy as np
 
 from knnlab.algorithms.optimisers.gwo import gwo, step
 from knnlab.algorithms.optimisers.problem import Problem
+from knnlab.algorithms.optimisers.starts import scattered
 
 
 def weights_gwo(problem: Problem, a_range: tuple[float, float]) -> None:
@@ -14,4 +15,4 @@ def weights_gwo(problem: Problem, a_range: tuple[float, float]) -> None:
         origin = rng.random(problem.features)
         return (origin + step(pack - origin, leaders - origin, a, rng)).clip(0, 1)
 
-    gwo(problem, rng.random((problem.population, problem.features)), move, a_range)
+    gwo(problem, scattered(problem), move, a_range)

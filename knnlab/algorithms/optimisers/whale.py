@@ -4,13 +4,14 @@ import numpy as np
 
 from knnlab.algorithms.gwo import coefficients, decay, follow
 from knnlab.algorithms.optimisers.problem import Problem
+from knnlab.algorithms.optimisers.starts import scattered
 from knnlab.algorithms.optimisers.transfer import after_step
 
 
 def whale(problem: Problem, a_range: tuple[float, float], spiral: float, transfer: str) -> None:
     """With no transfer function, whales swim in the unit cube, where above 0.5 means kept."""
     rng, size = problem.rng, problem.population
-    x = rng.random((size, problem.features))
+    x = scattered(problem)
     if transfer != "auto":
         x = x.round()
     best, best_score = x[0], np.inf
@@ -33,4 +34,4 @@ def whale(problem: Problem, a_range: tuple[float, float], spiral: float, transfe
         if transfer == "auto":
             x = reached.clip(0, 1)
         else:
-            x = 1.0 * after_step(transfer, x, reached, rng)
+            x = after_step(transfer, x, reached, rng).astype(np.float64)
