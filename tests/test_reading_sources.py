@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from helpers import IRIS, read, write
 from reading import FRAME, decoded, load, noise, rows, saved, source
 from scipy import sparse
@@ -169,6 +170,21 @@ def test_a_pattern_names_its_files_in_order_with_the_same_keys():
     assert [one.name for one in sources(["[x].csv", FRAME, FRAME])] == ["[x]", "data-2", "data-3"]
     with pytest.raises(InputError, match="matches no file"):
         sources("sets/*.arff")
+
+
+def test_one_answer_serves_every_file_of_a_pattern():
+    write("a.csv", IRIS)
+    rows("0,1,0|1,0,1|1,1,0", "b.csv")
+
+    def pasted():
+        with pytest.raises(InputError) as caught:
+            load_datasets(sources("*.csv"))
+        return yaml.safe_load(str(caught.value).split("write:")[1])["dataset"]
+
+    assert pasted() == {"path": "*.csv", "label": "last"}
+    saved(FRAME.iloc[:, ::-1], "c.csv")
+    datasets = load_datasets(sources(pasted()))
+    assert [data.summary["label"] for data in datasets] == ["class", "column 3", "class"]
 
 
 def test_the_problems_of_several_files_come_in_one_message():

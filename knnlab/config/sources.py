@@ -169,8 +169,13 @@ def _named_apart(sources: list[Source], unnamed: list[int]) -> None:
 
 
 def parse_sources(node: Node, folder: Path) -> tuple[Source, ...]:
-    items = [item for entry in node.items(commas=False) for item in _expanded(entry, folder)]
-    sources = [parse_source(item, folder) for item in items]
+    items: list[Node] = []
+    sources = []
+    for entry in node.items(commas=False):
+        matches = _expanded(entry, folder)
+        pattern = _fields(entry, SOURCE_KEYS)["path"].text() if len(matches) > 1 else None
+        items += matches
+        sources += [replace(parse_source(item, folder), pattern=pattern) for item in matches]
     _named_apart(sources, [i for i, x in enumerate(items) if "name" not in _fields(x, SOURCE_KEYS)])
     named: dict[str, Source] = {}
     for item, source in zip(items, sources, strict=True):

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,13 +15,13 @@ from knnlab.datasets.infer.meaning import Meaning, interpret
 from knnlab.datasets.infer.totals import without_totals
 from knnlab.datasets.new_rows import read_new
 from knnlab.datasets.positive import positive_class
-from knnlab.datasets.questions import Choice, Question, Questions
+from knnlab.datasets.questions import Choice, Question, Questions, gathered
 from knnlab.datasets.read.formats import read_table
 from knnlab.datasets.read.transpose import looks_transposed
 from knnlab.datasets.source import Source
 from knnlab.datasets.table import RawTable
 from knnlab.datasets.terms import Feature, Terms, terms_of
-from knnlab.errors import InputError, counted, quoted
+from knnlab.errors import InputError, counted, listed, quoted
 
 
 class Rows(NamedTuple):
@@ -189,17 +190,34 @@ def load_dataset(source: Source) -> Dataset:
     return replace(dataset, positive=positive_class(source, dataset.classes, dataset.labels))
 
 
+def _for_the_pattern(
+    sources: Sequence[Source], datasets: list[Dataset], errors: list[InputError]
+) -> Questions | None:
+    """One question for all the files of a pattern, if `label: last` is all that they lack."""
+    asking = [error for error in errors if isinstance(error, Questions)]
+    pattern = sources[0].pattern
+    if not pattern or any(source.pattern != pattern for source in sources) or asking != errors:
+        return None
+    if any(error.options != [("label", "last")] for error in asking):
+        return None
+    if any(dataset.terms.label.column != dataset.terms.columns - 1 for dataset in datasets):
+        return None
+    names = listed(error.source.path.name for error in asking)
+    question = Question(f"the label column is not clear in {names}.", [Choice("label", "last")])
+    whole = replace(sources[0], path=Path(pattern), written=pattern, name=Path(pattern).stem)
+    return Questions(whole, [question])
+
+
 def load_datasets(sources: Sequence[Source]) -> list[Dataset]:
     """Every dataset, or one error with the problems of them all."""
-    datasets, errors = [], []
-    for source in sources:
+    datasets, errors = [], {}
+    for i, source in enumerate(sources):
         try:
             datasets.append(load_dataset(source))
         except InputError as error:
-            errors.append(error)
-    if len(sources) == 1 and errors:
-        raise errors[0]
+            if len(sources) == 1:
+                raise
+            errors[i] = error
     if errors:
-        heading = f"{len(errors)} of the {len(sources)} datasets cannot be read yet."
-        raise InputError("\n\n".join([heading, *map(str, errors)]))
+        raise _for_the_pattern(sources, datasets, [*errors.values()]) or gathered(sources, errors)
     return datasets

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 LISTS = ("drop", "keep", "categorical", "missing")  # the keys that take several values
-_NO_KEYS = ("written", "data", "labels", "verbatim")
+_NO_KEYS = ("written", "data", "labels", "verbatim", "pattern")
 
 
 class Column(NamedTuple):
@@ -37,6 +37,7 @@ class Source:
     test: "Source | None" = None
     data: Any = field(default=None, compare=False, repr=False)  # a DataFrame or an array
     labels: Any = field(default=None, compare=False, repr=False)  # a target given beside `data`
+    pattern: str | None = None  # such as data/*.csv, if that is how the file was named
     verbatim: bool = False  # whether every cell must be kept as it is written
 
     def given(self, public: bool = False) -> dict[str, Any]:

@@ -123,7 +123,8 @@ class RawTable:
         """The option that names this column, in a form that needs no quotes in any shell."""
         name = self.names[column]
         simple = name.replace("_", "").replace("-", "").isalnum() and not name.startswith("-")
-        return Choice(key, name if simple else str(column + 1), remark)
+        place = "last" if column == len(self.names) - 1 else str(column + 1)
+        return Choice(key, name if simple else place, remark)
 
     def cell(self, row: int, column: int) -> str:
         """A cell's place and text, to start a sentence with."""

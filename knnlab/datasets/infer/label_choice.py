@@ -89,8 +89,10 @@ class _Evidence:
             return None
         if self.first in self.likely and self.last not in self.likely:
             return None
-        usable = self.last in self.candidates or self.last in self.numbers
-        return self.last if usable else None
+        values = self.columns[self.last]
+        if self.last in self.text and (values.distinct > 50 or 5 * values.gaps > len(values.data)):
+            return None  # a remark or a place, which is seldom a class
+        return self.last if self.last in self.candidates or self.last in self.numbers else None
 
     def _is_flag(self, column: int) -> bool:
         return self.columns[column].distinct == 2
@@ -142,7 +144,7 @@ class _Evidence:
             *(i for i in self.named if self.names[i] != "y"),
             *(i for i in edges if i in self.usual),
             *self.named,
-            *(self.usual if len(self.usual) == 1 else []),
+            *(self.usual if self.headed and len(self.usual) == 1 else []),
             *(i for i in edges[:1] if i in self.numbers),
             *self.usual[::-1],
             *self.candidates[::-1],
