@@ -9,19 +9,16 @@ import numpy as np
 from knnlab.datasets.numbers import MISSING_SIGNS, MISSING_WORDS, Readings, readings, split_unit
 from knnlab.datasets.table import TEXT, Kind, RawTable, as_text, tidy
 
-_USUAL_GAPS = np.array(["", "?", "NA", "<null>"], TEXT)
+_USUAL_GAPS = dict.fromkeys(["", "?", "NA", "<null>"], "nan")
 
 
-def _plain_numbers(texts: np.ndarray) -> np.ndarray | None:
+def _plain_numbers(texts: list[str]) -> np.ndarray | None:
     try:
-        floats = texts.astype(np.float64)
+        floats = np.fromiter(map(float, map(_USUAL_GAPS.get, texts, texts)), np.float64, len(texts))
     except ValueError:
-        try:
-            floats = np.where(np.isin(texts, _USUAL_GAPS), "nan", texts).astype(np.float64)
-        except ValueError:
-            return None
-    # Python also reads 1_0 and inf.
-    return None if np.isinf(floats).any() or (np.strings.find(texts, "_") >= 0).any() else floats
+        return None
+    # Python also reads inf and 1_0.
+    return None if np.isinf(floats).any() or "_" in "".join(texts) else floats
 
 
 class Cells:
@@ -35,12 +32,13 @@ class Cells:
     @cached_property
     def plain(self) -> np.ndarray | None:
         """The column as numbers, if every cell is a plain number or is missing."""
-        return _plain_numbers(self.raw) if self.raw.dtype == TEXT else self.raw
+        return _plain_numbers(self.raw.tolist()) if self.raw.dtype == TEXT else self.raw
 
     @cached_property
     def _distinct(self) -> tuple[list[str], np.ndarray]:
-        seen: dict[str, int] = {}
-        places = np.array([seen.setdefault(cell, len(seen)) for cell in as_text(self.raw)])
+        cells = as_text(self.raw)
+        seen = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+        places = np.fromiter(map(seen.__getitem__, cells), np.intp, len(cells))
         if self.kind == "categories":
             return list(seen), places
         texts: dict[str, int] = {}
@@ -104,7 +102,7 @@ class Cells:
 
     @cached_property
     def has_points(self) -> bool:
-        return self.raw.dtype == TEXT and bool((np.strings.find(self.raw, ".") >= 0).any())
+        return self.raw.dtype == TEXT and any("." in cell for cell in self.raw)
 
     def row_of(self, place: int) -> int:
         return int(np.argmax(self.places == place))

@@ -12,7 +12,7 @@ from knnlab.datasets.read import orange
 from knnlab.datasets.read.blocks import Block, Record, block_rows
 from knnlab.datasets.read.clean import CleanColumns
 from knnlab.datasets.read.layout import Layout
-from knnlab.datasets.source import Source
+from knnlab.datasets.source import Column, Source
 from knnlab.datasets.table import LABEL_NAMES, RawTable, plain_name
 from knnlab.errors import InputError
 
@@ -89,14 +89,21 @@ def _split(text: str, known: Sequence[str]) -> tuple[str, Iterator[str]]:
 def _spelling_matters(source: Source, layout: Layout, first: Block) -> set[int]:
     """The columns that may become classes, groups or categories, where 01 differs from 1."""
     head = RawTable(source.path, layout.names, first.columns, first.lines)
-    columns = {0, 1, layout.reach - 1}
-    columns |= {i for i, name in enumerate(head.names) if plain_name(name) in LABEL_NAMES}
-    for column in filter(
-        None, (source.label, source.group, source.group_stem, *source.categorical)
-    ):
-        with suppress(InputError):  # reported once the whole table is there
-            columns |= head.find_all([column])
-    return columns
+
+    def found(*columns: Column | None) -> set[int]:
+        places: set[int] = set()
+        for column in filter(None, columns):
+            with suppress(InputError):  # reported once the whole table is there
+                places |= head.find_all([column])
+        return places
+
+    def is_measured(cells: list[str]) -> bool:
+        return len({cell for cell in cells if "." in cell}) > len(cells) / 2
+
+    labels = {0, min(1, layout.reach - 1), layout.reach - 1, *found(source.label)}
+    labels |= {i for i, name in enumerate(head.names) if plain_name(name) in LABEL_NAMES}
+    classes = {i for i in labels if not is_measured(head.columns[i].tolist())}
+    return classes | found(source.group, source.group_stem, *source.categorical)
 
 
 def _blocks(source: Source, layout: Layout, lines: Lines, separator: str) -> Iterator[Block]:

@@ -45,7 +45,10 @@ def _column(series: Any) -> tuple[np.ndarray, Kind | None]:
     types = set(map(type, values)) - {type(None)}
     if types & {list, tuple, dict, set, np.ndarray}:
         return np.full(len(values), "", TEXT), "lists"
-    cells = np.array(list(map(cell_text, values)), TEXT)
+    if types == {str}:
+        cells = np.where(series.isna(), "", values).astype(TEXT)
+    else:
+        cells = np.array(list(map(cell_text, values)), TEXT)
     if isinstance(series.dtype, pd.CategoricalDtype):
         return cells, "categories"
     return cells, "text" if types <= {str, bytes} else None
