@@ -36,6 +36,14 @@ def test_bundled_data_has_scikit_learns_values(name):
     assert np.array_equal(ours.labels, pd.factorize(labels)[0])
 
 
+def test_the_bundled_regression_needs_no_option():
+    rows, targets = datasets.load_diabetes(return_X_y=True, scaled=False)
+    ours = read("diabetes")
+    assert ours.task == "regression"
+    assert np.array_equal(ours.rows, rows)
+    assert np.array_equal(ours.labels, targets)
+
+
 def test_iris_is_fishers():
     assert read("iris").rows[[34, 37]].tolist() == [[4.9, 3.1, 1.5, 0.2], [4.9, 3.6, 1.4, 0.1]]
 

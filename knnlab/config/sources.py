@@ -132,6 +132,8 @@ def parse_source(node: Node, folder: Path, is_test: bool = False) -> Source:
     if "group" in given and "group_stem" in given:
         raise given["group_stem"].error("cannot be given together with group. Choose one.")
     fields |= {key: parse(given[key]) for key, parse in _PARSERS.items() if key in given}
+    if fields["path"].absolute() == bundled_datasets()["diabetes"] and "label" not in given:
+        fields.setdefault("task", "regression")  # its whole numbers could pass for classes
     if "test" in given:
         fields["test"] = parse_source(given["test"], folder, is_test=True)
     source = Source(**fields)

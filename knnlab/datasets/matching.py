@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.datasets.infer.cells import Cells
-from knnlab.datasets.numbers import MISSING, readings
+from knnlab.datasets.numbers import MISSING, readings, split_unit
 from knnlab.datasets.read.header import is_word
 from knnlab.datasets.source import Source
 from knnlab.datasets.table import RawTable, as_text, plain_name, spelling, tidy
@@ -105,7 +105,8 @@ def _refuse_misnamed_header(table: RawTable, terms: Terms, places: Places) -> No
     first = [as_text(cells[:1])[0] for cells in table.columns]
     for feature, place in zip(terms.features, places.features, strict=True):
         values = map(loosely, feature.categories or [])
-        if not is_word(first[place]) or loosely(first[place]) in values:
+        cell = first[place]
+        if not is_word(cell) or split_unit(cell) or loosely(cell) in values:
             return
     present = set(map(plain_name, first))
     wanted = [f.name for f in terms.features if plain_name(f.name) not in present]
