@@ -22,6 +22,7 @@ SHARED_OPTIONS = (
     "error_weight",
     "screen",
     "tiebreak",
+    "transfer",
 )
 
 
