@@ -142,6 +142,10 @@ def test_labels_beside_the_features():
     assert np.array_equal(data.test.labels, data.labels)
     with pytest.raises(InputError, match="150 rows"):
         load(features, label=labels[:10])
+    with pytest.raises(InputError, match="holds lists"):
+        load(features, label=[[1], [1, 2]] * 75)
+    with pytest.raises(InputError, match="not valid Unicode"):
+        load(features.assign(note=pd.Series(["a\ud800"] * 150, dtype=object)))
     with pytest.raises(InputError, match="index differs"):
         load(features, label=labels[::-1])
 

@@ -47,8 +47,10 @@ def _numbers(cells: Cells, unit: str, marks: Marks) -> np.ndarray:
         raise InputError(f"{path}, {word_problem(cells)} {advice}")
     values = as_numbers(cells, marks)
     if values.questions:
-        advice = "Write it as the training data would."
-        raise InputError(f"{path}, {values.questions[0].problem} {advice}")
+        problem, choices = values.questions[0]
+        if choices[0].key == "decimal":
+            problem += " Use one decimal mark throughout both files, and no thousands separator."
+        raise InputError(f"{path}, {problem}")
     # A bare 5 beside 5 cm is plain. A bare 0.8 beside 80% could be either 80% or 0.8%.
     if cells.unit != unit and (cells.unit or unit == "%") and values.distinct:
         ours = "has a unit" if cells.unit else "has no unit"

@@ -61,7 +61,10 @@ def table_of(path: Path, frame: Any, named: bool = True) -> RawTable:
     series = [frame.index.get_level_values(level).to_series() for level in levels]
     series = [index for index in series if index.name not in frame.columns]
     series += [column for _, column in frame.items()]
-    read = list(map(_column, series))
+    try:
+        read = list(map(_column, series))
+    except UnicodeEncodeError as error:
+        raise InputError(f"{path}: the text {error.object[:60]!a} is not valid Unicode.") from error
     return RawTable(
         path,
         [str(column.name) for column in series] if named else None,
@@ -77,6 +80,8 @@ def _label_series(source: Source, frame: Any) -> Any:
     import pandas as pd
 
     labels = source.labels
+    if isinstance(labels, list | tuple):
+        labels = pd.Series(labels).array
     if np.shape(labels) not in ((len(frame),), (len(frame), 1)):
         raise InputError(
             f"{source.path}: it has {counted(len(frame), 'row')}, "
