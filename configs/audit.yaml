@@ -1,4 +1,4 @@
-# Which readings of the paper can give its figures? docs/audit.md explains the verdicts.
+# Which readings of the paper can give its published values? docs/audit.md has the verdicts.
 name: audit
 dataset: iris
 iterations: [100, 25, 50, 1000]
@@ -39,4 +39,4 @@ engines:
   - {engine: gwo-knn, name: default-vote, vote: own-label}
   # Two readings from audit-draws.yaml
   - {engine: gwo-knn-reconstructed, name: fixed-r1-r2, draw: repeat}
-  - {engine: gwo-knn-reconstructed, name: fixed-c, draw_r2: repeat}
+  - gwo-knn-fixed-c

@@ -6,7 +6,7 @@ engines:
   - gwo-knn
   - gwo-knn-printed
   - gwo-knn-reconstructed
-  - {engine: gwo-knn-reconstructed, name: fixed-c, draw_r2: repeat}
+  - gwo-knn-fixed-c
 iterations: [10, 25, 35, 50, 60, 75, 100, 140, 200, 1000]
 metric: euclidean
 k: 1-15

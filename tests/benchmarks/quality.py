@@ -100,7 +100,7 @@ def regression():
 
 def fresh_seeds():
     study = load_study("audit").resolved()
-    names = ["gwo-knn-printed", "gwo-knn-reconstructed", "fixed-r1-r2", "fixed-c"]
+    names = ["gwo-knn-printed", "gwo-knn-reconstructed", "fixed-r1-r2", "gwo-knn-fixed-c"]
     engines = [engine for engine in study["engines"] if engine["name"] in names]
     heading("Figures out of reach, at seed", *names)
     for seed in range(1, 6):

@@ -1,4 +1,4 @@
-"""The switches of GWO-KNN and its three named readings. Free of NumPy."""
+"""The switches of GWO-KNN and its named readings. Free of NumPy."""
 
 from dataclasses import dataclass
 
@@ -47,4 +47,5 @@ READINGS = {
     "gwo-knn": Reading(),
     "gwo-knn-printed": Reading(**_PAPER, reset="query"),
     "gwo-knn-reconstructed": Reading(**_PAPER, prey="moves"),
+    "gwo-knn-fixed-c": Reading(**_PAPER, prey="moves", draw_r2="repeat"),
 }
