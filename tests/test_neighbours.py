@@ -165,6 +165,15 @@ def test_threads_can_share_weighted_votes():
         assert np.array_equal(votes(batch).shares, answer.shares)
 
 
+def test_hashes_tell_distinct_rows_apart():
+    rows = np.indices((3,) * 8).reshape(8, -1).T.astype(float, order="C")
+    keys = copies.row_keys(rows)
+    assert len(set(keys.tolist())) == len(rows)
+    assert np.array_equal(copies.row_keys(np.where(rows, rows, -0.0)), keys)
+    assert np.array_equal(copies.cell_keys(rows).sum(axis=1), keys)
+    assert not copies.has_many_copies(rows)
+
+
 def test_rows_that_share_a_hash_are_not_taken_for_copies(monkeypatch):
     monkeypatch.setattr(copies, "row_keys", lambda rows: np.zeros(len(rows), np.uint64))
     assert copies.copy_numbers(np.array([[2.0], [1], [2]])).tolist() == [1, 0, 1]

@@ -161,6 +161,17 @@ def test_weighted_votes_equal_knn_on_the_weighted_columns(monkeypatch, seed, nam
             assert new.shares[i] == pytest.approx(knn.predict(queries * weighting, [4]).shares[0])
 
 
+@given(seeds, weightings, st.sampled_from([None, 3]), st.sampled_from([None, 4]))
+def test_rows_that_a_subset_makes_alike_get_their_own_answers(seed, weights, classes, folds):
+    rng = np.random.default_rng(seed)
+    rows, target = grid(rng, 200, 5, rng.choice([2, 3])), Target(rng.integers(3, size=200), classes)
+    groups, subset = folds and rng.integers(folds, size=200), np.array([1.0, 0, 1, 0, 1])
+    votes = weighted_votes(EUCLIDEAN, rows, target, weights, [1, 9], groups)(subset[None])
+    expected = Knn(EUCLIDEAN, rows * subset, target, weights).predict_own([1, 9], groups)
+    part = 1 if classes else 0
+    assert np.array_equal(votes[part], expected[part])
+
+
 def test_a_lone_group_falls_back_to_leaving_one_out():
     knn = Knn(EUCLIDEAN, np.array([[0.0], [1], [3]]), Target(np.array([10.0, 20, 40]), None))
     assert knn.predict_own([1, 5], np.zeros(3, int)).predictions.tolist() == [

@@ -62,14 +62,15 @@ def _arithmetic(name: str) -> Callable[..., Any]:
     )
 
 
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    shape = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), values)
+
+
 def _llvm(name: str) -> Callable[..., Any]:
     def build(builder: Any, *values: Any) -> Any:
-        kind = values[0].type
-        full_name = f"llvm.{name}.v{LANES}f{32 if _narrow(values[0]) else 64}"
-        shape = ir.FunctionType(kind, [kind] * len(values))
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, shape, full_name), values
-        )
+        bits = 32 if _narrow(values[0]) else 64
+        return _call(builder, f"llvm.{name}.v{LANES}f{bits}", values[0].type, *values)
 
     return build
 
@@ -101,9 +102,13 @@ _extend(min, _pick("<"))
 _extend(max, _pick(">"))
 
 
+def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    return context.make_array(kind)(context, builder, array).data
+
+
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = signature.args[0]
-    data = context.make_array(array)(context, builder, values[0]).data
+    data = _data(context, builder, array, values[0])
     lanes = context.get_value_type(Lanes(array.dtype))
     return builder.bitcast(builder.gep(data, [values[1]]), lanes.as_pointer())
 
@@ -120,11 +125,47 @@ def load(_: Any, array: Any, start: Any) -> Any:
 
 
 @intrinsic
-def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, signature, values), align=4)
+def load_first(_: Any, array: Any, start: Any, count: Any) -> Any:
+    """Like `load` from float64, but only `count` lanes are read. The others hold 0."""
 
-    return types.void(array, types.intp, Lanes(array.dtype)), lower
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        counts = _repeat(context, builder, values[2], Lanes(types.intp))
+        wanted = builder.icmp_signed("<", counts.type(list(range(LANES))), counts)
+        zeros = context.get_value_type(signature.return_type)(None)
+        arguments = _address(context, builder, signature, values), ir.IntType(32)(8), wanted, zeros
+        return _call(builder, f"llvm.masked.load.v{LANES}f64.p0", zeros.type, *arguments)
+
+    return Lanes(types.float64)(array, types.intp, types.intp), lower
+
+
+@intrinsic
+def load_column(_: Any, array: Any, width: Any, rows: Any, column: Any) -> Any:
+    """`array[rows[:LANES], column]` of a C-ordered array that has `width` columns, unchecked."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = _data(context, builder, signature.args[0], values[0])
+        numbers = _data(context, builder, signature.args[2], values[2])
+        result = context.get_value_type(signature.return_type)(None)
+        for lane in map(ir.IntType(32), range(LANES)):
+            start = builder.mul(builder.load(builder.gep(numbers, [lane])), values[1])
+            value = builder.load(builder.gep(data, [builder.add(start, values[3])]))
+            result = builder.insert_element(result, value, lane)
+        return result
+
+    return Lanes(array.dtype)(array, types.intp, rows, types.intp), lower
+
+
+@intrinsic
+def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
+    """Float64 lanes are rounded to fit a float32 array."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        value = values[2]
+        if lanes.dtype != array.dtype:
+            value = builder.fptrunc(value, context.get_value_type(Lanes(array.dtype)))
+        builder.store(value, _address(context, builder, signature, values), align=4)
+
+    return types.void(array, types.intp, lanes), lower
 
 
 @intrinsic
@@ -132,7 +173,7 @@ def item(_: Any, array: Any, index: Any) -> Any:
     """`array.flat[index]` of a C-ordered array, without the test for a negative index."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
+        data = _data(context, builder, array, values[0])
         return builder.load(builder.gep(data, [values[1]]))
 
     return array.dtype(array, types.intp), lower
@@ -148,15 +189,20 @@ def repeated(_: Any, number: Any) -> Any:
     return Lanes(number)(number), lower
 
 
-@intrinsic
-def if_equal(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    """`then if a == b else otherwise`, on lanes or on floats."""
+def _selection(symbol: str) -> Any:
+    """A function of (a, b, then, otherwise) that compares a with b, on lanes or on floats."""
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        a, b, then, otherwise = _operands(context, builder, signature, values)
-        return builder.select(builder.fcmp_ordered("==", a, b), then, otherwise)
+    def select(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            a, b, then, otherwise = _operands(context, builder, signature, values)
+            return builder.select(builder.fcmp_ordered(symbol, a, b), then, otherwise)
 
-    return (_common(a, b) or types.float64)(a, b, then, otherwise), lower
+        return (_common(a, b) or types.float64)(a, b, then, otherwise), lower
+
+    return intrinsic(select)
+
+
+if_equal, if_below = _selection("=="), _selection("<")
 
 
 def _comparison(symbol: str) -> Any:
@@ -172,7 +218,7 @@ def _comparison(symbol: str) -> Any:
     return intrinsic(compare)
 
 
-below, at_most, equal = map(_comparison, ["<", "<=", "=="])
+below, at_most, equal, above = map(_comparison, ["<", "<=", "==", ">"])
 EVERY_LANE = 2**LANES - 1
 
 
@@ -219,10 +265,9 @@ def differing_bits(_: Any, lanes: Any, value: Any, mask: Any) -> Any:
         a, b, kept = (
             builder.bitcast(x, whole) for x in _operands(context, builder, signature, values)
         )
-        count = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(whole, [whole]), f"llvm.ctpop.v{LANES}i32"
+        bits = _call(
+            builder, f"llvm.ctpop.v{LANES}i32", whole, builder.and_(builder.xor(a, b), kept)
         )
-        bits = builder.call(count, [builder.and_(builder.xor(a, b), kept)])
         return builder.sitofp(bits, values[0].type)
 
     return lanes(lanes, value, mask), lower

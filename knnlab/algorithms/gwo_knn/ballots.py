@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from knnlab.algorithms.compiled.jit import kernel
+from knnlab.algorithms.neighbours.copies import row_keys
 from knnlab.algorithms.neighbours.target import Target, Votes
 from knnlab.algorithms.neighbours.voters import class_keys
 from knnlab.algorithms.neighbours.votes import winner
@@ -20,11 +21,11 @@ def _fill_winners(
     first_votes: np.ndarray,
     sizes: np.ndarray,
     keys: np.ndarray,
-    queries: np.ndarray,
+    coins: np.ndarray,
     winners: np.ndarray,
 ) -> None:
-    for query in range(len(queries)):
-        winners[query] = winner(shares[query], first_votes[query], sizes, keys, queries, query)
+    for query in range(len(coins)):
+        winners[query] = winner(shares[query], first_votes[query], sizes, keys, coins[query])
 
 
 def _ballots(copies: np.ndarray, voters: np.ndarray, target: Target) -> np.ndarray:
@@ -74,7 +75,7 @@ def count_votes(
     shares, winners = np.ascontiguousarray(means), np.empty(means.shape[:2], np.intp)
     first_votes = (ballots > 0).argmax(axis=1).astype(np.float64)
     sizes = np.bincount(target.values, minlength=target.classes).astype(np.float64)
-    keys = class_keys(rows, target.values, sizes)
+    keys, coins = class_keys(rows, target.values, sizes), row_keys(queries)
     for i in range(len(ks)):
-        _fill_winners(shares[i], first_votes, sizes, keys, queries, winners[i])
+        _fill_winners(shares[i], first_votes, sizes, keys, coins, winners[i])
     return Votes(winners, shares)

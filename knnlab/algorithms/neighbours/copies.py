@@ -2,26 +2,26 @@
 
 import numpy as np
 
-from knnlab.algorithms.compiled.jit import inline, kernel
+from knnlab.algorithms.compiled.jit import kernel
 from knnlab.algorithms.compiled.lanes import item
 from knnlab.algorithms.draws import branch
 
 _SAMPLE = 256
 
 
-@inline
-def row_key(rows: np.ndarray, row: int) -> np.uint64:
-    width, key = rows.shape[1], np.uint64(0)
-    for f in range(width):
-        value = item(rows, row * width + f) + 0.0  # adding 0 turns -0 into 0
-        key += branch(np.float64(value).view(np.uint64), f)
-    return key
-
-
 @kernel
 def _fill_keys(rows: np.ndarray, keys: np.ndarray) -> None:
     for row in range(len(rows)):
-        keys[row] = row_key(rows, row)
+        key = np.uint64(0)
+        for f in range(rows.shape[1]):
+            value = item(rows, row * rows.shape[1] + f) + 0.0  # adding 0 turns -0 into 0
+            key += branch(np.float64(value).view(np.uint64), f)
+        keys[row] = key
+
+
+def cell_keys(rows: np.ndarray) -> np.ndarray:
+    """The terms (rows, columns) that `row_keys` adds up."""
+    return branch((rows + 0.0).view(np.uint64), np.arange(rows.shape[1]))
 
 
 def row_keys(rows: np.ndarray) -> np.ndarray:

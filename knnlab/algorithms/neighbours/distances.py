@@ -15,6 +15,7 @@ from knnlab.algorithms.compiled.lanes import (
     item,
     largest_lane,
     load,
+    load_first,
     repeated,
     sum_of_lanes,
 )
@@ -44,7 +45,11 @@ class Ruler(NamedTuple):
 
 def ruler_for(metric: Metric, columns: int, coded: np.ndarray | None = None) -> Ruler:
     """`coded` is 0 for an ordinary column, and its weight for a column of category numbers."""
-    given = np.zeros(columns) if coded is None else np.asarray(coded, np.float64)
+    if coded is None:
+        return Ruler(
+            metric.formula, float(metric.p), np.ones(columns), np.empty(0, np.intp), np.empty(0)
+        )
+    given = np.asarray(coded, np.float64)
     places = np.flatnonzero(given)
     return Ruler(metric.formula, float(metric.p), np.where(given, 0.0, 1.0), places, given[places])
 
@@ -76,15 +81,16 @@ def total_between(
 ) -> float:
     formula, p, weights, coded, coded_weights = ruler
     width = len(weights)
-    x, q, tail = row * width, query * width, width - width % LANES
-    parts = repeated(0.0)
-    for f in range(0, tail, LANES):
-        differences = load(rows, x + f) - load(queries, q + f)
-        parts = accumulate(formula, p, parts, differences * load(weights, f))
+    x, q, parts = row * width, query * width, repeated(0.0)
+    for f in range(0, width, LANES):
+        left = width - f
+        if left >= LANES:
+            gaps = (load(rows, x + f) - load(queries, q + f)) * load(weights, f)
+        else:
+            gaps = load_first(rows, x + f, left) - load_first(queries, q + f, left)
+            gaps = gaps * load_first(weights, f, left)
+        parts = accumulate(formula, p, parts, gaps)
     total = largest_lane(parts) if formula == LARGEST else sum_of_lanes(parts)
-    for f in range(tail, width):
-        difference = item(rows, x + f) - item(queries, q + f)
-        total = accumulate(formula, p, total, difference * item(weights, f))
     for i in range(len(coded)):
         category = item(queries, q + item(coded, i))
         if item(rows, x + item(coded, i)) != category:

@@ -8,10 +8,10 @@ import numpy as np
 from knnlab.algorithms.neighbours.copies import copy_numbers, first_copies, has_many_copies
 from knnlab.algorithms.neighbours.distances import distances_to, embed, ruler_for
 from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.ranking import NO_RANKING, scan_all, weighted
+from knnlab.algorithms.neighbours.ranking import NO_RANKING, scan_all
 from knnlab.algorithms.neighbours.sketch import fits_bits, is_binary, sketch
 from knnlab.algorithms.neighbours.target import Target, Votes
-from knnlab.algorithms.neighbours.voters import Voters, enrol
+from knnlab.algorithms.neighbours.voters import Voters, coins_for, enrol
 from knnlab.algorithms.neighbours.votes import Poll
 from knnlab.algorithms.neighbours.weighted import WeightedScan
 
@@ -85,16 +85,17 @@ class Knn:
     def _nearest(self, rows: np.ndarray, queries: np.ndarray, k: int, most: int) -> np.ndarray:
         nearest = np.empty((len(queries), most), np.intp)
         no_voters, _, _ = enrol(rows[:1], np.zeros(1), 1, None)
-        poll = self.poll([k], 0, 0)._replace(root=0.0)
+        poll = self.poll([k], 0, np.zeros(0, np.uint64))._replace(root=0.0)
         self._scan(rows, queries, None, no_voters, poll, nearest)
         return nearest
 
-    def poll(self, ks: Sequence[int], answers: int, queries: int) -> Poll:
+    def poll(self, ks: Sequence[int], answers: int, coins: np.ndarray) -> Poll:
         return Poll(
             np.array(ks, np.intp),
             self.metric.root if self.weights == "distance" else 0.0,
-            np.empty((answers, queries, self.target.classes or 3)),
-            np.empty((answers, queries), np.intp),
+            coins,
+            np.empty((answers, len(coins), self.target.classes or 3)),
+            np.empty((answers, len(coins)), np.intp),
         )
 
     def electorate(self, groups: np.ndarray | None) -> tuple[Voters, np.ndarray, tuple | None]:
@@ -106,7 +107,7 @@ class Knn:
 
     def _votes(self, queries: np.ndarray, ks: Sequence[int], groups: np.ndarray | None) -> Votes:
         voters, rows, both_groups = self.electorate(groups)
-        poll = self.poll(ks, len(ks), len(queries))
+        poll = self.poll(ks, len(ks), coins_for(queries, voters))
         self._scan(rows, queries, both_groups, voters, poll, NO_RANKING)
         return poll.votes(self.target)
 
@@ -125,6 +126,12 @@ class Knn:
             bits = fits_bits(self.ruler, rows, queries)
             drawn = sketch(self.ruler, rows, queries, groups, int(poll.ks[-1]), bits, True)
             scan_all(self.ruler, drawn, voters, poll, nearest)
+
+
+def weighted(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The columns whose weight is not 0, each times its weight."""
+    kept = np.flatnonzero(weights)
+    return rows.take(kept, axis=1) * weights[kept]
 
 
 def weighted_votes(
@@ -149,16 +156,23 @@ def weighted_votes(
     voters, known, both_groups = whole.electorate(own)
     has_bits = fits_bits(whole.ruler, known, asked)
 
+    coins = coins_for(asked, voters)
+    # Besides its values, a query's answer depends on what is left out for it.
+    if own is None:
+        left_out = np.zeros(len(asked))
+    else:
+        left_out = target.values if own.max() == len(own) - 1 else own
+
     @cache
     def scanner(bits: bool) -> WeightedScan:
         drawn = sketch(whole.ruler, known, asked, both_groups, ks[-1], bits, False)
-        return WeightedScan(whole.ruler, drawn, voters, ks[-1])
+        return WeightedScan(whole.ruler, drawn, voters, ks[-1], left_out)
 
     def together(weightings: np.ndarray) -> Votes:
-        weightings = np.require(weightings, np.float64, ["C", "W"])
+        weightings = np.array(weightings, np.float64, order="C")
         if weightings.shape[1] != rows.shape[1]:
             raise ValueError("A weighting needs one weight for each column.")
-        poll = whole.poll(ks, len(weightings) * len(ks), len(asked))
+        poll = whole.poll(ks, len(weightings) * len(ks), coins)
         scanner(has_bits and is_binary(weightings))(weightings, poll)
         return poll.votes(target)
 

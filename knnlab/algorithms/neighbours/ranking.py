@@ -15,26 +15,21 @@ from knnlab.algorithms.compiled.tiles import aligned, round_up
 from knnlab.algorithms.neighbours.candidates import (
     Candidates,
     Question,
+    Ranking,
     collect,
     kth_smallest,
     rank,
     thin_out,
 )
 from knnlab.algorithms.neighbours.distances import Ruler
-from knnlab.algorithms.neighbours.screen import BATCH, NO_LIMIT, estimate, margin
+from knnlab.algorithms.neighbours.screen import Job, estimate, margin
 from knnlab.algorithms.neighbours.sketch import Sketch
-from knnlab.algorithms.neighbours.tree import within_reach
+from knnlab.algorithms.neighbours.tree import LEAF, within_reach
 from knnlab.algorithms.neighbours.voters import Voters
 from knnlab.algorithms.neighbours.votes import Poll, vote
 from knnlab.algorithms.parallel import blocks, each
 
 NO_RANKING = np.empty((0, 0), np.intp)
-
-
-def weighted(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The columns whose weight is not 0, each times its weight."""
-    kept = np.flatnonzero(weights)
-    return rows.take(kept, axis=1) * weights[kept]
 
 
 class Scratch(NamedTuple):
@@ -45,24 +40,23 @@ class Scratch(NamedTuple):
     counts: np.ndarray
     crowded: np.ndarray  # the count at which to thin the candidates out
     limits: np.ndarray
-    latest: np.ndarray  # (BATCH, window): what the screen gave last
+    latest: np.ndarray  # (LANES, window): what the screen gave last
     minima: np.ndarray
-    found: np.ndarray  # (room,): one query's ranking
-    totals: np.ndarray
+    ranking: Ranking
     tallies: np.ndarray
 
 
 def new_scratch(together: int, room: int, window: int, k: int, slots: int) -> Scratch:
+    spare = Candidates(np.empty(room, np.float32), np.empty(room, np.intp))
     return Scratch(
         np.empty((together, room), np.float32),
         np.empty((together, room), np.intp),
         np.empty(together, np.intp),
         np.empty(together, np.intp),
         np.zeros(together, np.float32),
-        aligned((BATCH, window), np.float32),
+        aligned((LANES, window), np.float32),
         np.empty(round_up(3 * k, LANES), np.float32),
-        np.empty(room, np.intp),
-        np.empty(room),
+        Ranking(np.empty(room, np.intp), np.empty(room), spare),
         np.empty((3, slots)),
     )
 
@@ -79,9 +73,81 @@ def _kth_or_more(estimates: np.ndarray, count: int, minima: np.ndarray, k: int) 
 
 
 @inline
-def _window_start(home: int, leaf_size: int, window: int, rows: int) -> int:
-    centred = home - window // leaf_size // 2
-    return max(0, min(centred, (rows - window) // leaf_size)) * leaf_size
+def _window_start(sketch: Sketch, at: int, window: int) -> int:
+    centred = item(sketch.leaves.homes, at) - window // LEAF // 2
+    return max(0, min(centred, (len(sketch.rows.numbers) - window) // LEAF)) * LEAF
+
+
+@inline
+def _question(sketch: Sketch, at: int, k: int) -> Question:
+    rows, queries = sketch.rows, sketch.queries
+    size = np.float64(item(queries.points.sizes, at))
+    return Question(rows.values, queries.values, item(queries.numbers, at), size, k)
+
+
+@inline
+def _search_windows(
+    ruler: Ruler, sketch: Sketch, start: int, stop: int, k: int, scratch: Scratch
+) -> None:
+    screen, rows, queries, leaves = sketch
+    window, run_end = scratch.latest.shape[1], start
+    for at in range(start, stop):
+        slot, lane, begin = at - start, at % LANES, _window_start(sketch, at, window)
+        if at == run_end:  # of the queries that share a tile and a home
+            run_end += 1
+            last, home = min(stop, at - lane + LANES), item(leaves.homes, at)
+            while run_end < last and item(leaves.homes, run_end) == home:
+                run_end += 1
+            job = Job(at - lane, ((1 << run_end - at) - 1) << lane, begin, begin + window)
+            estimate(screen, ruler, rows.points, queries.points, job, scratch.latest)
+        held = Candidates(scratch.estimates[slot], scratch.rows[slot])
+        latest, question = scratch.latest[lane], _question(sketch, at, k)
+        limit = _kth_or_more(latest, window, scratch.minima, k)
+        if screen.sharp:
+            limit += 2.5 * margin(screen, ruler, limit, question.size)
+        else:
+            count = collect(held, 0, latest, rows.numbers, begin, begin + window, limit)
+            _, limit = thin_out(screen, ruler, question, held, count)
+        scratch.counts[slot] = collect(held, 0, latest, rows.numbers, begin, begin + window, limit)
+        scratch.limits[slot], scratch.crowded[slot] = limit, 2 * k + LANES
+
+
+@inline
+def _search_leaves(
+    ruler: Ruler, sketch: Sketch, start: int, stop: int, k: int, scratch: Scratch
+) -> bool:
+    """Returns whether there was room for the candidates."""
+    screen, rows, queries, leaves = sketch
+    estimates, numbers, counts, crowded, limits, latest = scratch[:6]
+    window, places = latest.shape[1], len(rows.numbers)
+    for begin in range(0, places if window < places else 0, LEAF):
+        end = min(begin + LEAF, places)
+        for tile in range(start, stop, LANES):
+            reach = load(limits, tile - start)
+            near = within_reach(
+                screen.formula, leaves, begin // LEAF, queries.points.tiles, tile, reach
+            )
+            if near:
+                estimate(
+                    screen, ruler, rows.points, queries.points, Job(tile, near, begin, end), latest
+                )
+            while near:
+                at = tile + first_set(near)
+                near &= near - 1
+                if at >= stop or 0 <= begin - _window_start(sketch, at, window) < window:
+                    continue
+                slot = at - start
+                held, limit = Candidates(estimates[slot], numbers[slot]), np.float64(limits[slot])
+                count = collect(
+                    held, counts[slot], latest[at - tile], rows.numbers, begin, end, limit
+                )
+                if count > crowded[slot]:
+                    count, lower = thin_out(screen, ruler, _question(sketch, at, k), held, count)
+                    limits[slot], crowded[slot] = min(limit, lower), 2 * count + LANES
+                    if crowded[slot] + LEAF + LANES > len(held.rows):
+                        return False
+                counts[slot] = count
+    return True
 
 
 @kernel
@@ -99,100 +165,46 @@ def scan(
 
     Returns the first query not answered, which is `last` unless the candidates need more room.
     """
-    screen, rows, queries, leaves = sketch
-    estimates, numbers, counts, crowded, limits, latest, minima, found, totals, tallies = scratch
-    (together, room), window = estimates.shape, latest.shape[1]
-    k, places = item(poll.ks, len(poll.ks) - 1), len(rows.numbers)
+    screen, (found, totals, _) = sketch.screen, scratch.ranking
+    k, together = item(poll.ks, len(poll.ks) - 1), len(scratch.counts)
     for start in range(first, last, together):
         stop = min(start + together, last)
+        _search_windows(ruler, sketch, start, stop, k, scratch)
+        if not _search_leaves(ruler, sketch, start, stop, k, scratch):
+            return start
         for at in range(start, stop):
-            slot, home = at - start, item(leaves.homes, at)
-            begin = _window_start(home, leaves.size, window, places)
-            if at % BATCH == 0 or home != item(leaves.homes, at - 1):
-                batch, span = at - at % BATCH, (begin, begin + window)
-                estimate(screen, ruler, rows.points, queries.points, batch, span, latest)
-            held = Candidates(estimates[slot], numbers[slot])
-            own, seen = latest[at % BATCH], rows.numbers[begin : begin + window]
-            size = np.float64(item(queries.points.sizes, at))
-            limit = min(np.float64(_kth_or_more(own, window, minima, k)), NO_LIMIT)
-            if screen.sharp:
-                limit = min(limit + 2.5 * margin(screen, ruler, limit, size), NO_LIMIT)
-            else:
-                question = Question(rows.values, queries.values, item(queries.numbers, at), size, k)
-                count = collect(held, 0, own, seen, limit)
-                _, limit = thin_out(screen, ruler, question, held, count)
-            counts[slot], limits[slot] = collect(held, 0, own, seen, limit), limit
-            crowded[slot] = 2 * k + LANES
-
-        for leaf in range(len(leaves.boxes) if window < places else 0):
-            begin, end = leaf * leaves.size, min((leaf + 1) * leaves.size, places)
-            for tile in range(start, stop, LANES):
-                tile_limits = load(limits, tile - start)
-                near = within_reach(
-                    screen.formula, leaves, leaf, queries.points.tiles, tile, tile_limits
-                )
-                batch = -1
-                while near:
-                    at = tile + first_set(near)
-                    near &= near - 1
-                    slot, done = (
-                        at - start,
-                        _window_start(item(leaves.homes, at), leaves.size, window, places),
-                    )
-                    if at >= stop or done <= begin < done + window:
-                        continue
-                    if at - at % BATCH != batch:
-                        batch = at - at % BATCH
-                        estimate(
-                            screen, ruler, rows.points, queries.points, batch, (begin, end), latest
-                        )
-                    held = Candidates(estimates[slot], numbers[slot])
-                    count = collect(
-                        held,
-                        counts[slot],
-                        latest[at % BATCH],
-                        rows.numbers[begin:end],
-                        np.float64(limits[slot]),
-                    )
-                    if count > crowded[slot]:
-                        size = np.float64(item(queries.points.sizes, at))
-                        question = Question(
-                            rows.values, queries.values, item(queries.numbers, at), size, k
-                        )
-                        count, limit = thin_out(screen, ruler, question, held, count)
-                        limits[slot], crowded[slot] = min(limit, limits[slot]), 2 * count + LANES
-                        if crowded[slot] + leaves.size + LANES > room:
-                            return start
-                    counts[slot] = count
-
-        for at in range(start, stop):
-            slot, query = at - start, item(queries.numbers, at)
-            size = np.float64(item(queries.points.sizes, at))
-            question = Question(rows.values, queries.values, query, size, k)
-            held, count = Candidates(estimates[slot], numbers[slot]), counts[slot]
-            if count > k + LANES:
+            held = Candidates(scratch.estimates[at - start], scratch.rows[at - start])
+            question, count = _question(sketch, at, k), scratch.counts[at - start]
+            if count > k + 2 * LANES:
                 count, _ = thin_out(screen, ruler, question, held, count)
-            count = rank(screen, ruler, question, held, count, poll.root == 0, found, totals)
-            if len(nearest):
-                for place in range(nearest.shape[1]):
-                    nearest[query, place] = item(found, place) if place < count else -1
-            else:
-                group = int(item(queries.points.groups, at))
-                vote(poll, voters, found[:count], totals, queries.values, query, group, tallies)
+            count = rank(screen, ruler, question, held, count, poll.root == 0, scratch.ranking)
+            query, group = question.query, int(item(sketch.queries.points.groups, at))
+            for place in range(nearest.shape[1]):
+                nearest[query, place] = item(found, place) if place < count else -1
+            if not len(nearest):
+                vote(
+                    poll,
+                    voters,
+                    found[:count],
+                    totals,
+                    query,
+                    group,
+                    scratch.tallies,
+                )
     return last
 
 
 def scan_all(ruler: Ruler, sketch: Sketch, voters: Voters, poll: Poll, nearest: np.ndarray) -> None:
     """`scan` for every query, in blocks that threads can share."""
-    k, leaf_size, count = int(poll.ks[-1]), sketch.leaves.size, len(sketch.queries.values)
+    k, count = int(poll.ks[-1]), len(sketch.queries.values)
     places, columns = len(sketch.rows.numbers), sketch.rows.points.tiles.shape[1]
     has_tree = len(sketch.leaves.axes) > 0
-    window = max(3 * k, 0 if has_tree else min(2**16 // columns, 2048))
-    window = min(round_up(window, leaf_size), places)
+    window = 3 * k if has_tree else max(3 * k, min(2**17 // columns, 1024 + 12 * k))
+    window = min(round_up(window, LEAF), places)
 
     def block(tiles: slice) -> None:
         first, last = tiles.start * LANES, min(tiles.stop * LANES, count)
-        room = window + 4 * k + leaf_size + 5 * LANES
+        room = window + 4 * k + LEAF + 5 * LANES
         while first < last:
             together = round_up(min(2**19 // room + 1, 256, last - first), LANES)
             scratch = new_scratch(together, room, window, k, len(voters.sizes))

@@ -1,7 +1,7 @@
 """The float32 screen: a quick estimate of every total, and how far it can be trusted.
 
-The screen only rules rows out, and only where rounding cannot explain the gap. Two tiles of rows
-meet a batch of queries entirely in registers. For squares it takes |x|² + |q|² − 2·x·q, which
+The screen only rules rows out, and only where rounding cannot explain the gap. A tile of rows
+meets a batch of queries entirely in registers. For squares it takes |x|² + |q|² − 2·x·q, which
 needs half the instructions; that loses digits, but `margin` allows for it.
 """
 
@@ -13,6 +13,7 @@ from knnlab.algorithms.compiled.jit import inline, subroutine
 from knnlab.algorithms.compiled.lanes import (
     LANES,
     differing_bits,
+    first_set,
     if_equal,
     item,
     load,
@@ -29,7 +30,9 @@ from knnlab.algorithms.neighbours.metrics import (
     SQUARES,
 )
 
-STEP, BATCH = 2 * LANES, 4  # the rows and the queries that meet at once
+STEP = 2 * LANES  # points are padded to a multiple of this
+_BATCH = 4  # queries that meet a tile of rows at once
+_SPAN = 128  # columns summed at a time: their tiles fit the fastest cache, and the sum errs less
 NO_LIMIT = 3e38  # above every estimate, but for the infinite ones of rows that may not vote
 
 
@@ -47,8 +50,26 @@ class Points(NamedTuple):
     """Rows or queries in the screen's order. Point i is lane i % LANES of tile i // LANES."""
 
     tiles: np.ndarray  # (tiles, columns, LANES), centred
-    sizes: np.ndarray  # each point's total from the centre; infinite for padding
+    sizes: np.ndarray  # squared length, or else the sum of absolute values; infinite for padding
     groups: np.ndarray
+
+
+class Job(NamedTuple):
+    first: int  # the start of a tile of queries
+    wanted: int  # a bit for each of them that is to be screened
+    begin: int  # of the rows
+    end: int
+
+
+@inline
+def measure_tile(formula: int, tiles: np.ndarray, tile: int, width: int, sizes: np.ndarray) -> None:
+    store(sizes, tile * LANES, repeated(np.float32(0)))
+    for start in range(0, width, _SPAN):
+        totals = repeated(np.float32(0))
+        for f in range(start, min(start + _SPAN, width)):
+            xs = load(tiles, (tile * tiles.shape[1] + f) * LANES)
+            totals = accumulate(SQUARES if formula == SQUARES else ABSOLUTES, 0.0, totals, xs)
+        store(sizes, tile * LANES, load(sizes, tile * LANES) + totals)
 
 
 @inline
@@ -61,7 +82,8 @@ def margin(screen: Screen, ruler: Ruler, total: float, size: float) -> float:
     """
     if screen.formula == BITS:
         return 0.0
-    error = (screen.width + 2 * len(ruler.coded) + 16) * 2.0**-24
+    terms = min(screen.width, _SPAN) + 2 * (screen.width // _SPAN + len(ruler.coded))
+    error = (terms + 16) * 2.0**-24
     reach = min(8 * size + 2 * total, max(2 * size + 2 * screen.largest, total))
     return error * (1 + 8 * error) * reach + screen.noise
 
@@ -76,90 +98,89 @@ def limit_for(screen: Screen, ruler: Ruler, total: float, size: float) -> float:
 
 
 @inline
-def _step(formula: int, pair: Any, left: Any, right: Any, value: float, mask: float) -> Any:
+def _step(formula: int, totals: Any, xs: Any, value: float, mask: float) -> Any:
     if formula == SQUARES:
-        return pair[0] + left * value, pair[1] + right * value
+        return totals + xs * value
     if formula == BITS:
-        return (
-            pair[0] + differing_bits(left, value, mask),
-            pair[1] + differing_bits(right, value, mask),
-        )
-    return (
-        accumulate(formula, 0.0, pair[0], left - value),
-        accumulate(formula, 0.0, pair[1], right - value),
-    )
+        return totals + differing_bits(xs, value, mask)
+    return accumulate(formula, 0.0, totals, xs - value)
 
 
 @inline
-def _sum_steps(
-    formula: int,
-    screen: Screen,
-    rows: np.ndarray,
-    queries: np.ndarray,
-    first: int,
-    span: Any,
-    out: np.ndarray,
+def _add(formula: int, out: np.ndarray, at: int, totals: Any) -> None:
+    if formula == SQUARES:
+        store(out, at, load(out, at) - 2.0 * totals)
+    elif formula == LARGEST:
+        store(out, at, max(load(out, at), totals))
+    else:
+        store(out, at, load(out, at) + totals)
+
+
+@inline
+def _add_columns(
+    formula: int, screen: Screen, rows: np.ndarray, queries: np.ndarray, job: Job, out: np.ndarray
 ) -> None:
-    columns, (begin, end) = rows.shape[1], span
-    batch = (first - first % LANES) * columns + first % LANES
-    for at in range(begin, end, STEP):
-        zero = repeated(np.float32(0))
-        a = b = c = d = (zero, zero)
-        for f in range(screen.width):
-            left = load(rows, at * columns + f * LANES)
-            right = load(rows, (at + LANES) * columns + f * LANES)
-            values, mask = batch + f * LANES, item(screen.masks, f if formula == BITS else 0)
-            a = _step(formula, a, left, right, item(queries, values), mask)
-            b = _step(formula, b, left, right, item(queries, values + 1), mask)
-            c = _step(formula, c, left, right, item(queries, values + 2), mask)
-            d = _step(formula, d, left, right, item(queries, values + 3), mask)
-        for member, pair in enumerate((a, b, c, d)):
-            store(out, member * out.shape[1] + at - begin, pair[0])
-            store(out, member * out.shape[1] + at - begin + LANES, pair[1])
+    first, wanted, begin, end = job
+    columns, length = rows.shape[1], out.shape[1]
+    for start in range(0, screen.width, _SPAN):
+        stop = min(start + _SPAN, screen.width)
+        for at in range(begin, end, LANES):
+            for lane in range(0, LANES, _BATCH):
+                if wanted >> lane & (2**_BATCH - 1):
+                    a = b = c = d = repeated(np.float32(0))
+                    for f in range(start, stop):
+                        xs, mask = (
+                            load(rows, at * columns + f * LANES),
+                            item(screen.masks, f if formula == BITS else 0),
+                        )
+                        values = first * columns + f * LANES + lane
+                        a = _step(formula, a, xs, item(queries, values), mask)
+                        b = _step(formula, b, xs, item(queries, values + 1), mask)
+                        c = _step(formula, c, xs, item(queries, values + 2), mask)
+                        d = _step(formula, d, xs, item(queries, values + 3), mask)
+                    place = lane * length + at - begin
+                    _add(formula, out, place, a)
+                    _add(formula, out, place + length, b)
+                    _add(formula, out, place + 2 * length, c)
+                    _add(formula, out, place + 3 * length, d)
 
 
 @subroutine
 def estimate(
-    screen: Screen,
-    ruler: Ruler,
-    rows: Points,
-    queries: Points,
-    first: int,
-    span: Any,
-    out: np.ndarray,
+    screen: Screen, ruler: Ruler, rows: Points, queries: Points, job: Job, out: np.ndarray
 ) -> None:
-    """Fill `out` (BATCH, rows) for the queries from `first` and the rows in `span` (begin, end).
-
-    Padding, and a row of the query's own group, get infinity.
-    """
-    formula, (begin, end) = screen.formula, span
-    # Each call is compiled for its constant formula.
-    if formula == SQUARES:
-        _sum_steps(SQUARES, screen, rows.tiles, queries.tiles, first, span, out)
-    elif formula == ABSOLUTES:
-        _sum_steps(ABSOLUTES, screen, rows.tiles, queries.tiles, first, span, out)
-    elif formula == LARGEST:
-        _sum_steps(LARGEST, screen, rows.tiles, queries.tiles, first, span, out)
-    elif formula == MISMATCHES:
-        _sum_steps(MISMATCHES, screen, rows.tiles, queries.tiles, first, span, out)
-    else:
-        _sum_steps(BITS, screen, rows.tiles, queries.tiles, first, span, out)
-
-    columns = rows.tiles.shape[1]
-    for query in range(first, first + BATCH):
-        start = (query - first) * out.shape[1] - begin
-        size, group = item(queries.sizes, query), item(queries.groups, query)
+    """Fill `out` (LANES, rows). Padding, and the rows of a query's own group, get infinity."""
+    formula, columns = screen.formula, rows.tiles.shape[1]
+    first, wanted, begin, end = job
+    while wanted:
+        lane = first_set(wanted)
+        wanted &= wanted - 1
+        start = lane * out.shape[1] - begin
+        size, group = item(queries.sizes, first + lane), item(queries.groups, first + lane)
         for at in range(begin, end, LANES):
-            totals, sizes = load(out, start + at), load(rows.sizes, at)
-            if formula == SQUARES:
-                totals = sizes + size - 2.0 * totals
-            totals = if_equal(sizes, np.inf, np.inf, totals)
-            store(out, start + at, if_equal(load(rows.groups, at), group, np.inf, totals))
+            sizes = load(rows.sizes, at)
+            totals = sizes + size if formula == SQUARES else if_equal(sizes, np.inf, np.inf, 0.0)
+            if group >= 0:
+                totals = if_equal(load(rows.groups, at), group, np.inf, totals)
+            store(out, start + at, totals)
         for i in range(len(ruler.coded)):
-            f = columns - len(ruler.coded) + i
-            category = queries.tiles[query // LANES, f, query % LANES]
+            f = (columns - len(ruler.coded) + i) * LANES
+            category = item(queries.tiles, first * columns + f + lane)
+            gap = 0.0
             for _ in range(columns_that_differ(category)):
-                for at in range(begin, end, LANES):
-                    categories = load(rows.tiles, at * columns + f * LANES)
-                    gaps = if_equal(categories, category, 0.0, item(ruler.coded_weights, i))
-                    store(out, start + at, accumulate(formula, 0.0, load(out, start + at), gaps))
+                gap = accumulate(formula, 0.0, gap, item(ruler.coded_weights, i))
+            for at in range(begin, end, LANES):
+                gaps = if_equal(load(rows.tiles, at * columns + f), category, 0.0, gap)
+                _add(LARGEST if formula == LARGEST else ABSOLUTES, out, start + at, gaps)
+
+    # Each of these is compiled for its constant formula.
+    if formula == SQUARES:
+        _add_columns(SQUARES, screen, rows.tiles, queries.tiles, job, out)
+    elif formula == ABSOLUTES:
+        _add_columns(ABSOLUTES, screen, rows.tiles, queries.tiles, job, out)
+    elif formula == LARGEST:
+        _add_columns(LARGEST, screen, rows.tiles, queries.tiles, job, out)
+    elif formula == MISMATCHES:
+        _add_columns(MISMATCHES, screen, rows.tiles, queries.tiles, job, out)
+    else:
+        _add_columns(BITS, screen, rows.tiles, queries.tiles, job, out)

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knnlab.algorithms.compiled.jit import inline, kernel
-from knnlab.algorithms.compiled.lanes import LANES, item, load, repeated, store
+from knnlab.algorithms.compiled.jit import kernel
+from knnlab.algorithms.compiled.lanes import LANES, item, load_column, store
 from knnlab.algorithms.compiled.tiles import aligned, padded, round_up, tiled
 from knnlab.algorithms.neighbours.axes import on_few_axes
-from knnlab.algorithms.neighbours.distances import Ruler, accumulate
+from knnlab.algorithms.neighbours.distances import Ruler
 from knnlab.algorithms.neighbours.metrics import BITS, LARGEST, MISMATCHES, POWERS, SQUARES
-from knnlab.algorithms.neighbours.screen import STEP, Points, Screen
+from knnlab.algorithms.neighbours.screen import STEP, Points, Screen, measure_tile
 from knnlab.algorithms.neighbours.tree import Leaves, boxes_of, kd_order, tree_axes
 from knnlab.algorithms.parallel import blocks, each
 
@@ -32,14 +32,6 @@ class Sketch(NamedTuple):
     leaves: Leaves
 
 
-@inline
-def measure_tile(formula: int, tiles: np.ndarray, tile: int, width: int, sizes: np.ndarray) -> None:
-    totals = repeated(np.float32(0))
-    for f in range(width):
-        totals = accumulate(formula, 0.0, totals, load(tiles, (tile * tiles.shape[1] + f) * LANES))
-    store(sizes, tile * LANES, totals)
-
-
 @kernel
 def _narrow(
     formula: int,
@@ -52,12 +44,10 @@ def _narrow(
 ) -> None:
     columns = len(centre)
     for tile in range(len(tiles)):
+        these = numbers[tile * LANES :]
         for f in range(columns):
-            middle = item(centre, f)
-            for lane in range(LANES):
-                value = item(values, item(numbers, tile * LANES + lane) * columns + f) - middle
-                value = value if value < _CLIP else _CLIP
-                tiles[tile, f, lane] = value if value > -_CLIP else -_CLIP
+            xs = load_column(values, columns, these, f) - item(centre, f)
+            store(tiles, (tile * columns + f) * LANES, max(min(xs, _CLIP), -_CLIP))
         measure_tile(formula, tiles, tile, width, sizes)
 
 
@@ -81,8 +71,8 @@ def fits_bits(ruler: Ruler, rows: np.ndarray, queries: np.ndarray) -> bool:
 
 def _typical(rows: np.ndarray) -> np.ndarray:
     """A point among the rows, which one outlier cannot move. Centring on it sharpens the screen."""
-    a, b, c = rows[np.arange(12) * len(rows) // 12].reshape(4, 3, -1).mean(axis=0)
-    return np.clip(a, np.minimum(b, c), np.maximum(b, c))
+    a, b, c = rows[np.arange(12) * len(rows) // 12].reshape(4, 3, -1).sum(axis=0) / 4
+    return np.minimum(np.maximum(a, np.minimum(b, c)), np.maximum(b, c))  # the median
 
 
 def _points(
@@ -133,13 +123,12 @@ def sketch(
         centre, sharp = np.zeros(known.shape[1]), False
     width = len(centre) - len(ruler.coded)
 
-    leaf_size = 128 if width <= 1024 or bits else STEP
     row_order, homes = np.arange(len(rows)), np.zeros(len(queries), np.intp)
     axes = row_order[:0]
     if rearrange and formula not in (BITS, MISMATCHES):
         axes = tree_axes(known[:, :width], len(queries))
     if len(axes):
-        row_order, homes = kd_order(known.take(axes, axis=1), asked.take(axes, axis=1), leaf_size)
+        row_order, homes = kd_order(known.take(axes, axis=1), asked.take(axes, axis=1))
     row_order = padded(row_order, STEP)
     row_groups, query_groups = groups or (np.full(len(rows), -1), np.full(len(queries), -2))
     row_side = Side(rows, row_order, _points(formula, width, known, centre, row_order, row_groups))
@@ -163,7 +152,5 @@ def sketch(
         noise,
         masks,
     )
-    boxes = boxes_of(row_points.tiles, axes, leaf_size)
-    return Sketch(
-        screen, row_side, query_side, Leaves(leaf_size, axes, boxes, homes[query_side.numbers])
-    )
+    boxes = boxes_of(row_points.tiles, axes)
+    return Sketch(screen, row_side, query_side, Leaves(axes, boxes, homes[query_side.numbers]))

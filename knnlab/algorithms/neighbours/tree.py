@@ -8,13 +8,13 @@ from knnlab.algorithms.compiled.jit import inline
 from knnlab.algorithms.compiled.lanes import LANES, at_most, item, load, repeated
 from knnlab.algorithms.neighbours.distances import accumulate
 
+LEAF = 128  # rows
 _MOST_AXES = 8
 
 
 class Leaves(NamedTuple):
     """Brute force is the case with no axes, in which no box is ever out of reach."""
 
-    size: int
     axes: np.ndarray  # the columns that the boxes span
     boxes: np.ndarray  # (leaves, axes, 2): low and high
     homes: np.ndarray  # the leaf that each query falls in
@@ -30,16 +30,16 @@ def tree_axes(rows: np.ndarray, queries: int) -> np.ndarray:
     return axes if spread[axes].sum() > 0.7 * spread.sum() else axes[:0]
 
 
-def kd_order(rows: np.ndarray, queries: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """The order that puts the rows in leaves of `size`, and the leaf of each query.
+def kd_order(rows: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order that puts the rows in leaves, and the leaf of each query.
 
     All cells of a level are halved at once. Numbers past the last row pad the cells, and sort last.
     """
     count, width = rows.shape
-    cells = np.arange(size << ((count - 1) // size).bit_length())[None]
+    cells = np.arange(LEAF << ((count - 1) // LEAF).bit_length())[None]
     homes, query_starts = np.zeros(len(queries), np.intp), np.arange(len(queries)) * width
     padded = np.vstack([rows, np.full((cells.size - count, width), np.inf)])
-    while cells.shape[1] > size:
+    while cells.shape[1] > LEAF:
         half = cells.shape[1] // 2
         sample = rows.take(cells[:, :: max(1, half // 8)].T, axis=0, mode="clip")
         axes = sample.var(axis=0).argmax(axis=1)
@@ -51,8 +51,10 @@ def kd_order(rows: np.ndarray, queries: np.ndarray, size: int) -> tuple[np.ndarr
     return cells[cells < count], homes
 
 
-def boxes_of(tiles: np.ndarray, axes: np.ndarray, size: int) -> np.ndarray:
-    starts, columns = np.arange(0, len(tiles), size // LANES), tiles.take(axes, axis=1)
+def boxes_of(tiles: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    if not len(axes):
+        return np.empty((0, 0, 2), np.float32)
+    starts, columns = np.arange(0, len(tiles), LEAF // LANES), tiles.take(axes, axis=1)
     lows = np.minimum.reduceat(columns, starts).min(axis=2)
     return np.stack([lows, np.maximum.reduceat(columns, starts).max(axis=2)], axis=2)
 

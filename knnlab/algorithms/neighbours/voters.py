@@ -47,6 +47,10 @@ def class_keys(rows: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np.nd
     return keys
 
 
+def coins_for(queries: np.ndarray, voters: Voters) -> np.ndarray:
+    return row_keys(queries) if voters.class_keys.any() else np.zeros(len(queries), np.uint64)
+
+
 def _summed(keys: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each distinct key its first row and its sum of `amounts`; and each row's key number."""
     _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)

@@ -4,14 +4,13 @@ Rows tied at the k-th distance share the votes that remain. Equal votes go to th
 nearest neighbour, then to the larger class, and then by a coin that the data's values throw.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from knnlab.algorithms.compiled.jit import inline
 from knnlab.algorithms.compiled.lanes import item
 from knnlab.algorithms.draws import branch
-from knnlab.algorithms.neighbours.copies import row_key
 from knnlab.algorithms.neighbours.target import Target, Votes
 from knnlab.algorithms.neighbours.voters import GROUP_BITS, Voters
 
@@ -21,6 +20,7 @@ class Poll(NamedTuple):
 
     ks: np.ndarray  # rising
     root: float  # votes weigh 1 / this root of their total; 0 if they weigh the same
+    coins: np.ndarray  # a hash of each query
     shares: np.ndarray  # (ks, queries, slots)
     winners: np.ndarray  # (ks, queries)
 
@@ -56,12 +56,7 @@ def _weight(root: float, nearest: float, total: float) -> float:
 
 @inline
 def winner(
-    shares: np.ndarray,
-    first_votes: np.ndarray,
-    sizes: np.ndarray,
-    keys: np.ndarray,
-    queries: np.ndarray,
-    query: int,
+    shares: np.ndarray, first_votes: np.ndarray, sizes: np.ndarray, keys: np.ndarray, coin: Any
 ) -> int:
     best = 0
     for rival in range(1, len(keys)):
@@ -71,7 +66,6 @@ def winner(
             if lead == 0:
                 lead = item(sizes, rival) - item(sizes, best)
             if lead == 0:
-                coin = row_key(queries, query)
                 heads = branch(coin ^ item(keys, rival), 0) > branch(coin ^ item(keys, best), 0)
                 lead = 1.0 if heads else -1.0
         best = rival if lead > 0 else best
@@ -84,7 +78,6 @@ def vote(
     voters: Voters,
     found: np.ndarray,
     totals: np.ndarray,
-    queries: np.ndarray,
     query: int,
     group: int,
     tallies: np.ndarray,
@@ -131,5 +124,5 @@ def vote(
         for slot in range(slots):
             shares[slot] = (nearer[slot] * ring_size + weight * remaining * ring[slot]) / whole
         poll.winners[i, query] = winner(
-            shares, first_votes, voters.sizes, voters.class_keys, queries, query
+            shares, first_votes, voters.sizes, voters.class_keys, item(poll.coins, query)
         )

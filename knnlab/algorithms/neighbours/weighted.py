@@ -10,8 +10,9 @@ from knnlab.algorithms.compiled.tiles import aligned
 from knnlab.algorithms.neighbours.distances import Ruler
 from knnlab.algorithms.neighbours.metrics import BITS
 from knnlab.algorithms.neighbours.ranking import NO_RANKING, Scratch, new_scratch, scan
-from knnlab.algorithms.neighbours.screen import Points, Screen
-from knnlab.algorithms.neighbours.sketch import Side, Sketch, as_bits, measure_tile
+from knnlab.algorithms.neighbours.screen import Points, Screen, measure_tile
+from knnlab.algorithms.neighbours.sketch import Side, Sketch, as_bits
+from knnlab.algorithms.neighbours.twins import Twins, copy_answers, new_twins, pick_firsts
 from knnlab.algorithms.neighbours.voters import Voters
 from knnlab.algorithms.neighbours.votes import Poll
 
@@ -50,6 +51,8 @@ def _scan_each(
     screened: np.ndarray,
     kept: np.ndarray,
     scratch: Scratch,
+    twins: Twins,
+    distinct: Side,
     no_ranking: np.ndarray,
 ) -> None:
     """The `ruler` has a row of weights for each weighting, and the `poll` an answer. A row of
@@ -65,31 +68,40 @@ def _scan_each(
             largest = _weigh(formula, plain[0], weights, kept[:width], rows)
             if len(plain[1]):
                 _weigh(formula, plain[1], weights, kept[:width], queries)
-        answer = i * len(poll.ks)
         screen = Screen(formula, width, dimensions + width, sharp, largest, noise, weights)
+        asked, count, coins = queries, len(queries.values), poll.coins
+        if len(twins.cell_keys):
+            count = pick_firsts(twins, ruler.weights[i], queries, width, distinct)
+            asked, coins = distinct, twins.keys
+        answer = i * len(poll.ks)
+        answers = Poll(poll.ks, poll.root, coins, poll.shares[answer:], poll.winners[answer:])
         scan(
             Ruler(ruler.formula, ruler.p, ruler.weights[i], ruler.coded, ruler.coded_weights[i]),
-            Sketch(screen, rows, queries, leaves),
+            Sketch(screen, rows, asked, leaves),
             voters,
-            Poll(poll.ks, poll.root, poll.shares[answer:], poll.winners[answer:]),
+            answers,
             np.int64(0),  # type: ignore[arg-type]  # a literal would compile `scan` anew
-            len(queries.values),
+            count,
             scratch,
             no_ranking,
         )
+        if len(twins.cell_keys):
+            copy_answers(twins, answers)
 
 
 def _writable(side: Side) -> Side:
     tiles, sizes, groups = side.points
     copy = aligned(tiles.shape, np.float32)
     copy[...] = tiles
-    return side._replace(points=Points(copy, sizes.copy(), groups))
+    return Side(side.values, side.numbers.copy(), Points(copy, sizes.copy(), groups.copy()))
 
 
 class WeightedScan(threading.local):
     """Each thread that calls this gets scratch space of its own, and keeps it."""
 
-    def __init__(self, ruler: Ruler, sketch: Sketch, voters: Voters, k: int) -> None:
+    def __init__(
+        self, ruler: Ruler, sketch: Sketch, voters: Voters, k: int, left_out: np.ndarray
+    ) -> None:
         self.ruler, self.voters = ruler, voters
         self.bits = sketch.screen.formula == BITS
         self.ordinary = np.flatnonzero(ruler.weights)
@@ -100,16 +112,19 @@ class WeightedScan(threading.local):
         else:
             self.plain, queries = (tiles, sketch.queries.points.tiles), _writable(sketch.queries)
         self.sketch = sketch._replace(rows=rows, queries=queries)
+        self.twins = new_twins(queries.values, left_out, not len(ruler.coded))
+        self.distinct = _writable(queries) if len(self.twins.cell_keys) else queries
         places = len(rows.numbers)
         self.scratch = new_scratch(LANES, places + LANES, places, k, len(voters.sizes))
 
     def __call__(self, weightings: np.ndarray, poll: Poll) -> None:
         formula, p, ordinary, coded, coded_weights = self.ruler
-        weights = screened = weightings
+        weights, screened, on_codes = weightings, weightings, weightings[:, :0]
         if len(coded):
             weights, screened = weightings * ordinary, weightings.take(self.ordinary, axis=1)
+            on_codes = weightings.take(coded, axis=1) * coded_weights
         _scan_each(
-            Ruler(formula, p, weights, coded, weightings.take(coded, axis=1) * coded_weights),
+            Ruler(formula, p, weights, coded, on_codes),
             self.sketch,
             self.voters,
             poll,
@@ -117,5 +132,7 @@ class WeightedScan(threading.local):
             as_bits(screened) if self.bits else screened.astype(np.float32),
             self.kept,
             self.scratch,
+            self.twins,
+            self.distinct,
             NO_RANKING,
         )

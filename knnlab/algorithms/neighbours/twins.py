@@ -1,0 +1,86 @@
+"""Queries that become identical once columns are dropped, and so need only one answer.
+
+On data with few values to a column they are most of the queries. They are told by a 64-bit hash.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from knnlab.algorithms.compiled.jit import inline
+from knnlab.algorithms.compiled.lanes import LANES, item, load_column, store
+from knnlab.algorithms.draws import branch
+from knnlab.algorithms.neighbours.copies import cell_keys
+from knnlab.algorithms.neighbours.sketch import Side
+from knnlab.algorithms.neighbours.votes import Poll
+
+
+class Twins(NamedTuple):
+    cell_keys: np.ndarray  # (columns, queries); no columns where twins are not looked for
+    left_out: np.ndarray  # a hash of what each query's neighbours must do without
+    keys: np.ndarray  # a hash of each query's kept columns
+    table: np.ndarray  # of queries by hash; -1 where free
+    firsts: np.ndarray  # each query's first twin, which may be itself
+    places: np.ndarray  # where the first twins stand in the tiles of all queries
+
+
+def _has_few_values(queries: np.ndarray) -> bool:
+    sample = np.sort(queries, axis=0)
+    return (sample[1:] == sample[:-1]).sum() >= 0.75 * sample.size
+
+
+def new_twins(queries: np.ndarray, left_out: np.ndarray, possible: bool) -> Twins:
+    count, width = queries.shape
+    few_values = possible and width <= 128 and _has_few_values(queries)
+    return Twins(
+        cell_keys(queries).T.copy() if few_values else np.empty((0, count), np.uint64),
+        branch(left_out.astype(np.float64).view(np.uint64), np.full(1, width)),
+        np.empty(count, np.uint64),
+        np.empty(2 << count.bit_length(), np.intp),
+        np.empty(count, np.intp),
+        np.zeros(count + LANES, np.intp),
+    )
+
+
+@inline
+def pick_firsts(twins: Twins, weights: np.ndarray, queries: Side, width: int, out: Side) -> int:
+    """Copy the first of each set of twins to `out`, and return how many those are."""
+    cells, left_out, keys, table, firsts, places = twins
+    for query in range(len(keys)):
+        keys[query] = 0
+    for f in range(len(cells)):
+        for query in range(len(keys) if item(weights, f) else 0):
+            keys[query] += item(cells, f * len(keys) + query)
+    for slot in range(len(table)):
+        table[slot] = -1
+
+    count, columns = 0, out.points.tiles.shape[1]
+    for query in range(len(keys)):
+        key = item(keys, query) + item(left_out, query)
+        slot = int(key >> np.uint64(32)) & (len(table) - 1)
+        first = item(table, slot)
+        while first >= 0 and item(keys, first) + item(left_out, first) != key:
+            slot = (slot + 1) & (len(table) - 1)
+            first = item(table, slot)
+        if first < 0:
+            first = table[slot] = out.numbers[count] = query
+            out.points.sizes[count] = item(queries.points.sizes, query)
+            out.points.groups[count] = item(queries.points.groups, query)
+            places[count] = (query - query % LANES) * columns + query % LANES
+            count += 1
+        firsts[query] = first
+    for at in range(0, count, LANES):
+        for f in range(width):
+            xs = load_column(queries.points.tiles, 1, places[at:], f * LANES)
+            store(out.points.tiles, at * columns + f * LANES, xs)
+    return count
+
+
+@inline
+def copy_answers(twins: Twins, poll: Poll) -> None:
+    for i in range(len(poll.ks)):
+        for query in range(len(twins.firsts)):
+            first = item(twins.firsts, query)
+            poll.winners[i, query] = poll.winners[i, first]
+            for slot in range(poll.shares.shape[2]):
+                poll.shares[i, query, slot] = poll.shares[i, first, slot]
