@@ -116,8 +116,10 @@ def test_no_budget_goes_on_repeats_while_subsets_are_left(name, features, subset
 
 
 @pytest.mark.parametrize("name", ["gwo", "weights"])
-def test_the_origin_does_not_pull_a_search(name):
-    """A target is as easy to find as its mirror image."""
+def test_the_origin_does_not_pull_a_search(name, monkeypatch):
+    """From a start that favours no size, a target is as easy to find as its mirror image."""
+    start = "knnlab.algorithms.optimisers.binary_gwo.of_all_sizes"
+    monkeypatch.setattr(start, lambda problem: problem.rng.random((10, 60)) < 0.5)
 
     def misses(target):
         def error(pack):

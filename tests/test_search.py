@@ -189,7 +189,7 @@ def test_wide_noise_flatters_every_search_and_fools_none():
 def test_the_search_sheds_noise_columns():
     iris = read("iris")
     path = table_file(
-        "d.csv", np.hstack([iris.rows, np.random.default_rng(0).random((150, 20))]), iris.labels
+        "d.csv", np.hstack([iris.rows, np.random.default_rng(0).random((150, 80))]), iris.labels
     )
     runs = knnlab.run(
         {
@@ -201,7 +201,7 @@ def test_the_search_sheds_noise_columns():
         }
     )
     means = runs.groupby("engine").mean(numeric_only=True)
-    assert means.loc["gwo-select", "accuracy"] > means.loc["classic-knn", "accuracy"] + 8
+    assert means.loc["gwo-select", "accuracy"] > 88 > means.loc["classic-knn", "accuracy"] + 8
     assert (
         means.loc["gwo-select", "search_accuracy"] > means.loc["random-select", "search_accuracy"]
     )

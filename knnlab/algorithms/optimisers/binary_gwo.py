@@ -1,5 +1,7 @@
 """GWO over subsets, as published and in knnlab's own form."""
 
+from itertools import count
+
 import numpy as np
 
 from knnlab.algorithms.optimisers.gwo import gwo, step
@@ -27,14 +29,18 @@ def _published(problem: Problem, transfer: str, a_range: tuple[float, float]) ->
 
 
 def _roaming(problem: Problem, transfer: str, a_range: tuple[float, float]) -> None:
-    """Starts from all sizes, measures each step from the wolf, and tries no subset twice.
+    """Scouts subsets of all sizes, then measures each step from the wolf, and repeats no subset.
 
-    Under a V shape, a feature on which a wolf and its leaders agree stays as it is. So a small
-    subset stays small among thousands of features.
+    A pack that follows its first leaders polishes a large subset full of noise, so it scouts for
+    a tenth of the iterations. Under a V shape, a feature on which a wolf and its leaders agree
+    stays as it is, so a small subset stays small among thousands of features.
     """
     rng, visited = problem.rng, Visited(problem)
+    iteration = count(1)
 
     def move(pack: np.ndarray, leaders: np.ndarray, a: float) -> np.ndarray:
+        if next(iteration) < problem.iterations / 10:
+            return visited.avoid(of_all_sizes(problem))
         reached = pack + step(np.zeros_like(pack), leaders - pack, a, rng)
         return visited.avoid(after_step(transfer, pack, reached, rng), a)
 

@@ -12,7 +12,11 @@ def scattered(problem: Problem) -> np.ndarray:
 
 
 def of_all_sizes(problem: Problem) -> np.ndarray:
-    """Random subsets of up to about 100 features. A fair coin would always keep about half."""
-    evenly = (np.arange(problem.population)[:, None] + 0.5) / problem.population
-    chances = evenly * min(1, 100 / problem.features)
-    return problem.rng.random((problem.population, problem.features)) < chances
+    """Random subsets, with sizes spread on a log scale from about 2 to 100.
+
+    A fair coin for each feature would only ever keep about half of them.
+    """
+    rng, count, features = problem.rng, problem.population, problem.features
+    places = (np.arange(count) + rng.random(count)) / count
+    sizes = 2 * (min(features, 100) / 2) ** places
+    return rng.random((count, features)) < sizes[:, None] / features
