@@ -1,17 +1,20 @@
 """What one evaluation of a subset costs in a study, beside NiaPy with scikit-learn.
 
-Both sides use one core and score 5-NN by five folds of the same training rows. knnlab's time is
-that of its whole tasks, and a subset that it has already scored does not count as an evaluation.
+Both sides score 5-NN by five folds of the same training rows. NiaPy runs on one core. knnlab's time
+is that of its whole tasks, one on one core or two on two. A subset that it has scored before costs
+it almost nothing, and counts as an evaluation in the last row only.
 """
 
 import os
+from itertools import product
 from pathlib import Path
-from statistics import geometric_mean
 
-from harness import best_of, heading, row
+import numpy as np
+from harness import CORES, best_of, heading, row
 from niapy.algorithms.basic import GreyWolfOptimizer
 from niapy.problems import Problem
 from niapy.task import Task
+from scipy.stats import gmean
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
@@ -59,37 +62,47 @@ def one_at_a_time(problem):
         problem.fitness(problem.rng.random(problem.features))
 
 
-def planned(dataset, engine):
-    keys = {"dataset": dataset, "engines": engine, "k": 5, "metric": "euclidean", "repeats": 1}
+def planned(dataset, engine, cores, iterations):
+    keys = {"dataset": dataset, "engines": engine, "k": 5, "metric": "euclidean", "repeats": cores}
+    search = {"inner": 5, "screen": "none", "iterations": iterations}
     own = {"own": optimiser_engine("own", one_at_a_time)} if engine == "own" else {}
-    return make_plan(load_study({**keys, "inner": 5, "screen": "none"}, own), 1)
+    return make_plan(load_study(keys | search, own), cores)
 
 
-def by_knnlab(plan):
-    """The seconds for one evaluation."""
-    with open_store(None) as store, local_threads(plan, 1) as executor:
+def by_knnlab(dataset, engine, cores, iterations):
+    """The seconds for each subset scored, and for each asked for."""
+    plan = planned(dataset, engine, cores, iterations)
+    with open_store(None) as store, local_threads(plan, cores) as executor:
         work = backlogs(plan, store, True)
         seconds, failures = best_of(1, lambda: execute(work, executor, store, lambda *_: None))
         assert not failures
-        return seconds / collect(plan, store)["runs"]["evaluations"].sum()
+        scored = collect(plan, store)[0]["runs"]["evaluations"].sum()
+    return seconds / scored, seconds / (cores * plan.study.engines[0].wolves * iterations)
+
+
+def times(ratios):
+    return [f"{ratio:.0f}x" for ratio in ratios]
 
 
 def main():
     paths = sorted(Path(os.environ.get("SELECTION_DATA", ".")).glob("selection/*.csv"))
-    heading("One evaluation", "NiaPy", "`gwo-select`", "Ratio", "One position at a time", "Ratio")
-    by_knnlab(planned("wine", "gwo-select"))  # compiles
+    sources = [{"path": str(path), "label": "last"} for path in paths]
+    ours = "`gwo-select`, one core", "Two cores", "One position at a time, one core", "Two cores"
+    heading("Training rows", "An evaluation by NiaPy", *ours)
+    by_knnlab("wine", "gwo-select", 1, 1)  # compiles
     ratios = []
-    for source in [str(path) for path in paths] or ["wine", "breast-cancer", "digits"]:
-        plans = [planned(source, engine) for engine in ("gwo-select", "own")]
-        (dataset,) = plans[0].datasets
-        training = plans[0].study.protocol.split(dataset, 1, None).training
+    for source in sources or ["wine", "breast-cancer", "digits"]:
+        plan = planned(source, "gwo-select", 1, 1)
+        (dataset,) = plan.datasets
+        training = plan.study.protocol.split(dataset, 1, None).training
         subsets = Subsets(minmax_scale(dataset.rows[training]), dataset.labels[training])
         with threadpool_limits(1):
             theirs = by_niapy(subsets, PEER_EVALUATIONS) / PEER_EVALUATIONS
-            ours = [by_knnlab(plan) for plan in plans]
-        ratios.append([theirs / seconds for seconds in ours])
-        cells = [cell for s in ours for cell in (f"{1000 * s:.3g} ms", f"{theirs / s:.0f}x")]
+        iterations = 100 if len(dataset.rows) <= 1000 else 10  # to keep this short
+        runs = product(["gwo-select", "own"], [1, CORES], [iterations])
+        ratios.append(theirs / np.array([by_knnlab(source, *run) for run in runs]).T)
         what = "{}, {:,} x {}".format(dataset.name, *subsets.rows.shape)
-        row(what, f"{1000 * theirs:.3g} ms", *cells)
-    built_in, own = (geometric_mean(column) for column in zip(*ratios, strict=True))
-    row("Geometric mean", "", "", f"{built_in:.0f}x", "", f"{own:.0f}x")
+        row(what, f"{1000 * theirs:.3g} ms", *times(ratios[-1][0]))
+    scored, asked = gmean(ratios)
+    row("Geometric mean", "", *times(scored))
+    row("The same for each subset asked for", "", *times(asked))

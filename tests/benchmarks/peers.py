@@ -172,7 +172,7 @@ def feature_search():
         with threads(CORES) as pool:
             seconds, fitted = best_of(7, lambda: pool.start(engine.fit, training, [5]).result())
         assert fitted.records(rows[:0]).scalars["evaluations"] == 1000
-        return seconds, engine.inner_error(training, 5)
+        return seconds, engine.inner_knn(training, 5).error
 
     subsets = Subsets(rows, labels)
     fast, our_error = ours(5)
