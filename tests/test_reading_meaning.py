@@ -2,6 +2,7 @@
 
 import pickle
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -157,6 +158,13 @@ def test_subjects_are_offered_as_groups_first(name, cells, key):
     assert f"30 groups by {name}" in one_line(data.summary)
     assert data.digest != read(path, drop=name).digest
     assert np.array_equal(read(path, group=name).groups, data.groups)
+
+
+def test_copies_that_are_kept_together_are_not_called_groups():
+    data = load(pd.concat([noise(30)] * 2))
+    summary = replace(data, groups=data.copies).summary
+    assert "group" not in one_line(summary)
+    assert "Groups" not in in_full(summary)
 
 
 def test_stems():

@@ -29,7 +29,7 @@ def one_line(summary: Summary) -> str:
         parts = [f"{shape}, {summary['classes']:,} classes", f"label: {summary['label']}"]
     else:
         parts = [shape, f"regression on {summary['label']}, {_range(summary)}"]
-    if summary.get("groups"):
+    if summary.get("group"):
         parts.append(_groups(summary))
     if summary.get("test"):
         parts.append(f"tested on {_test(summary)}")
@@ -69,7 +69,7 @@ def in_full(summary: Summary) -> dict[str, str]:
         lines["Task"] = f"regression, {_range(summary)}"
     if summary["positive"] is not None:
         lines["Positive class"] = summary["positive"]
-    if summary["groups"]:
+    if summary["group"]:
         lines["Groups"] = _groups(summary)
     if summary["test"]:
         lines["Test"] = _test(summary)
