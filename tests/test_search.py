@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +17,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 import knnlab
 from knnlab.algorithms.neighbours.metrics import Metric
 from knnlab.algorithms.neighbours.target import Target
+from knnlab.algorithms.parallel import threads
 from knnlab.config.load import load_study
 from knnlab.datasets.dealing import fold_numbers, hold_out
 from knnlab.engines.base import Training
@@ -132,6 +135,20 @@ def test_a_wrong_option_is_refused(option, message):
         engine_of("ga-select", **option)
 
 
+@pytest.mark.parametrize("swallowed", [(), BaseException])
+def test_an_interrupted_search_gives_no_result(swallowed):
+    def one_at_a_time(problem):
+        problem.fitness(np.ones(9))
+        pool.stopped.set()
+        with suppress(swallowed):  # as NiaPy does on a thread
+            for position in np.eye(9):
+                problem.fitness(position)
+
+    engine, training = optimiser_engine("mine", one_at_a_time), training_of(*blobs(30, 9))
+    with threads(1) as pool, pytest.raises(CancelledError):
+        pool.start(engine.find, training, 5).result()
+
+
 def test_forward_selection_takes_scikit_learns_steps():
     rows, values = make_friedman1(120, 8, random_state=0)
     groups = np.arange(120) % 4
@@ -231,6 +248,7 @@ OPTIMISERS["pairs"] = Optimiser("pairs", "pairs", {"gap": Option(1, lambda n: in
 """
 STUDY = """
 import sys
+from concurrent.futures import CancelledError
 import knnlab.algorithms.optimisers as folder
 from knnlab.algorithms.optimisers import catalog
 

@@ -57,7 +57,7 @@ class Selector(Engine):
             how = "leave-one-out"
         else:
             how = f"{self.inner}-fold" if self.inner >= 2 else f"{100 * self.inner:g}% hold-out"
-        error = f"{self.error_weight:g} × {how} error on the training rows"
+        error = f"{self.error_weight:g} × {how} error on the training rows (in the leading score)"
         fitness = f"{error} + {1 - self.error_weight:g} × the share of features kept"
         if self.tiebreak == "none":
             return fitness

@@ -36,8 +36,8 @@ class InnerKnn:
 
     def error(self, pack: np.ndarray) -> np.ndarray:
         """The loss under each weighting of the features (count, features)."""
-        if len(pack) == 1:
-            return self._loss(pack)
+        if len(pack) == 1:  # for speed; `each` is where an interrupt gets through
+            return each(self._loss, [pack])[0]
         steps = 100 * self.k * len(self.training.rows)
         parts = max(per_thread(len(pack)), blocks(len(pack), steps), key=len)
         return np.concatenate(each(self._loss, [pack[part] for part in parts]))
