@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 
 Dataset = Annotated[
-    str, Argument(metavar="DATASET", help="A data file, or iris, wine, breast-cancer or digits.")
+    str,
+    Argument(
+        metavar="DATASET", help="A data file, or iris, wine, breast-cancer, digits, diabetes."
+    ),
 ]
 Replace = Annotated[bool, Option("--replace", help="Replace another study's results in DIR.")]
 Jobs = Annotated[
