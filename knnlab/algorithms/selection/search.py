@@ -37,24 +37,24 @@ def search(
     has seen before. An empty one has the `worst` fitness, and of equal ones the first wins.
     After a screen, the share is `out_of` the features that there were before it.
     """
-    nothing = np.zeros(features)
+    nothing = np.zeros(features, np.float64 if weighted else bool)
     known = {hash(nothing.tobytes()): worst}
-    best = (nothing, 1.0, np.inf)
+    best, best_error, best_fitness = nothing, np.inf, np.inf
+
+    def score(new: dict[int, np.ndarray]) -> None:
+        nonlocal best, best_error, best_fitness
+        pack = np.array(list(new.values()), np.float64)
+        for place, (key, loss) in enumerate(zip(new, error(pack).tolist(), strict=True)):
+            kept = int(np.count_nonzero(new[key])) / (out_of or features)
+            known[key] = error_weight * loss + (1 - error_weight) * kept
+            if known[key] < best_fitness:
+                best, best_error, best_fitness = pack[place], loss, known[key]
 
     def objective(positions: np.ndarray) -> np.ndarray:
-        nonlocal best
-        pack = positions if weighted else (positions > 0.5).astype(np.float64)
+        pack = list(positions if weighted else positions > 0.5)
         keys = [hash(weights.tobytes()) for weights in pack]
-        new = {key: place for place, key in enumerate(keys) if key not in known}
-        if new:
-            pack = pack[list(new.values())]
-            errors = error(pack)
-            kept = (pack > 0).sum(axis=1) / (out_of or features)
-            fitness = error_weight * errors + (1 - error_weight) * kept
-            known.update(zip(new, fitness.tolist(), strict=True))
-            first = fitness.argmin()
-            if fitness[first] < best[2]:
-                best = pack[first], float(errors[first]), float(fitness[first])
+        if new := {key: one for key, one in zip(keys, pack, strict=True) if key not in known}:
+            score(new)
         return np.array([known[key] for key in keys])
 
     problem = Problem(objective, features, population, iterations, np.random.default_rng(seed))
@@ -67,4 +67,4 @@ def search(
             "the optimiser ended without scoring a subset. "
             "It must call problem.fitness on a position with a value above 0.5."
         )
-    return Found(*best, len(known) - 1, problem.history)
+    return Found(best, best_error, best_fitness, len(known) - 1, problem.history)
