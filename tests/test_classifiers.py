@@ -171,6 +171,8 @@ def test_an_optimiser_resumes_until_its_code_changes():
         runs = knnlab.run(keys, optimisers={"mine": mine}, out="out")
         counts.append(reused())
     assert counts == [0, 5, 0]
+    knnlab.run(keys, optimisers={"mine": defined(OPTIMISER)}, out="out")  # which is stored
+    assert (reused(), pd.read_csv("out/runs.csv")["features_kept"].min() < 4) == (5, True)
     assert set(runs["features_kept"]) == {4}
 
 
@@ -288,6 +290,26 @@ def test_a_helper_module_counts_as_it_is_loaded(name):
     assert fingerprint(mine)[0] == first
     importlib.reload(sys.modules[name])
     assert fingerprint(mine)[0] != first
+
+
+def test_an_installed_library_counts_by_its_version_and_its_file(monkeypatch):
+    path = write("site-packages/helper.py", "__version__ = '1'\nclass Model: pass")
+    monkeypatch.syspath_prepend(path.parent.resolve())
+    helper = importlib.import_module("helper")
+    first, own = fingerprint(helper.Model())
+    assert not own
+    helper.__version__ = "2"
+    second = fingerprint(helper.Model())[0]
+    write(path, "class Model: step = 2")
+    assert len({first, second, fingerprint(helper.Model())[0]}) == 3
+
+
+def test_renamed_labels_are_computed_again_for_a_classifier():
+    own = {"mine": DummyClassifier(strategy="constant", constant="a")}
+    for labels, correct in ("aaab", 3), ("bbba", 1):
+        dataset = table_file("d.csv", blobs(20, 2)[0], list(labels * 5))
+        runs = knnlab.run({"dataset": dataset, "engines": "mine"}, classifiers=own, out="out")
+        assert set(runs["correct"]) == {correct}
 
 
 def test_own_code_that_is_imported_late_is_never_reused(caplog):

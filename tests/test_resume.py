@@ -30,7 +30,7 @@ from knnlab.runner import estimate, execute, locks
 from knnlab.runner.folder import Folder
 from knnlab.runner.plan import make_plan
 from knnlab.runner.store import open_store
-from knnlab.runner.work import Finished
+from knnlab.runner.work import Finished, run_batch
 
 SMALL = {
     "dataset": "iris",
@@ -177,6 +177,20 @@ def test_a_dry_run_foretells_a_long_task_from_short_trials(cost, monkeypatch):
     assert sum(spent) < 10
 
 
+def test_a_dry_run_cuts_groups_and_test_rows_down_with_the_rest(monkeypatch):
+    def watched(tasks, dataset):
+        finished = run_batch(tasks, dataset)
+        tries.append((len(dataset.rows), len(dataset.test.rows), finished[0].failure))
+        return finished
+
+    tries, frame = [], pd.read_csv(ROOT / "data/iris.csv").assign(plant=[*range(50)] * 3)
+    dataset = {"data": frame, "label": "class", "group": "plant", "test": frame[::5]}
+    monkeypatch.setattr(estimate, "run_batch", watched)
+    plan = make_plan(load_study({**SMALL, "dataset": dataset, "k": "auto"}), 1)
+    estimate.seconds_left(plan, api.remaining(plan, Path("out"), False))
+    assert tries[0] == (100, 20, "")
+
+
 def test_a_dry_run_goes_by_stored_times():
     computed()
     with closing(sqlite3.connect(STORE)) as store, store:
@@ -205,6 +219,7 @@ def test_batches_and_the_time_left_follow_the_measured_pace(monkeypatch):
         work = execute.backlogs(plan, store, False)
         execute.execute(work, execute.Executor(submit, lambda: 1), store, progress)
     assert sizes[5] == [1] * 200
+    assert clock[-1] - clock[-2] < 1  # the slow tasks went first
     assert sum(sizes[0.001]) == 200
     assert len(sizes[0.001]) < 10
     assert ends == pytest.approx([1000.2] * len(ends))
@@ -276,18 +291,23 @@ def test_an_edited_result_file_is_copied_before_it_is_replaced():
     assert [path.read_text() for path in Path("out").glob("**/*.edited-*")] == ["my notes"]
 
 
-def test_a_second_run_waits_for_the_first_and_leaves_one_whole_study(caplog):
+@pytest.mark.parametrize("name", ["study", "another"])
+def test_a_second_run_waits_for_the_first_and_leaves_one_whole_study(name, caplog):
     def start_second(done, total, seconds):
         if not second:
-            second.append(pool.submit(computed, engines="gwo-knn"))
+            second.append(pool.submit(computed, engines="gwo-knn", name=name))
             wait_for(lambda: "Waiting for it to end" in caplog.text or second[0].done())
             assert not second[0].done()
 
     second = []
     with ThreadPoolExecutor(1) as pool:
         api.run_plan(make_plan(load_study(SMALL), 1), Path("out"), 1, progress=start_second)
-    assert second[0].result() == 3
-    knnlab.run({**SMALL, "engines": "gwo-knn"}, out="alone")
+    if name == "another":
+        assert "another study" in str(second[0].exception())
+        knnlab.run(SMALL, out="alone")
+    else:
+        assert second[0].result() == 3
+        knnlab.run({**SMALL, "engines": "gwo-knn"}, out="alone")
     assert results_of("out") == results_of("alone")
 
 
@@ -325,6 +345,13 @@ def test_when_an_engine_fails_the_others_results_are_kept(out):
     pd.testing.assert_frame_equal(caught.value.runs, alone)
     if out:
         assert results_of(out) == results_of("alone")
+
+
+def test_a_failed_optimiser_leaves_no_table_of_its_own_iterations():
+    keys = {**SMALL, "engines": [{"engine": "mine", "iterations": 2}, "gwo-knn"]}
+    with pytest.raises(knnlab.KnnlabError, match="ZeroDivisionError"):
+        knnlab.run(keys, optimisers={"mine": lambda problem: 1 / 0}, out="out")
+    assert [path.name for path in Path("out").glob("*/table-*.csv")] == ["table-1.csv"]
 
 
 def test_when_every_engine_fails_no_table_is_written():
@@ -439,6 +466,17 @@ def test_a_filesystem_without_locks_stores_and_resumes(cause):
         assert "3 already done" in cli_process(*run, "--dry-run", **lockless).stdout
 
 
+def test_without_locks_a_dry_run_leaves_a_live_runs_store_alone(monkeypatch):
+    monkeypatch.setattr("knnlab.runner.store.has_locks", lambda folder: False)
+    computed()
+    with closing(sqlite3.connect(f"file:{STORE}?nolock=1", uri=True)) as live:
+        live.execute("PRAGMA cache_size = 1")  # so that it writes before it commits
+        live.execute("UPDATE outcomes SET outcome = zeroblob(100000)")
+        before = STORE.read_bytes()
+        api.remaining(make_plan(load_study(SMALL), 1), Path("out"), False)
+        assert STORE.read_bytes() == before
+
+
 def test_without_locks_the_lease_of_a_killed_run_runs_out(monkeypatch, caplog):
     monkeypatch.setattr(locks, "has_locks", lambda folder: False)
     monkeypatch.setattr(locks, "_LEASE_SECONDS", 0.3)
@@ -481,6 +519,9 @@ def test_files_of_the_users_are_never_replaced_or_removed():
         "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
     )
     write("out/manifest.json", json.dumps(manifest))
+    write("out/gwo-knn-printed/table-1.md", "mine")
+    with pytest.raises(knnlab.InputError, match=r"table-1\.md is in the way"):
+        computed(engines="gwo-knn-printed")
     computed()
     assert sorted(os.listdir("out/gwo-knn")) == ["mine.txt", "table-1.tex"]  # noqa: PTH208
     assert Path("out/notes.md").exists()
