@@ -99,9 +99,6 @@ def per_thread(count: int) -> list[slice]:
     return _pieces(count, min(count, max(1, free)))
 
 
-shares = per_thread
-
-
 def _pieces(count: int, pieces: int) -> list[slice]:
     return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
 

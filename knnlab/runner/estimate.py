@@ -11,6 +11,7 @@ from knnlab.runner.plan import Plan, Task
 from knnlab.runner.work import run_batch
 
 _TRIAL_SECONDS = 2.0  # shared by all settings
+_LONGEST_TRY = 0.2
 
 
 def _sample(whole: Rows, share: float) -> Rows:
@@ -52,12 +53,10 @@ def _trial(task: Task, dataset: Dataset, limit: float) -> float:
 
 def seconds_left(plan: Plan, work: list[Backlog]) -> float:
     """On one core."""
-    total = 0.0
-    for backlog in work:
-        if backlog.tasks and not backlog.times:
+    waiting = [backlog for backlog in work if backlog.tasks]
+    limit = min(_LONGEST_TRY, _TRIAL_SECONDS / len(waiting))
+    for backlog in waiting:
+        if len(backlog.times) < 3:  # the first tasks of a run may have waited for the compiler
             typical = backlog.tasks[len(backlog.tasks) // 2]
-            dataset = plan.datasets[backlog.setting.dataset]
-            backlog.times.append(_trial(typical, dataset, min(0.2, _TRIAL_SECONDS / len(work))))
-        if backlog.tasks:
-            total += backlog.pace * len(backlog.tasks)
-    return total
+            backlog.times.append(_trial(typical, plan.datasets[backlog.setting.dataset], limit))
+    return sum(backlog.pace * len(backlog.tasks) for backlog in waiting)
