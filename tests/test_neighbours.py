@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from sklearn.neighbors import NearestNeighbors
 
 from knnlab.algorithms import parallel
-from knnlab.algorithms.neighbours import copies, knn, ranking, sketch
+from knnlab.algorithms.neighbours import copies, knn, pairs, ranking, sketch
 from knnlab.algorithms.neighbours.knn import Knn, weighted_votes
-from knnlab.algorithms.neighbours.metrics import BITS, METRICS, Metric
+from knnlab.algorithms.neighbours.metrics import BITS, METRICS, PAIRS, PRODUCTS, Metric
 from knnlab.algorithms.neighbours.target import Target
 
 SMOOTH = [name for name in METRICS if name != "hamming"]
@@ -19,10 +19,18 @@ PLAIN = sorted(set(METRICS) - {"cosine"})
 seeds = st.integers(0, 2**32)
 
 
-@pytest.fixture(params=["brute force", "tree"])
-def either_path(request, monkeypatch):
+def coarse_unit(rows, centre, *_):
+    """So coarse that the screen's margin matters."""
+    unit = np.abs(rows - centre).max() / 30
+    return (unit, np.inf) if 1e-10 < unit < 1e10 else (0.0, 0.0)
+
+
+@pytest.fixture(params=["brute force", "tree", "whole numbers"])
+def each_path(request, monkeypatch):
     most = 8 if request.param == "tree" else 0
     monkeypatch.setattr(sketch, "tree_axes", lambda rows, _: np.arange(rows.shape[1])[:most])
+    if request.param == "whole numbers":
+        monkeypatch.setattr(sketch, "unit_for", coarse_unit)
 
 
 def calls(monkeypatch, module, name):
@@ -42,7 +50,7 @@ def nearest(metric, rows, queries, k, ties=False):
 
 
 @pytest.mark.parametrize(("name", "p"), [*((name, 3.0) for name in SMOOTH), ("minkowski", 1.5)])
-def test_neighbours_equal_scikit_learns(either_path, name, p):
+def test_neighbours_equal_scikit_learns(each_path, name, p):
     rows = blobs(6100, 7)[0]
     peer = NearestNeighbors(n_neighbors=15, metric=name, p=p).fit(rows[100:])
     found, distances = nearest(Metric(name, p), rows[100:], rows[:100], 15)
@@ -72,9 +80,9 @@ def awkward(rng, count, width, kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(seeds, st.sampled_from(PLAIN))
-def test_awkward_rows_come_in_the_plain_order(either_path, kind, seed, name):
+def test_awkward_rows_come_in_the_plain_order(each_path, kind, seed, name):
     rng = np.random.default_rng(seed)
     count, width, k = rng.choice([1, 20, 150, 400]), rng.choice([1, 3, 6, 35]), rng.integers(1, 40)
     data = awkward(rng, count + 5, width, kind)
@@ -85,7 +93,7 @@ def test_awkward_rows_come_in_the_plain_order(either_path, kind, seed, name):
 
 @pytest.mark.parametrize("name", PLAIN)
 @pytest.mark.parametrize("kind", ["0 and 1", "ties", "near ties", "two far clusters", "huge"])
-def test_every_tie_is_found_across_leaves(either_path, kind, name):
+def test_every_tie_is_found_across_leaves(each_path, kind, name):
     data = awkward(np.random.default_rng(1), 9000, 6, kind)
     found, _ = nearest(Metric(name), data, data[:9], 70, ties=True)
     for listed, query in zip(found, data, strict=False):
@@ -101,7 +109,7 @@ def test_large_values_lose_nothing(name):
 
 @pytest.mark.parametrize(
     ("width", "rank", "noise", "columns", "tree"),
-    [(3, 3, 0, 3, True), (16, 3, 0.01, 4, True), (200, 14, 0.3, 16, False), (20, 20, 9, 20, False)],
+    [(3, 3, 0, 3, True), (40, 3, 0.01, 4, True), (200, 14, 0.3, 16, False), (20, 20, 9, 20, False)],
 )
 def test_the_data_chooses_the_path(monkeypatch, width, rank, noise, columns, tree):
     rng = np.random.default_rng(0)
@@ -115,6 +123,23 @@ def test_the_data_chooses_the_path(monkeypatch, width, rank, noise, columns, tre
     assert found[:20].tolist() == expected
 
 
+@pytest.mark.parametrize(("outlier", "formula"), [(0, PAIRS), (1e4, PRODUCTS)])
+def test_wide_rows_are_screened_as_whole_numbers_if_those_hold_them(monkeypatch, outlier, formula):
+    data = np.random.default_rng(0).choice([-1.0, 1], size=(1100, 601))
+    data[101, 0] += outlier
+    scans = calls(monkeypatch, knn, "scan_all")
+    found, _ = nearest(Metric("euclidean"), data[100:], data[:100], 5)
+    assert scans[0][1].screen.formula == formula
+    assert found[:9].tolist() == [plain.neighbours("euclidean", data[100:], q, 5) for q in data[:9]]
+
+
+def test_whole_numbers_at_their_largest_do_not_overflow(monkeypatch):
+    monkeypatch.setattr(sketch, "unit_for", lambda *_: (1 / pairs._LARGEST, 1.0))
+    monkeypatch.setattr(sketch, "_typical", lambda rows: np.zeros(600))
+    rows = np.array([[0.5], [1], [-1]]).repeat(600, axis=1)
+    assert nearest(Metric("euclidean"), rows, rows, 1)[0].tolist() == [[0], [1], [2]]
+
+
 def test_rows_of_0_and_1_are_searched_as_bits(monkeypatch):
     rows, scans = (
         awkward(np.random.default_rng(0), 50, 70, "0 and 1"),
@@ -125,7 +150,7 @@ def test_rows_of_0_and_1_are_searched_as_bits(monkeypatch):
 
 
 @given(seeds, st.sampled_from(PLAIN), st.sampled_from([0, 2]))
-def test_category_numbers_measure_as_their_0_1_columns(either_path, seed, name, numeric):
+def test_category_numbers_measure_as_their_0_1_columns(each_path, seed, name, numeric):
     rng, metric = np.random.default_rng(seed), Metric(name)
     rows = np.hstack([rng.integers(9, size=(320, 2)), rng.random((320, numeric))])
     rows[:5, 0] = -1  # unseen in training
@@ -142,7 +167,7 @@ def test_category_numbers_measure_as_their_0_1_columns(either_path, seed, name, 
     assert direct.predict(rows[:20], [4]).shares == pytest.approx(expected)
 
 
-def test_block_size_and_threads_change_nothing(either_path, monkeypatch):
+def test_block_size_and_threads_change_nothing(each_path, monkeypatch):
     rows, labels = blobs(700, 5)
     model = Knn(
         Metric("euclidean"), rows, Target(np.unique(labels, return_inverse=True)[1], 3), "distance"

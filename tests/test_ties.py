@@ -87,6 +87,24 @@ def test_votes_equal_the_plain_count(monkeypatch, seed, name, weights, levels, t
                     assert votes.predictions[:, query] == pytest.approx(expected, abs=1e-10)
 
 
+@given(seeds, weightings, st.sampled_from([None, 3]), st.sampled_from([3, 200]))
+def test_rows_that_differ_in_every_column_share_what_is_left(seed, weights, classes, count):
+    rng, ks = np.random.default_rng(seed), [1, 4, 30]
+    rows = grid(rng, count, 2, 50) + rng.choice([0, 1e-12], (count, 2))  # alike in float32
+    target, groups = Target(rng.integers(3, size=count), classes), np.arange(count) % 5
+    predictions, shares = Knn(Metric("hamming"), rows, target, weights).predict_own(ks, groups)
+    for query in range(3):
+        voting = groups != groups[query]
+        parts, values = (
+            plain.parts("hamming", rows[voting], rows[query], ks, weights),
+            target.values[voting],
+        )
+        if classes:
+            assert shares[:, query] == pytest.approx(parts @ np.eye(3)[values])
+        else:
+            assert predictions[:, query] == pytest.approx(parts @ values)
+
+
 @pytest.mark.parametrize("name", METRICS)
 @settings(max_examples=15)
 @given(seeds, weightings, st.sampled_from([2, 4, 10]))

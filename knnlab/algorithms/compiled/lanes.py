@@ -41,7 +41,7 @@ def _repeat(context: Any, builder: Any, number: Any, target: Lanes) -> Any:
     return builder.shuffle_vector(first, blank, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
-def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+def operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     """The arguments, with every number repeated across the lanes if any argument has lanes."""
     target = _common(*signature.args)
     return [
@@ -62,7 +62,7 @@ def _arithmetic(name: str) -> Callable[..., Any]:
     )
 
 
-def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
     shape = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), values)
 
@@ -70,7 +70,7 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
 def _llvm(name: str) -> Callable[..., Any]:
     def build(builder: Any, *values: Any) -> Any:
         bits = 32 if _narrow(values[0]) else 64
-        return _call(builder, f"llvm.{name}.v{LANES}f{bits}", values[0].type, *values)
+        return call_llvm(builder, f"llvm.{name}.v{LANES}f{bits}", values[0].type, *values)
 
     return build
 
@@ -81,7 +81,7 @@ def _pick(comparison: str) -> Callable[..., Any]:
 
 def _extend(function: Any, build: Callable[..., Any], unary: bool = False) -> None:
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return build(builder, *_operands(context, builder, signature, values))
+        return build(builder, *operands(context, builder, signature, values))
 
     if unary:
         type_callable(function)(lambda _: lambda a: _common(a))
@@ -98,6 +98,7 @@ _extend(operator.mul, _arithmetic("fmul"))
 _extend(operator.truediv, _arithmetic("fdiv"))
 _extend(operator.pow, _llvm("pow"))
 _extend(abs, _llvm("fabs"), unary=True)
+_extend(round, _llvm("rint"), unary=True)
 _extend(min, _pick("<"))
 _extend(max, _pick(">"))
 
@@ -133,7 +134,7 @@ def load_first(_: Any, array: Any, start: Any, count: Any) -> Any:
         wanted = builder.icmp_signed("<", counts.type(list(range(LANES))), counts)
         zeros = context.get_value_type(signature.return_type)(None)
         arguments = _address(context, builder, signature, values), ir.IntType(32)(8), wanted, zeros
-        return _call(builder, f"llvm.masked.load.v{LANES}f64.p0", zeros.type, *arguments)
+        return call_llvm(builder, f"llvm.masked.load.v{LANES}f64.p0", zeros.type, *arguments)
 
     return Lanes(types.float64)(array, types.intp, types.intp), lower
 
@@ -194,7 +195,7 @@ def _selection(symbol: str) -> Any:
 
     def select(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            a, b, then, otherwise = _operands(context, builder, signature, values)
+            a, b, then, otherwise = operands(context, builder, signature, values)
             return builder.select(builder.fcmp_ordered(symbol, a, b), then, otherwise)
 
         return (_common(a, b) or types.float64)(a, b, then, otherwise), lower
@@ -210,7 +211,7 @@ def _comparison(symbol: str) -> Any:
 
     def compare(_: Any, lanes: Any, limit: Any) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            flags = builder.fcmp_ordered(symbol, *_operands(context, builder, signature, values))
+            flags = builder.fcmp_ordered(symbol, *operands(context, builder, signature, values))
             return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 
         return types.int64(lanes, limit), lower
@@ -254,20 +255,3 @@ def _reduction(combine: Callable[..., Any]) -> Any:
 
 
 sum_of_lanes, largest_lane = _reduction(_arithmetic("fadd")), _reduction(_pick(">"))
-
-
-@intrinsic
-def differing_bits(_: Any, lanes: Any, value: Any, mask: Any) -> Any:
-    """In how many of the bits of `mask` each lane differs from `value`. All are float32."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        whole = ir.VectorType(ir.IntType(32), LANES)
-        a, b, kept = (
-            builder.bitcast(x, whole) for x in _operands(context, builder, signature, values)
-        )
-        bits = _call(
-            builder, f"llvm.ctpop.v{LANES}i32", whole, builder.and_(builder.xor(a, b), kept)
-        )
-        return builder.sitofp(bits, values[0].type)
-
-    return lanes(lanes, value, mask), lower

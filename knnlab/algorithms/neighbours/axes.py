@@ -10,7 +10,7 @@ import numpy as np
 from knnlab.algorithms.parallel import blocks, each
 
 _MOST_AXES, _SAMPLE, _PROBES = 96, 384, 16
-_MEASURING_COST = 12  # of a column measured exactly, in columns screened
+_MEASURING_COST = 25  # of a column measured exactly, in columns screened
 
 
 def _principal_axes(sample: np.ndarray) -> np.ndarray:
@@ -33,13 +33,13 @@ def _cheapest_count(rows: np.ndarray, unseen: np.ndarray, width: int, k: int) ->
     """
     thinning = max(1, min(k // 4, len(rows) // 4000))
     rows, k = rows[::thinning], min(k // thinning, len(rows) - 1)
-    probes, costs = rows[:: len(rows) // _PROBES], {0: 0.8 * (width + 8)}
+    probes, costs = rows[:: len(rows) // _PROBES], {0: 0.5 * width + 8}
     for count in {min(2**power, rows.shape[1]) for power in range(2, 8)}:
         seen = rows[:, :count]
         totals = np.einsum("ij,ij->i", seen, seen) - 2 * probes[:, :count] @ seen.T
         limits = np.partition(totals, k)[:, k, None] + unseen[count - 1]
-        measured = (totals <= limits).mean() + 3 * k / len(rows)
-        costs[count] = count + 8 + _MEASURING_COST * (width + 40) * measured
+        measured = (totals <= limits).mean() + 6 * k / len(rows)
+        costs[count] = min(count, 12 + count / 2) + 8 + _MEASURING_COST * (width + 150) * measured
     return min(costs, key=costs.__getitem__)
 
 

@@ -88,7 +88,6 @@ def collect(
     limit: float,
 ) -> int:
     """Add the rows from `begin` to `end` whose estimate is within the limit. Returns the count."""
-    limit = min(limit, NO_LIMIT)
     for at in range(0, end - begin, STEP):
         bits = at_most(load(estimates, at), limit)
         bits |= at_most(load(estimates, at + LANES), limit) << LANES

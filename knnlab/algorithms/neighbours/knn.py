@@ -84,7 +84,7 @@ class Knn:
 
     def _nearest(self, rows: np.ndarray, queries: np.ndarray, k: int, most: int) -> np.ndarray:
         nearest = np.empty((len(queries), most), np.intp)
-        no_voters, _, _ = enrol(rows[:1], np.zeros(1), 1, None)
+        no_voters, _, _ = enrol(rows[:1], Target(np.zeros(1), 1), None, False)
         poll = self.poll([k], 0, np.zeros(0, np.uint64))._replace(root=0.0)
         self._scan(rows, queries, None, no_voters, poll, nearest)
         return nearest
@@ -100,9 +100,8 @@ class Knn:
 
     def electorate(self, groups: np.ndarray | None) -> tuple[Voters, np.ndarray, tuple | None]:
         """The voters, their rows, and the groups as `sketch` takes them."""
-        voters, rows, voter_groups = enrol(
-            self.rows, self.target.values, self.target.classes, groups
-        )
+        count_rest = self.metric.name == "hamming" and not len(self.ruler.coded)
+        voters, rows, voter_groups = enrol(self.rows, self.target, groups, count_rest)
         return voters, rows, None if groups is None else (voter_groups, groups)
 
     def _votes(self, queries: np.ndarray, ks: Sequence[int], groups: np.ndarray | None) -> Votes:

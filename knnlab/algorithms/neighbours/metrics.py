@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 # How a kernel combines the differences between two rows into one number.
-# Only the screen uses BITS, on rows of 0 and 1.
-SQUARES, ABSOLUTES, LARGEST, POWERS, MISMATCHES, SIGNED_SUM, BITS = range(7)
+SQUARES, ABSOLUTES, LARGEST, POWERS, MISMATCHES, SIGNED_SUM = range(6)
+# The screen's own: squares by dot products, those in 16-bit whole numbers, and rows of 0 and 1.
+PRODUCTS, PAIRS, BITS = range(6, 9)
 
 METRICS = {
     "euclidean": SQUARES,

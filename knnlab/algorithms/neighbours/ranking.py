@@ -22,7 +22,7 @@ from knnlab.algorithms.neighbours.candidates import (
     thin_out,
 )
 from knnlab.algorithms.neighbours.distances import Ruler
-from knnlab.algorithms.neighbours.screen import Job, estimate, margin
+from knnlab.algorithms.neighbours.screen import NO_LIMIT, Job, estimate, margin
 from knnlab.algorithms.neighbours.sketch import Sketch
 from knnlab.algorithms.neighbours.tree import LEAF, within_reach
 from knnlab.algorithms.neighbours.voters import Voters
@@ -79,6 +79,14 @@ def _window_start(sketch: Sketch, at: int, window: int) -> int:
 
 
 @inline
+def _columns_in_use(ruler: Ruler) -> float:
+    count = 0.0
+    for f in range(len(ruler.weights)):
+        count += item(ruler.weights, f) != 0
+    return count
+
+
+@inline
 def _question(sketch: Sketch, at: int, k: int) -> Question:
     rows, queries = sketch.rows, sketch.queries
     size = np.float64(item(queries.points.sizes, at))
@@ -87,8 +95,9 @@ def _question(sketch: Sketch, at: int, k: int) -> Question:
 
 @inline
 def _search_windows(
-    ruler: Ruler, sketch: Sketch, start: int, stop: int, k: int, scratch: Scratch
+    ruler: Ruler, sketch: Sketch, start: int, stop: int, k: int, most: float, scratch: Scratch
 ) -> None:
+    """Gives each query its first candidates, and a limit of at `most`."""
     screen, rows, queries, leaves = sketch
     window, run_end = scratch.latest.shape[1], start
     for at in range(start, stop):
@@ -102,12 +111,12 @@ def _search_windows(
             estimate(screen, ruler, rows.points, queries.points, job, scratch.latest)
         held = Candidates(scratch.estimates[slot], scratch.rows[slot])
         latest, question = scratch.latest[lane], _question(sketch, at, k)
-        limit = _kth_or_more(latest, window, scratch.minima, k)
+        limit = min(_kth_or_more(latest, window, scratch.minima, k), most)
         if screen.sharp:
-            limit += 2.5 * margin(screen, ruler, limit, question.size)
+            limit = min(limit + 2.5 * margin(screen, ruler, limit, question.size), most)
         else:
             count = collect(held, 0, latest, rows.numbers, begin, begin + window, limit)
-            _, limit = thin_out(screen, ruler, question, held, count)
+            limit = min(thin_out(screen, ruler, question, held, count)[1], most)
         scratch.counts[slot] = collect(held, 0, latest, rows.numbers, begin, begin + window, limit)
         scratch.limits[slot], scratch.crowded[slot] = limit, 2 * k + LANES
 
@@ -167,9 +176,11 @@ def scan(
     """
     screen, (found, totals, _) = sketch.screen, scratch.ranking
     k, together = item(poll.ks, len(poll.ks) - 1), len(scratch.counts)
+    # By Hamming distance, most rows may differ in every column. Those are counted, not collected.
+    farthest = _columns_in_use(ruler) if len(voters.eligible) else np.inf
     for start in range(first, last, together):
         stop = min(start + together, last)
-        _search_windows(ruler, sketch, start, stop, k, scratch)
+        _search_windows(ruler, sketch, start, stop, k, min(farthest - 0.5, NO_LIMIT), scratch)
         if not _search_leaves(ruler, sketch, start, stop, k, scratch):
             return start
         for at in range(start, stop):
@@ -178,19 +189,15 @@ def scan(
             if count > k + 2 * LANES:
                 count, _ = thin_out(screen, ruler, question, held, count)
             count = rank(screen, ruler, question, held, count, poll.root == 0, scratch.ranking)
+            if len(voters.eligible):
+                while count and item(totals, count - 1) == farthest:
+                    count -= 1
+                totals[count] = farthest
             query, group = question.query, int(item(sketch.queries.points.groups, at))
             for place in range(nearest.shape[1]):
                 nearest[query, place] = item(found, place) if place < count else -1
             if not len(nearest):
-                vote(
-                    poll,
-                    voters,
-                    found[:count],
-                    totals,
-                    query,
-                    group,
-                    scratch.tallies,
-                )
+                vote(poll, voters, found[:count], totals, query, group, scratch.tallies)
     return last
 
 

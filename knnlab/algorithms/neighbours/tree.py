@@ -27,7 +27,7 @@ def tree_axes(rows: np.ndarray, queries: int) -> np.ndarray:
         return np.zeros(0, np.intp)
     spread = rows[:: count // 100].var(axis=0)
     axes = np.argsort(-spread)[:_MOST_AXES]
-    return axes if spread[axes].sum() > 0.7 * spread.sum() else axes[:0]
+    return axes if spread[axes].sum() > 0.8 * spread.sum() else axes[:0]
 
 
 def kd_order(rows: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.algorithms.neighbours.copies import copy_numbers, has_many_copies, row_keys
+from knnlab.algorithms.neighbours.target import Target
 
 GROUP_BITS = 32
 
@@ -24,6 +25,7 @@ class Voters(NamedTuple):
     # Where copies are merged and have groups: what each group adds to each voter.
     part_keys: np.ndarray  # voter << GROUP_BITS | group, rising
     part_amounts: np.ndarray
+    eligible: np.ndarray  # (groups, slots): the tally of all rows outside each; may be empty
 
 
 def _exact_parts(values: np.ndarray) -> list[np.ndarray]:
@@ -57,27 +59,39 @@ def _summed(keys: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return firsts, np.column_stack([np.bincount(numbers, column) for column in amounts.T]), numbers
 
 
+def _eligible(
+    labels: np.ndarray, amounts: np.ndarray, sizes: np.ndarray, groups: np.ndarray | None
+) -> np.ndarray:
+    if groups is None:
+        return sizes[None]
+    own = np.zeros((groups.max() + 1, len(sizes)))
+    np.add.at(own, (groups[:, None], labels[:, None] + np.arange(amounts.shape[1])), amounts)
+    return sizes - own
+
+
 def enrol(
-    rows: np.ndarray, values: np.ndarray, classes: int | None, groups: np.ndarray | None
+    rows: np.ndarray, target: Target, groups: np.ndarray | None, count_rest: bool
 ) -> tuple[Voters, np.ndarray, np.ndarray | None]:
     """The voters, their rows, and their groups: -1 for one that has rows in several."""
-    if classes is None:
+    if target.classes is None:
         labels = np.zeros(len(rows), np.intp)
-        amounts = np.column_stack([np.ones(len(rows)), *_exact_parts(values.astype(np.float64))])
+        amounts = np.column_stack([np.ones(len(rows)), *_exact_parts(target.values.astype(float))])
         sizes, keys = amounts.sum(axis=0), np.zeros(0, np.uint64)
     else:
-        labels, amounts = np.array(values, np.intp), np.ones((len(rows), 1))
-        sizes = np.bincount(labels, minlength=classes).astype(np.float64)
+        labels, amounts = np.array(target.values, np.intp), np.ones((len(rows), 1))
+        sizes = np.bincount(labels, minlength=target.classes).astype(np.float64)
         keys = class_keys(rows, labels, sizes)
-    no_parts = np.zeros(0, np.int64), amounts[:0]
+    eligible = _eligible(labels, amounts, sizes, groups) if count_rest else amounts[:0]
+    voters = Voters(labels, amounts, sizes, keys, np.zeros(0, np.int64), amounts[:0], eligible)
     if not has_many_copies(rows):
-        return Voters(labels, amounts, sizes, keys, *no_parts), rows, groups
+        return voters, rows, groups
 
     firsts, merged, numbers = _summed(copy_numbers(rows) * len(sizes) + labels, amounts)
+    voters = voters._replace(labels=labels[firsts], amounts=merged)
     if groups is None:
-        return Voters(labels[firsts], merged, sizes, keys, *no_parts), rows[firsts], None
+        return voters, rows[firsts], None
     part_keys = numbers << GROUP_BITS | groups
     part_firsts, part_amounts, _ = _summed(part_keys, amounts)
-    voters = Voters(labels[firsts], merged, sizes, keys, part_keys[part_firsts], part_amounts)
+    voters = voters._replace(part_keys=part_keys[part_firsts], part_amounts=part_amounts)
     in_one_group = np.bincount(numbers[part_firsts]) == 1
     return voters, rows[firsts], np.where(in_one_group, groups[firsts], -1)

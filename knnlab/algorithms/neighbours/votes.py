@@ -73,6 +73,32 @@ def winner(
 
 
 @inline
+def _add_voter(voters: Voters, voter: int, group: int, tally: np.ndarray) -> tuple[int, float]:
+    """Add all but the `group`'s own part. Returns the voter's label and the rows added."""
+    label, columns = item(voters.labels, voter), voters.amounts.shape[1]
+    own, before = _own_part(voters.part_keys, voter, group), item(tally, label)
+    for column in range(columns):
+        amount = item(voters.amounts, voter * columns + column)
+        if own >= 0:
+            amount -= item(voters.part_amounts, own * columns + column)
+        tally[np.uint64(label + column)] += amount
+    return label, item(tally, label) - before
+
+
+@inline
+def _add_the_rest(voters: Voters, found: np.ndarray, group: int, tally: np.ndarray) -> float:
+    """Fill an empty tally with all rows that may vote and were not found. Returns how many."""
+    for place in range(len(found)):
+        _add_voter(voters, item(found, place), group, tally)
+    rows = 0.0
+    for slot in range(len(tally)):
+        tally[slot] = item(voters.eligible, max(group, 0) * len(tally) + slot) - tally[slot]
+        if slot == 0 or len(voters.class_keys):
+            rows += tally[slot]
+    return rows
+
+
+@inline
 def vote(
     poll: Poll,
     voters: Voters,
@@ -82,9 +108,10 @@ def vote(
     group: int,
     tallies: np.ndarray,
 ) -> None:
-    """Answer the poll for one query. `found` holds its voters by rising `totals`.
+    """Answer the poll for one query. `found` holds its voters by rising `totals`. If `voters` has
+    `eligible` tallies, all other rows lie at the total that follows those.
 
-    They are counted a *ring* at a time: all those at one distance. A tally of the ring and one of
+    Voters are counted a *ring* at a time: all those at one distance. A tally of the ring and one of
     the `nearer` rings give the shares, in whole numbers until the last division.
     """
     nearer, ring, first_votes = tallies[0], tallies[1], tallies[2]
@@ -92,37 +119,31 @@ def vote(
     for slot in range(slots):
         nearer[slot], ring[slot], first_votes[slot] = 0.0, 0.0, len(found)
     begin = end = 0  # of the ring, in `found`
+    last = len(found) if len(voters.eligible) else len(found) - 1
     counted = nearer_weight = ring_size = weight = 0.0
     for i in range(len(poll.ks)):
         k = item(poll.ks, i)
-        while counted + ring_size < k and end < len(found):
+        while counted + ring_size < k and end <= last:
             for place in range(begin, end):
                 label = item(voters.labels, item(found, place))
                 for slot in range(label, label + columns):
-                    nearer[slot] += weight * ring[slot]
-                    ring[slot] = 0.0
+                    nearer[np.uint64(slot)] += weight * item(ring, slot)
+                    ring[np.uint64(slot)] = 0.0
             counted += ring_size
             nearer_weight += weight * ring_size
             begin, ring_size = end, 0.0
             weight = _weight(poll.root, item(totals, 0), item(totals, begin))
+            if begin == len(found):
+                end, ring_size = end + 1, _add_the_rest(voters, found, group, ring)
             while end < len(found) and item(totals, end) == item(totals, begin):
-                voter = item(found, end)
-                label, own = item(voters.labels, voter), _own_part(voters.part_keys, voter, group)
-                for column in range(columns):
-                    amount = item(voters.amounts, voter * columns + column)
-                    if own >= 0:
-                        amount -= item(voters.part_amounts, own * columns + column)
-                    ring[label + column] += amount
-                    if column == 0:
-                        ring_size += amount
-                first_votes[label] = min(first_votes[label], begin)
-                end += 1
+                label, rows = _add_voter(voters, item(found, end), group, ring)
+                first_votes[np.uint64(label)] = min(item(first_votes, label), float(begin))
+                end, ring_size = end + 1, ring_size + rows
 
-        remaining = min(k - counted, ring_size)
-        whole = (nearer_weight + weight * remaining) * ring_size
+        remaining, sharers = min(k - counted, ring_size), max(ring_size, 1.0)
+        whole = (nearer_weight + weight * remaining) * sharers
         shares = poll.shares[i, query]
         for slot in range(slots):
-            shares[slot] = (nearer[slot] * ring_size + weight * remaining * ring[slot]) / whole
-        poll.winners[i, query] = winner(
-            shares, first_votes, voters.sizes, voters.class_keys, item(poll.coins, query)
-        )
+            shares[slot] = (nearer[slot] * sharers + weight * remaining * ring[slot]) / whole
+        coin = item(poll.coins, query)
+        poll.winners[i, query] = winner(shares, first_votes, voters.sizes, voters.class_keys, coin)

@@ -57,7 +57,7 @@ def _scan_each(
 ) -> None:
     """The `ruler` has a row of weights for each weighting, and the `poll` an answer. A row of
     `screened` holds the weights of the tiles' columns, or for BITS their masks."""
-    (formula, width, _, sharp, largest, noise, _), rows, queries, leaves = sketch
+    (formula, width, _, sharp, largest, noise, _, _, _), rows, queries, leaves = sketch
     for i in range(len(screened)):
         weights, dimensions = screened[i], 2 * len(ruler.coded)
         if formula != BITS:
@@ -68,7 +68,9 @@ def _scan_each(
             largest = _weigh(formula, plain[0], weights, kept[:width], rows)
             if len(plain[1]):
                 _weigh(formula, plain[1], weights, kept[:width], queries)
-        screen = Screen(formula, width, dimensions + width, sharp, largest, noise, weights)
+        screen = Screen(
+            formula, width, dimensions + width, sharp, largest, noise, 1.0, 0.0, weights
+        )
         asked, count, coins = queries, len(queries.values), poll.coins
         if len(twins.cell_keys):
             count = pick_firsts(twins, ruler.weights[i], queries, width, distinct)
