@@ -11,10 +11,10 @@ recompute = new=$$(mktemp -d) && trap 'rm -rf "$$new"' EXIT && \
 
 .PHONY: reproduce audit test lint bench quality
 
-# Left out of the comparison: timings, images, and p-values, whose last digit varies by machine.
+# Left out of the comparison: timings and images, which vary by machine.
 reproduce: .venv/.core
-	@$(call recompute,paper,diff -r -U1 -x .knnlab -x manifest.json -x figures -x 'report.*' \
-		-x comparisons.csv -x overall.csv -x 'summary-time.*' results/paper "$$new")
+	@$(call recompute,paper,diff -r -U1 -x .knnlab -x manifest.json -x figures -x report.html \
+		-x 'summary-time.*' results/paper "$$new")
 
 audit: .venv/.core
 	@$(call recompute,audit,diff -U1 results/audit/claims.csv "$$new/claims.csv")

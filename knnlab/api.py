@@ -71,10 +71,11 @@ def _findings(plan: Plan, store: Store, timings: dict[str, Any]) -> "Findings":
     from knnlab.reports.findings import Findings
     from knnlab.reports.results import Results
     from knnlab.runner.collect import collect
+    from knnlab.runner.hunt import hunt_frames
 
     frames, task_seconds = collect(plan, store)
     manifest = make_manifest(plan, {**timings, "task_seconds": task_seconds})
-    return Findings(Results(manifest, frames))
+    return Findings(Results(manifest, frames | hunt_frames(plan)))
 
 
 def _publish(folder: Folder, plan: Plan, findings: "Findings") -> None:

@@ -71,6 +71,16 @@ def knn_gaps(design, studies, splits, seed=0):
     return np.stack(gaps, axis=1)
 
 
+def per_cell_rates(design, studies, splits, cells, seed=0):
+    """How often the overall test sees a difference when each cell has splits of its own, and how
+    often it would if it took the spread from the cells' mean."""
+    gaps = knn_gaps(design, studies, splits * cells, seed).reshape(len(KS), studies, cells, splits)
+    own = gaps[np.arange(cells) % len(KS), :, np.arange(cells)].swapaxes(0, 1)
+    samples = [Sample(study, design.test_to_train, per_cell=True) for study in own]
+    ours = np.mean([sample.averaged().estimate().p < ALPHA for sample in samples])
+    return ours, rates(own.mean(axis=1), design)[0]
+
+
 def search_gaps(design, studies, splits, same_view, seed=0):
     """The same for two runs of gwo-select with different draws: (studies, splits)."""
     rng, labels, gaps = np.random.default_rng(seed), design.labels, np.zeros((studies, splits))

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from bs4 import BeautifulSoup
 from helpers import ROOT, blobs, cli, config, results_of, table_file, write
 from hypothesis import given
@@ -29,68 +30,118 @@ from knnlab.scores import SCORES
 NAMES = ["<b>", "a|b", "50%_x", "[red]", "$x$", "=1+1", "../x", "_u \\n ^~&#{}", "\x1b[31m"]
 
 
+COMMITTED = ROOT / "results/paper"
+READINGS = ["gwo-knn", "gwo-knn-printed", "gwo-knn-reconstructed", "gwo-knn-fixed-c"]
+
+
 @pytest.fixture(scope="module")
 def paper(tmp_path_factory):
-    out = tmp_path_factory.mktemp("paper")
-    return out, cli("run", ROOT / "configs/paper.yaml", "--out", out, env={"COLUMNS": "80"})
+    """The committed results, rebuilt from nothing but their frames and manifest."""
+    out = tmp_path_factory.mktemp("paper") / "out"
+    derived = shutil.ignore_patterns(".knnlab", "figures", "table*", "report.*", "claims.csv")
+    shutil.copytree(COMMITTED, out, ignore=derived)
+    return out, cli("report", out, env={"COLUMNS": "80"})
+
+
+def test_report_rebuilds_everything_without_the_store_or_an_engine(paper):
+    assert results_of(paper[0]) == results_of(COMMITTED)
+    assert (paper[0] / "manifest.json").read_bytes() == (COMMITTED / "manifest.json").read_bytes()
 
 
 def test_the_paper_study_in_the_terminal(paper):
     lines = paper[1].stdout.splitlines()
     assert max(map(len, lines)) <= 80
-    titles = [line for line in lines if line.startswith("Table ")]
-    assert [title.split(", ")[1] for title in titles] == [
-        f"{n} iterations" for n in (100, 25, 50, 1000)
-    ]
-    assert lines[1].split() == [
-        "classic-knn",
-        "gwo-knn",
-        "gwo-knn-printed",
-        "gwo-knn-reconstructed",
+    assert lines[0].endswith("?")
+    tables = [place for place, line in enumerate(lines) if re.match(r"Table \d\. ", line)]
+    assert [lines[place].split()[-2] for place in tables] == ["100", "25", "50", "1000"]
+    assert [len(lines[place + 5].split()) for place in tables] == [11] * 4  # in one band
+    assert lines[tables[0] + 2].split() == [
+        name.removeprefix("gwo-knn-") for name in ["classic-knn", *READINGS]
     ]
     assert sum(" Eucl. " in line or " Manh. " in line for line in lines if line[:1].isdigit()) == 13
+    assert not re.search(r"\d +-\d", "\n".join(line for line in lines if " Eucl. " in line))
+
+
+def test_the_papers_conclusion_has_the_right_counts(paper):
+    text = " ".join(paper[1].stdout.split("\nConclusion\n")[1].split())
+    audit = pd.read_csv(ROOT / "results/audit/claims.csv").query("engine == 'gwo-knn-fixed-c'")
+    reached = (audit["verdict"] == "within reach").sum()
+    assert f"{reached} of the {len(audit)} published values within reach of gwo-knn-fixed-c" in text
+    assert (
+        f"From {yaml.safe_load((ROOT / 'configs/audit.yaml').read_text())['repeats']} repeats"
+        in text
+    )
+    own = pd.read_csv(paper[0] / "claims.csv").query("engine == 'gwo-knn-fixed-c'")
+    near = (own["difference"].abs() <= 5) | (
+        (own["relation"] == "at_least") & (own["difference"] > 0)
+    )
+    assert f"gwo-knn-fixed-c comes closest: it is within 5 points of {near.sum()} of the 13" in text
 
 
 def test_tables_are_means_of_runs_csv(paper):
     runs = pd.read_csv(paper[0] / "runs.csv")
-    for engine, rows in runs.groupby("engine"):
-        for number, iterations in enumerate([100, 25, 50, 1000], 1):
-            means = (
-                rows[rows["iterations"].fillna(iterations) == iterations].pivot_table(
-                    "correct", "k", "metric"
-                )
-                / 0.3
-            )
-            table = pd.read_csv(paper[0] / engine / f"table-{number}.csv", index_col="k")
-            assert table.to_numpy() == pytest.approx(means.to_numpy(), abs=0.005)
-            signed = engine in ("gwo-knn-printed", "gwo-knn-reconstructed")
-            assert list(table) == ["Euclidean", "Manhattan (signed sum)" if signed else "Manhattan"]
+    for (engine, iterations), rows in runs.groupby(["engine", "iterations"]):
+        number = [100, 25, 50, 1000].index(iterations) + 1
+        means = rows.pivot_table("correct", "k", "metric") / 0.3
+        table = pd.read_csv(paper[0] / engine / f"table-{number}.csv", index_col="k")
+        assert table.to_numpy() == pytest.approx(means.to_numpy(), abs=0.005)
+        manhattan = "Manhattan (signed sum)" if engine in READINGS[1:] else "Manhattan"
+        assert list(table) == ["Euclidean", manhattan]
 
 
-def test_the_page_stands_alone_and_leads_with_the_conclusion(paper):
+def test_the_page_stands_alone_and_begins_with_the_question_and_the_answer(paper):
     page = BeautifulSoup((paper[0] / "report.html").read_text(), "html.parser")
-    assert [h.text for h in page.find_all("h2")] == [
-        "Conclusion",
-        "Published figures",
-        "Tables",
-        "Figures",
-        "Methods",
-    ]
-    assert [image["src"][:15] for image in page.find_all("img")] == ["data:image/png;"] * 4
+    headings = ["Conclusion", "Published values", "Tables", "Figures", "Methods"]
+    assert [heading.text for heading in page.find_all("h2")] == headings
+    question, answer, introduction, data = (p.text for p in page.find_all("p")[:4])
+    assert all(name in question for name in ["classic-knn", *READINGS, "iris"])
+    assert "gwo-knn-printed, gwo-knn-reconstructed and gwo-knn-fixed-c are worse" in answer
+    assert "wolf" in introduction
+    assert "150 rows of 4 features, in 3 classes" in data
+    assert "5 repeats of unstratified hold-out of 20%" in data
+    assert [item.text.split()[0] for item in page.find_all("li")] == ["classic-knn", *READINGS]
+    assert [image["src"][:15] for image in page.find_all("img")] == ["data:image/png;"] * 5
     assert not page.find_all(["script", "link"])
-    assert "5 repeats of unstratified hold-out of 20%" in page.text
     assert str(ROOT) not in (paper[0] / "manifest.json").read_text()
 
 
-def test_report_rebuilds_everything_without_the_store_or_an_engine(paper):
-    shutil.copytree(
-        paper[0],
-        "copy",
-        ignore=shutil.ignore_patterns(".knnlab", "figures", "table*", "report.*", "claims.csv"),
+def test_the_pictured_hunt_follows_the_equations(no_figures):
+    engines = ["gwo-knn", "gwo-knn-printed"]
+    knnlab.run(
+        {"dataset": "iris", "engines": engines, "k": 1, "repeats": 1, "scale": "none"}, out="out"
     )
-    assert cli("report", "copy").stdout == paper[1].stdout
-    assert (Path("copy/manifest.json")).read_bytes() == (paper[0] / "manifest.json").read_bytes()
-    assert results_of("copy") == results_of(paper[0])
+    marks = pd.read_csv("out/hunt.csv")
+    assert set(marks["x_feature"] + marks["y_feature"]) == {"petal_lengthpetal_width"}
+
+    def at(engine, iteration, role):
+        rows = marks[(marks["engine"] == engine) & (marks["iteration"] == iteration)]
+        return rows[rows["role"] == role][["x", "y"]].to_numpy()
+
+    wolves, prey = at("gwo-knn-printed", 0, "wolf"), at("gwo-knn-printed", 0, "prey")
+    distances = np.linalg.norm(wolves - prey, axis=1)
+    leaders = wolves[np.argsort(distances, kind="stable")[:3]].mean(axis=0)
+    r1, r2 = np.random.default_rng(0).random(2)
+    assert at("gwo-knn-printed", 1, "wolf") == pytest.approx(
+        leaders - 4 * r1 * (2 * r2 * leaders - wolves)
+    )
+    assert np.linalg.norm(at("gwo-knn", 25, "alpha") - prey) <= distances.min()
+
+
+def test_a_cloned_folder_stays_as_it_is_while_the_results_are_the_same(no_figures):
+    def files():
+        paths = [path for path in Path("clone").rglob("*.*") if ".knnlab" not in path.parts]
+        return {path: path.read_bytes() for path in paths}
+
+    keys = {"dataset": "iris", "engines": "classic-knn", "k": 1}
+    knnlab.run(keys, out="out")
+    shutil.copytree("out", "clone", ignore=shutil.ignore_patterns(".knnlab"))
+    before = files()
+    for fresh in False, False, True:
+        knnlab.run(keys, out="clone", fresh=fresh)
+        assert files() == before
+    knnlab.run({**keys, "seed": 1}, out="clone")
+    assert json.loads(Path("clone/manifest.json").read_text())["config"]["seed"] == 1
+    assert files().keys() == before.keys()
 
 
 def test_spread_and_marks_leave_the_paper_layout_alone(no_figures):
@@ -120,7 +171,7 @@ def test_sweep_k_recommends_the_best_k_and_warns():
     )
     assert "optimistic" in shown
     assert "┤" in shown
-    assert "guessing the majority one would score 33.3%" in " ".join(shown.split())
+    assert "Guessing the majority scores 33.3%" in " ".join(shown.split())
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
@@ -148,7 +199,9 @@ def test_on_uneven_classes_balanced_accuracy_leads_and_accuracy_stands_beside_gu
     best = f"{means['balanced_accuracy'].max():.2f}%"
     assert k != means["accuracy"].idxmax()[0]
     assert f"classic-knn: {k}, with {metric.title()}: balanced accuracy {best}" in shown
-    conclusion = Path("out/report.md").read_text().split("\n\n")[2]
+    report = Path("out/report.md").read_text()
+    assert "**Answer.** classic-knn has a mean balanced accuracy of" in report
+    conclusion = report.split("## Conclusion\n\n")[1].split("\n\n")[0]
     assert conclusion.startswith("On uneven, the mean balanced accuracy of classic-knn is")
     assert "no real gain on guessing the majority, which scores 50.0%" in conclusion
     assert "96.0% by guessing" in conclusion
@@ -159,21 +212,30 @@ def test_on_uneven_classes_balanced_accuracy_leads_and_accuracy_stands_beside_gu
 def test_an_undefined_score_is_empty(no_figures):
     keys = {"dataset": uneven_file(), "engines": ["classic-knn", "gwo-knn"], "k": [24, 25]}
     knnlab.run({**keys, "score": "precision", "iterations": 2}, out="out")
-    scores = pd.read_csv("out/tables/scores.csv", index_col="Engine")
-    assert scores["Precision"].isna().all()
-    assert (scores["Sensitivity"] == 0).all()
+    scores = pd.read_csv("out/tables/scores.csv", index_col="Score")
+    assert scores.loc["Precision (%)"].isna().all()
+    assert (scores.loc["Sensitivity (%)"] == 0).all()
     assert pd.read_csv("out/classic-knn/table-1.csv")["Euclidean"].isna().all()
     assert not re.search(r"\bnan\b", Path("out/report.md").read_text(), re.I)
+
+
+def test_a_mean_that_leaves_out_undefined_splits_is_marked(paper):
+    runs = pd.read_csv(paper[0] / "runs.csv")
+    row = pd.read_csv(paper[0] / "tables/scores.csv", index_col="Score", dtype=str).loc["MCC"]
+    for engine, values in runs.groupby("engine")["mcc"]:
+        mark = "* " if values.isna().any() else ""
+        assert row[engine] == f"{mark}{values.mean():.4f}"
+    assert row["gwo-knn-printed"].startswith("*")
 
 
 def test_groups_and_copies_are_stated(no_figures):
     rows, labels = blobs(40, 8)
     frame = pd.DataFrame(rows).add_prefix("f").assign(label=labels, patient=np.arange(40) // 2)
     pd.concat([frame, frame]).to_csv("d.csv", index=False)
-    shown = cli("sweep-k", "d.csv", "--group", "patient", "--k", 1, "--out", "out").stdout
-    for text in " ".join(shown.split()), Path("out/report.md").read_text().split("\n\n")[2]:
-        assert "one patient were never on both sides" in text
-        assert "stay together" in text
+    cli("sweep-k", "d.csv", "--group", "patient", "--k", 1, "--out", "out")
+    opening = Path("out/report.md").read_text().split("## Conclusion")[0]
+    assert "keeping the rows of each patient together" in opening
+    assert "Identical rows (40 copies) stay together" in opening
     assert set(pd.read_csv("out/runs.csv")["groups"]) == {20}
 
 
@@ -200,12 +262,12 @@ def test_in_a_regression_lower_is_better():
     layout = pd.read_csv("out/classic-knn/table-1.csv", index_col="k")
     assert layout["Manhattan"].tolist() == pytest.approx(means.tolist(), rel=1e-3)
     assert pd.read_csv("out/overall.csv")["verdict"].tolist() == ["worse"]
-    scores = pd.read_csv("out/tables/scores.csv", index_col="Engine")
-    assert list(scores) == ["RMSE", "MAE", "R²"]
+    scores = pd.read_csv("out/tables/scores.csv", index_col="Score")
+    assert list(scores.index) == ["RMSE", "MAE", "R²"]
     spread = pd.read_csv(path)["label"].std(ddof=0)
-    assert scores["RMSE"].iloc[-1] == pytest.approx(spread, rel=1e-3)
-    lines = Path("out/tables/scores.md").read_text().splitlines()
-    assert [line.count("**") for line in lines if "-knn" in line] == [6, 0]
+    assert scores["Guessing"]["RMSE"] == pytest.approx(spread, rel=1e-3)
+    rows = [line.split("|") for line in Path("out/tables/scores.md").read_text().splitlines()[4:7]]
+    assert [["**" in cell for cell in row[2:4]] for row in rows] == [[True, False]] * 3
     figures = {path.stem for path in Path("out/figures").glob("*.png")}
     assert figures == {"score-by-k", "predicted-against-true", "convergence-pack"}
     shown = cli("sweep-k", path, "--k", "1-9", "--metric", "manhattan").stdout
@@ -248,7 +310,7 @@ def test_names_stay_text_in_the_terminal_and_pages(hostile):
     assert "\x1b" not in shown.stdout + shown.stderr
 
 
-def test_names_stay_text_in_csv_files_and_survive_a_rebuild(hostile):
+def test_names_stay_text_in_csv_files_and_survive_a_rebuild(hostile, no_figures):
     out, _ = hostile
     before = results_of(out)
     for name, content in before.items():
@@ -257,8 +319,8 @@ def test_names_stay_text_in_csv_files_and_survive_a_rebuild(hostile):
     files = json.loads((out / "manifest.json").read_text())["files"]
     assert sum(name.endswith("table-1.md") for name in files) == 2 * len(NAMES)
     assert not any(".." in name for name in files)
-    api.rebuild(out)
-    assert json.loads((out / "manifest.json").read_text())["files"] == files
+    api.rebuild(shutil.copytree(out, Path("copy")))
+    assert {**results_of("copy"), "report.md": b""} == {**before, "report.md": b""}
     new = write("n.csv", (out.parent.parent / "d.csv").read_text())
     cli("predict", new, new, "--out", "p.csv", "--k", 1)
     assert set(pd.read_csv("p.csv")["prediction"]) == {*NAMES, "'=1+1"} - {"=1+1"}

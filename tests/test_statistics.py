@@ -9,7 +9,16 @@ from helpers import blobs, table_file, write
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from simulation import STRONG, WEAK, Design, knn_gaps, knn_hits, rate_on_a_test_file, rates
+from simulation import (
+    STRONG,
+    WEAK,
+    Design,
+    knn_gaps,
+    knn_hits,
+    per_cell_rates,
+    rate_on_a_test_file,
+    rates,
+)
 from sklearn.neighbors import KNeighborsClassifier
 
 import knnlab
@@ -132,6 +141,22 @@ def test_false_positives_stay_within_five_percent(design):
     assert found[:, 1].max() > 0.07  # so the simulation does expose a test that is too ready
 
 
+def test_averaging_cells_with_their_own_splits_keeps_the_level():
+    ours, from_the_means = per_cell_rates(Design(), studies=200, splits=4, cells=12)
+    assert ours <= 0.05 < 0.15 < from_the_means
+
+
+def test_with_splits_per_cell_the_overall_spread_is_that_within_cells():
+    cells = [
+        runs_of(a=[80] * 3, b=gaps).assign(k=k)
+        for k, gaps in [(1, [81, 83, 85]), (2, [90, 88, 86])]
+    ]
+    runs = pd.concat(cells).assign(splits="per-cell")
+    (row,) = overall(Runs(runs, "a")).itertuples()
+    # Both cells have a variance of 4, and together six splits and four degrees of freedom.
+    assert row.p == pytest.approx(2 * stats.t.sf(5.5 / np.sqrt(4 * (1 / 6 + 2 / 4)), 4))
+
+
 def test_a_real_gap_is_found():
     design = Design((STRONG, WEAK))
     assert rates(knn_gaps(design, studies=100, splits=20)[1], design)[0] > 0.85
@@ -181,6 +206,7 @@ def test_repeats_on_a_test_file_do_not_shrink_the_doubt_about_its_rows():
         ("rmse", 80, [9, 10, 11], "worse"),
         ("rmse", 8e-12, [-9e-13, -10e-13, -11e-13], "better"),
         ("accuracy", 80, [0.1, -0.1] * 3, "equal within a point"),
+        ("accuracy", 80, [1, -1] * 3, "no clear difference"),
         ("mcc", 0.5, [0.1, -0.1] * 3, "no clear difference"),
         ("mcc", 0.5, [0.001, -0.001] * 3, "equal within a point"),
         ("rmse", 5000, [5, -5] * 3, "equal within a point"),
@@ -246,7 +272,7 @@ def test_the_papers_figures_are_for_iris_alone(caplog):
     knnlab.run({**keys, "dataset": ["wine", {"path": "iris", "name": "IRIS"}]}, out="out")
     assert set(pd.read_csv("out/claims.csv")["dataset"]) == {"IRIS"}
     knnlab.run({**keys, "dataset": "wine"}, out="out")
-    assert "Not run: published figure 1, 2," in caplog.text
+    assert "Not run: published value 1, 2," in caplog.text
 
 
 def across(**engines):

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from knnlab.cli.chart import show_chart
 from knnlab.cli.grid import show_blocks, show_table
 from knnlab.cli.terminal import say
-from knnlab.reports import conclusions, page
+from knnlab.reports import opening, page
 from knnlab.reports.document import Table
 from knnlab.reports.findings import Findings
-from knnlab.reports.recommendation import best_cell, recommendation
+from knnlab.reports.recommendation import recommendation, shown_cell
 from knnlab.reports.results import Results
 from knnlab.reports.statistics import average
 from knnlab.reports.tables import scores, summary
@@ -28,7 +28,8 @@ def _classes(results: Results, dataset: str, **cell: object) -> Iterator[Table]:
 def _tables(findings: Findings) -> Iterator[Table | None]:
     results = findings.results
     for dataset in () if results.has_many_datasets else results.datasets:
-        yield from page.numbered_tables(findings, dataset, spread=False, marks=False)
+        if not page.is_one_cell_of_many(findings):
+            yield from page.numbered_tables(findings, dataset, spread=False, marks=False)
         yield from _classes(results, dataset)
         yield from page.score_tables(findings, dataset)
     if results.has_many_datasets:
@@ -42,9 +43,13 @@ def _tables(findings: Findings) -> Iterator[Table | None]:
 
 
 def study_blocks(findings: Findings) -> list[Table | str]:
-    blocks: list[Table | str] = [table for table in _tables(findings) if table]
-    for number, paragraph in enumerate(page.conclusion(findings)):
-        blocks += ["", paragraph] if number else [paragraph]
+    """The question and the engines, then the tables, then the answer. "" is a blank line."""
+    results = findings.results
+    blocks: list[Table | str] = [opening.title(results), "", opening.question(findings)]
+    blocks += [*(f"- {sentence}" for sentence in opening.engines(results)), ""]
+    blocks += [*filter(None, _tables(findings)), "Conclusion"]
+    for paragraph in page.conclusion(findings):
+        blocks += ["", paragraph]
     return blocks
 
 
@@ -70,13 +75,13 @@ def show_sweep(findings: Findings) -> None:
     for dataset in results.datasets:
         for table in page.numbered_tables(findings, dataset, spread=True, marks=False):
             show_table(table)
-        for engine, counts in runs.engines.items():
-            best = best_cell(results, dataset, engine)
-            for iterations in counts if best and len(runs.fixed_ks) > 1 else ():
+        for engine in filter(results.uses_neighbours, runs.engines):
+            for iterations in runs.engines[engine] if len(runs.fixed_ks) > 1 else ():
                 _chart(results, dataset, engine, iterations)
-            for table in _classes(results, dataset, engine=engine, **(best or {})):
+        shown = {engine: shown_cell(results, dataset, engine) for engine in runs.engines}
+        for engine, cell in shown.items():
+            for table in _classes(results, dataset, engine=engine, **cell._asdict()):
                 show_table(table)
-            for line in recommendation(results, dataset, engine):
-                say(line)
-        for line in conclusions.on_splits(results.datasets[dataset]):
+        show_table(scores.scores(results, dataset, shown))
+        for line in recommendation(results, dataset):
             say(line)

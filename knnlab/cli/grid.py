@@ -27,6 +27,13 @@ def _shortened(header: str, room: int, grouped: bool) -> str:
     return f"{header[:at].rstrip()}\n{header[at:]}"
 
 
+def _level(names: list[str]) -> list[str]:
+    """All on two lines, if any is."""
+    if not any("\n" in name for name in names):
+        return names
+    return [name if "\n" in name else f" \n{name or ' '}" for name in names]
+
+
 def _column(table: Table, column: int, cells: list[str]) -> Text:
     """All its rows as one cell, which rich lays out far sooner than many."""
     styles = ("bold" if (row, column) in table.bold else "" for row in range(len(cells)))
@@ -37,17 +44,21 @@ def _strips(table: Table, rule: Box, short: bool) -> list[rich.table.Table]:
     """Each column, or each run of columns under one name, as a table of its own."""
     columns = [[printable(row[i]) for row in table.rows] for i in range(len(table.headers))]
     headers = [printable(header) for header in table.headers]
+    groups = [printable(name) for name in table.groups]
     if short:
         for i, cells in enumerate(columns):
             headers[i] = _shortened(headers[i], max(map(len, cells), default=0), bool(table.groups))
-    if any("\n" in header for header in headers):
-        headers = [header if "\n" in header else f"\n{header}" for header in headers]
+        for members in table.strips(range(len(groups))):
+            room = sum(max([len(headers[i]), *map(len, columns[i])]) + _GAP for i in members) - _GAP
+            groups[members[0]] = _shortened(groups[members[0]], room, grouped=False)
+    headers, groups = _level(headers), _level(groups)
     strips = []
     for members in table.strips(range(len(headers))):
         strip = rich.table.Table(box=rule, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False)
         if table.groups:
-            strip.title = Text(printable(table.groups[members[0]]) or " ", "cyan", justify="right")
-            strip.min_width = cell_len(strip.title.plain)
+            name = groups[members[0]]
+            strip.title = Text(name or " ", "cyan", justify="center")
+            strip.min_width = max(map(cell_len, name.split("\n")))
         for i in members:
             strip.add_column(Text(headers[i], "cyan"), justify=table.side(i))
         strip.add_row(*(_column(table, i, columns[i]) for i in members))
@@ -85,4 +96,4 @@ def show_blocks(blocks: list[Table | str]) -> None:
         if isinstance(block, Table):
             show_table(block)
         else:
-            say(block)
+            say(block, indent=2 if block.startswith("- ") else 0)

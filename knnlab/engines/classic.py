@@ -40,4 +40,4 @@ class FittedKnn(Fitted):
         return self.knn.neighbours(queries, self.ks[-1], ties=True)
 
 
-ENGINES = [Classic(kind="classic-knn", about="exact k-nearest neighbours")]
+ENGINES = [Classic(kind="classic-knn", about="plain KNN: the k nearest training rows vote")]

@@ -96,9 +96,9 @@ class FittedHybrid(Fitted):
 
 
 _ABOUT = {
-    "gwo-knn": "the GWO-KNN hybrid, with the steps of the 2014 Grey Wolf Optimizer",
+    "gwo-knn": "the GWO-KNN hybrid, repaired so that it remembers its best wolves",
     "gwo-knn-printed": "the GWO-KNN hybrid as Prokop (2022) prints it",
-    "gwo-knn-reconstructed": "a reading of GWO-KNN fitted to the figures in Prokop (2022)",
-    "gwo-knn-fixed-c": "a closer fit to Prokop (2022), which draws C once for each run",
+    "gwo-knn-reconstructed": "the printed hybrid with a moving prey, fitted to the paper's values",
+    "gwo-knn-fixed-c": "a closer fit to the paper, which draws the random C once for each run",
 }
 ENGINES = [Hybrid(kind=kind, about=about, reading=READINGS[kind]) for kind, about in _ABOUT.items()]

@@ -86,6 +86,28 @@ class Across:
             return f"Across {datasets} {self._of_many(self.friedman.p)}"
         return f"Across {datasets} {self._of_two()}"
 
+    @cached_property
+    def headline(self) -> str:
+        """What holds for the engine with the best mean rank, in few words."""
+        if self.friedman is None or (self.pairs["verdict"] == IDENTICAL).all():
+            return self.sentence
+        leader = self.mean_ranks.index[0]
+        beaten = [worse for better, worse in self.separated if better == leader]
+        text = f"Across {len(self.merits)} datasets {self._leaders()}"
+        if len(beaten) == len(self.mean_ranks) - 1:
+            return f"{text}, and is clearly better than every other engine."
+        if beaten:
+            return (
+                f"{text}. {leader} is clearly better than {joined(beaten)}, but not than the rest."
+            )
+        return f"{text}, but the tests do not show that to be more than chance."
+
+    def _leaders(self) -> str:
+        ranks = self.mean_ranks
+        leaders = list(ranks.index[ranks == ranks.iloc[0]])
+        verb = "has" if len(leaders) == 1 else "have"
+        return f"{joined(leaders)} {verb} the best mean rank ({ranks.iloc[0]:.2f} of {len(ranks)})"
+
     def _of_two(self) -> str:
         (pair,) = self.pairs.itertuples()
         if self.separated:
@@ -98,13 +120,11 @@ class Across:
         return f"{finding}: {leads} (Wilcoxon signed-rank test, {p_clause(pair.p)})."
 
     def _of_many(self, p: float) -> str:
-        ranks, test = self.mean_ranks, f"Friedman test, {p_clause(p)}"
-        leaders = list(ranks.index[ranks == ranks.iloc[0]])
-        lead = f"{joined(leaders)} {'has' if len(leaders) == 1 else 'have'} the best mean rank"
+        test = f"Friedman test, {p_clause(p)}"
         if p >= ALPHA:
-            text = f"{lead} ({ranks.iloc[0]:.2f}), but the ranks show no clear difference ({test})."
+            text = f"{self._leaders()}, but the ranks show no clear difference ({test})."
         else:
-            text = f"{lead} ({ranks.iloc[0]:.2f}), and the ranks differ ({test}). {self._ahead()}"
+            text = f"{self._leaders()}, and the ranks differ ({test}). {self._ahead()}"
         if len(self.merits) <= _FEW_DATASETS:
             text += " With so few datasets Friedman's test is rough and weak."
         return text

@@ -1,4 +1,4 @@
-"""Published figures beside ours, and whether each is within an engine's reach."""
+"""Published values beside ours, and whether each is within an engine's reach."""
 
 import logging
 from collections.abc import Iterable
@@ -13,6 +13,7 @@ from knnlab.errors import listed
 from knnlab.reports.results import Results
 
 ENOUGH_REPEATS = 30
+NEAR = 5  # points
 REACHED, MISSED, TOO_FEW, NOT_RUN = "within reach", "not within reach", "too few repeats", "not run"
 _STUDIES = 20_000
 _COLUMNS = [
@@ -66,14 +67,21 @@ def _judge(results: Results, claim: dict[str, Any], dataset: str, engine: str) -
 
 
 def _named(name: str | None, names: Iterable[str]) -> list[str]:
-    """All `names`, or the one that a figure gives, in the study's own spelling if it has it."""
+    """All `names`, or the one that a claim gives, in the study's own spelling if it has it."""
     if name is None:
         return list(names)
     return [own for own in names if own.casefold() == name.casefold()] or [name]
 
 
+def misses(claims: pd.DataFrame) -> pd.Series:
+    """By how many points each of our values misses the published one, or the bound."""
+    gaps = claims["difference"].astype(float)
+    gaps = gaps.mask(claims["relation"] == "at_least", gaps.clip(upper=0))
+    return gaps.mask(claims["relation"] == "at_most", gaps.clip(lower=0)).abs()
+
+
 def check_claims(results: Results) -> pd.DataFrame:
-    """A row for each published figure and each engine and dataset that it applies to."""
+    """A row for each published value and each engine and dataset that it applies to."""
     rows, tables = (
         [],
         {count: number for number, count in enumerate(results.iterations, 1) if count},
@@ -92,7 +100,7 @@ def check_claims(results: Results) -> pd.DataFrame:
     frame = pd.DataFrame(rows, columns=_COLUMNS).astype(counts)
     if lacking := sorted(set(frame["figure"]) - set(frame["figure"][frame["verdict"] != NOT_RUN])):
         logging.getLogger("knnlab").warning(
-            f"Not run: published figure {listed(lacking)}. "
+            f"Not run: published value {listed(lacking)}. "
             "The study has no cells with that dataset name, engine, metric, k and iteration count."
         )
     return frame

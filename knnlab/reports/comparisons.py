@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from knnlab.errors import InputError, choices, quoted
 from knnlab.reports.damage import check_measurements
-from knnlab.reports.runs import Runs
+from knnlab.reports.runs import Iterations, Runs
 from knnlab.reports.statistics import ALPHA, Estimate, Sample, holm_factors
 
 FEW_SPLITS, MANY_SPLITS = 10, 30
@@ -21,7 +22,7 @@ _CELL = [*_PAIR, "metric", "iterations", "baseline_iterations", "k"]
 _JUDGED = ["difference", "ci_low", "ci_high", "p", "p_holm", "verdict", "p_nadeau_bengio", "score"]
 
 
-def _tested(runs: Runs, dataset: str, gaps: Sample) -> dict[str, object]:
+def _tested(runs: Runs, dataset: str, gaps: Sample) -> dict[str, Any]:
     """The columns that `_judged` needs, with a row for each cell of `gaps`."""
     measure, estimate, later = runs.measure(dataset), gaps.estimate(), gaps.estimate(MANY_SPLITS)
     return {
@@ -39,6 +40,11 @@ def _tested(runs: Runs, dataset: str, gaps: Sample) -> dict[str, object]:
     }
 
 
+def _portable(values: np.ndarray) -> list[float]:
+    """Without the last digits, which differ from machine to machine."""
+    return [float(f"{value:.11g}") for value in values]
+
+
 def _judged(tests: pd.DataFrame, families: np.ndarray) -> pd.DataFrame:
     """Add Holm's p, an interval that is widened by as much, and the verdict that both give."""
     mean, point = tests["difference"].to_numpy(), tests["point"].to_numpy()
@@ -48,8 +54,6 @@ def _judged(tests: pd.DataFrame, families: np.ndarray) -> pd.DataFrame:
     low, high = estimate.interval(ALPHA / factors)
 
     later = Estimate(mean, tests["later_error"].to_numpy(), tests["later_freedom"].to_numpy())
-    later_low, later_high = later.interval(ALPHA / factors)
-    would_settle = (later.p * factors < ALPHA) | ((later_low > -point) & (later_high < point))
     untested = np.isnan(adjusted)
     rules = {  # the first that holds gives the verdict
         UNDEFINED: np.isnan(mean),
@@ -59,10 +63,12 @@ def _judged(tests: pd.DataFrame, families: np.ndarray) -> pd.DataFrame:
         BETTER: (adjusted < ALPHA) & (mean * tests["sign"] > 0),
         WORSE: adjusted < ALPHA,
         EQUAL: (low > -point) & (high < point),
-        TOO_FEW: would_settle & (tests["splits"] < FEW_SPLITS),
+        TOO_FEW: (later.p * factors < ALPHA) & (tests["splits"] < FEW_SPLITS),
     }
     verdicts = np.select(list(rules.values()), list(rules), UNCLEAR)
-    return tests.assign(ci_low=low, ci_high=high, p=estimate.p, p_holm=adjusted, verdict=verdicts)
+    found = {"ci_low": low, "ci_high": high, "p": estimate.p, "p_holm": adjusted}
+    found["p_nadeau_bengio"] = tests["p_nadeau_bengio"].to_numpy()
+    return tests.assign(**{name: _portable(own) for name, own in found.items()}, verdict=verdicts)
 
 
 def _rivals(runs: Runs) -> Iterator[tuple[str, str]]:
@@ -70,17 +76,41 @@ def _rivals(runs: Runs) -> Iterator[tuple[str, str]]:
     return product(runs.datasets, [name for name in runs.engines if name != runs.baseline])
 
 
-def _cell_tests(runs: Runs, dataset: str, engine: str) -> Iterator[pd.DataFrame]:
-    baseline = runs.baseline
-    for metric, own in product(runs.metrics, runs.engines[engine]):
-        for other in [own] if own in runs.engines[baseline] else runs.engines[baseline]:
-            theirs = runs.sample(dataset, baseline, [metric], [other])
-            gaps = runs.sample(dataset, engine, [metric], [own]) - theirs
-            cell = dataset, engine, baseline, metric, own, other, runs.ks
-            tests = pd.DataFrame(dict(zip(_CELL, cell, strict=True)) | _tested(runs, dataset, gaps))
-            paired = runs.places(dataset, engine, metric, own) >= 0
-            paired &= runs.places(dataset, baseline, metric, other) >= 0
-            yield tests if paired.all() else tests[paired.any(axis=1)]
+def _pairings(runs: Runs, engine: str) -> list[tuple[Iterations, Iterations]]:
+    """Each of an engine's iteration counts with the baseline's same, or else with all of its."""
+    theirs = runs.engines[runs.baseline]
+    return [
+        (own, other)
+        for own in runs.engines[engine]
+        for other in ([own] if own in theirs else theirs)
+    ]
+
+
+def _gaps(runs: Runs, dataset: str, engine: str, metric: str, pairing: tuple) -> Sample:
+    own, other = pairing
+    theirs = runs.sample(dataset, runs.baseline, metric, other)
+    return runs.sample(dataset, engine, metric, own) - theirs
+
+
+def _frame(parts: list[dict[str, Any]]) -> pd.DataFrame:
+    """One frame from sets of columns, in which a single value stands for all of a set's rows."""
+    rows = [
+        [np.broadcast_to(value, part["difference"].shape) for value in part.values()]
+        for part in parts
+    ]
+    return pd.DataFrame(
+        dict(zip(parts[0], map(np.concatenate, zip(*rows, strict=True)), strict=True))
+    )
+
+
+def _cell_tests(runs: Runs, dataset: str, engine: str) -> Iterator[dict[str, Any]]:
+    baseline, ks = runs.baseline, np.array(runs.ks, object)
+    for metric, (own, other) in product(runs.metrics, _pairings(runs, engine)):
+        cell = dict(zip(_CELL, [dataset, engine, baseline, metric, own, other, ks], strict=True))
+        paired = runs.places(dataset, engine, metric, own) >= 0
+        paired &= runs.places(dataset, baseline, metric, other) >= 0
+        gaps = _gaps(runs, dataset, engine, metric, (own, other))
+        yield {**cell, "paired": paired.any(axis=1), **_tested(runs, dataset, gaps)}
 
 
 def by_cell(runs: Runs) -> pd.DataFrame:
@@ -92,7 +122,8 @@ def by_cell(runs: Runs) -> pd.DataFrame:
     if not parts:
         return pd.DataFrame(columns=_CELL + _JUDGED)
     counts = ["iterations", "baseline_iterations"]
-    tests = pd.concat(parts, ignore_index=True).astype(dict.fromkeys(counts, "Int64"))
+    tests = _frame(parts).astype(dict.fromkeys(counts, "Int64")).infer_objects()
+    tests = tests[tests["paired"]].reset_index(drop=True)
     # Engines may have different iteration counts: their smallest go together, then their next.
     cell = ["dataset", "metric", "k"]
     turns = tests.sort_values(counts).groupby([*cell, "engine"], dropna=False).cumcount()
@@ -105,16 +136,14 @@ def overall(runs: Runs) -> pd.DataFrame:
     are one family. If an engine shares iteration counts with the baseline, only those count."""
     baseline, parts = runs.baseline, []
     for dataset, engine in _rivals(runs):
-        shared = [count for count in runs.engines[engine] if count in runs.engines[baseline]]
-        own, theirs = (
-            runs.sample(dataset, name, runs.metrics, shared or runs.engines[name])
-            for name in (engine, baseline)
-        )
+        pairings = _pairings(runs, engine)
+        pairings = [(own, other) for own, other in pairings if own == other] or pairings
+        gaps = [_gaps(runs, dataset, engine, *cell) for cell in product(runs.metrics, pairings)]
         pair = {"dataset": dataset, "engine": engine, "baseline": baseline}
-        parts.append(pd.DataFrame(pair | _tested(runs, dataset, (own - theirs).averaged())))
+        parts.append(pair | _tested(runs, dataset, Sample.stacked(gaps).averaged()))
     if not parts:
         return pd.DataFrame(columns=_PAIR + _JUDGED)
-    tests = pd.concat(parts, ignore_index=True)
+    tests = _frame(parts)
     return _judged(tests, pd.factorize(tests["dataset"])[0])[_PAIR + _JUDGED]
 
 

@@ -1,15 +1,15 @@
 """What a study shows, in sentences. Every one is computed."""
 
 import numpy as np
+import pandas as pd
 
 from knnlab.errors import counted, joined, listed
 from knnlab.reports import claims, comparisons
 from knnlab.reports.findings import Findings
-from knnlab.reports.measure import p_clause
+from knnlab.reports.measure import capitalised, p_clause
 from knnlab.reports.results import Results
 from knnlab.reports.tables.scores import averaged_over
 
-_NEAR = 5  # points
 _UNDECIDED = {
     comparisons.EQUAL: "Within {point} either way, {baseline} is as good as {engines}.",
     comparisons.IDENTICAL: "On every split {baseline} scores the same as {engines}.",
@@ -30,13 +30,13 @@ def beside_guessing(results: Results, dataset: str, leading: float, accuracy: fl
     elif measure.sign * (leading - guess) < measure.point:
         text = f"That is no real gain on {guessing}, which scores {measure.amount(guess)}."
     else:
-        text = f"By {guessing} one would score {measure.amount(guess)}."
+        text = f"{capitalised(guessing)} scores {measure.amount(guess)}."
     if measure.score.name == "accuracy" or np.isnan(accuracy):
         return text
-    both = f"it is {accuracy:.1f}%, and {results.guess(dataset, 'accuracy'):.1f}% by guessing"
+    both = f"{accuracy:.1f}%, against {results.guess(dataset, 'accuracy'):.1f}% by guessing"
     if "score" in results.config:
-        return f"{text} As for accuracy, {both}."
-    return f"{text} The classes are so uneven that accuracy says little: {both}."
+        return f"{text} Accuracy is {both}."
+    return f"{text} The classes are so uneven that accuracy says little: it is {both}."
 
 
 def _against_baseline(findings: Findings, dataset: str) -> list[str]:
@@ -56,21 +56,21 @@ def _against_baseline(findings: Findings, dataset: str) -> list[str]:
         if engines := " or ".join(map(scored, rows["engine"][rows["verdict"] == verdict])):
             sentences.append(sentence.format(baseline=runs.baseline, engines=engines, point=point))
             if verdict == comparisons.UNCLEAR:
-                sentences.append("To narrow that would take more rows, rather than more repeats.")
+                sentences.append("To settle that would take more rows, not just more repeats.")
     return sentences
 
 
 def on_dataset(findings: Findings, dataset: str) -> str:
     """The baseline's score beside guessing, and each engine beside the baseline."""
     results, runs = findings.results, findings.results.runs
-    measure, summary = runs.measure(dataset), results.datasets[dataset]
+    measure = runs.measure(dataset)
     accuracy = runs.mean(dataset, runs.baseline, "accuracy")
     score = (
         f"the mean {measure.score.title} of {runs.baseline} is {measure.amount(measure.baseline)}"
     )
     sentences = [f"On {dataset}, {score}" + ("; lower is better." if measure.sign < 0 else ".")]
     sentences.append(beside_guessing(results, dataset, measure.baseline, accuracy))
-    return " ".join([*sentences, *_against_baseline(findings, dataset), *on_splits(summary)])
+    return " ".join(sentences + _against_baseline(findings, dataset))
 
 
 def on_all_datasets(findings: Findings) -> str:
@@ -101,14 +101,6 @@ def on_all_datasets(findings: Findings) -> str:
     return " ".join(sentences)
 
 
-def on_splits(summary: dict) -> list[str]:
-    """What a reader must know of the splits to believe a score."""
-    sentences = [summary["copies"]] if summary["copies"] else []
-    if summary.get("group"):
-        sentences.insert(0, f"Rows of one {summary['group']} were never on both sides of a split.")
-    return sentences
-
-
 def what_is_averaged(results: Results) -> list[str]:
     runs, sentences = results.runs, []
     if varied := averaged_over(runs):
@@ -119,45 +111,44 @@ def what_is_averaged(results: Results) -> list[str]:
     return [" ".join(sentences)] if sentences else []
 
 
-def on_claims(findings: Findings, dataset: str) -> str:
-    results, rows = findings.results, findings.claims
-    rows = rows[(rows["dataset"] == dataset) & (rows["verdict"] != claims.NOT_RUN)]
-    if rows.empty:
-        return "This study covers none of the published figures."
-    total = rows["figure"].nunique()
-    figures = f"the {counted(total, 'published figure')}"
-    if others := findings.claims["figure"].nunique() - total:
-        figures += f" that this study covers (it lacks the cells for {others} more)"
-    if results.config["repeats"] >= claims.ENOUGH_REPEATS:
-        reached = (rows["verdict"] == claims.REACHED).groupby(rows["engine"], sort=False).sum()
-        best = reached.sort_values(ascending=False, kind="stable")
-        tally = listed((f"{count} for {engine}" for engine, count in best.items()), 6)
-        return f"Of {figures}, within reach are: {tally}."
+def _covered(findings: Findings, dataset: str) -> pd.DataFrame:
+    rows = findings.claims
+    return rows[(rows["dataset"] == dataset) & (rows["verdict"] != claims.NOT_RUN)]
 
-    gaps = rows["difference"].abs()
-    gaps = gaps.mask((rows["relation"] == "at_least") & (rows["difference"] > 0), 0)
-    gaps = gaps.mask((rows["relation"] == "at_most") & (rows["difference"] < 0), 0)
-    near = (gaps <= _NEAR).groupby(rows["engine"], sort=False).sum()
-    closest = gaps.groupby(rows["engine"], sort=False).mean().idxmin()
-    sentences = [
-        f"{closest} {'comes closest, with' if len(near) > 1 else 'has'} "
-        f"{near[closest]} of {figures} met or within {_NEAR} points."
-    ]
+
+def published_tally(findings: Findings, dataset: str) -> pd.Series | None:
+    """How many published values each engine reaches, or with few repeats is near. Best first."""
+    rows = _covered(findings, dataset)
+    if rows.empty:
+        return None
+    misses, judged = claims.misses(rows), (rows["verdict"] != claims.TOO_FEW).all()
+    hits = rows["verdict"] == claims.REACHED if judged else misses <= claims.NEAR
+    tally = pd.DataFrame({"hits": hits, "misses": misses}).groupby(rows["engine"], sort=False).sum()
+    return tally.sort_values(["hits", "misses"], ascending=[False, True], kind="stable")["hits"]
+
+
+def on_claims(findings: Findings, dataset: str) -> str:
+    results, tally = findings.results, published_tally(findings, dataset)
+    if tally is None:
+        return "This study covers none of the published values."
+    total, repeats = _covered(findings, dataset)["figure"].nunique(), results.config["repeats"]
+    values = f"the {counted(total, 'value')} published in {results.manifest['claims']['source']}"
+    if others := findings.claims["figure"].nunique() - total:
+        values += f" that this study covers (it lacks the cells for {others} more)"
+    if repeats >= claims.ENOUGH_REPEATS:
+        counts = listed((f"{count} for {engine}" for engine, count in tally.items()), 6)
+        return f"Of {values}, within reach are: {counts}."
+
+    closest = tally.index[0]
+    verb = "comes closest: it is" if len(tally) > 1 else "is"
+    sentences = [f"{closest} {verb} within {claims.NEAR} points of {tally[closest]} of {values}."]
     chance = results.guess(dataset, "accuracy")
-    means = {engine: results.runs.mean(dataset, engine, "accuracy") for engine in near.index}
-    top = max(means, key=means.__getitem__)
-    if guessing := [
-        f"{engine} ({mean:.1f}%)" for engine, mean in means.items() if mean < chance + _NEAR
-    ]:
-        contrast = (
-            f", while {top} averages {means[top]:.1f}%" if means[top] >= chance + _NEAR else ""
-        )
+    means = {engine: results.runs.mean(dataset, engine, "accuracy") for engine in tally.index}
+    if guessing := [engine for engine, mean in means.items() if mean < chance + claims.NEAR]:
         verb = "does" if len(guessing) == 1 else "do"
-        sentences.append(
-            f"{listed(guessing)} {verb} about as well as guessing ({chance:.1f}%){contrast}."
-        )
+        sentences.append(f"{listed(guessing)} {verb} about as well as guessing.")
     sentences.append(
-        f"A verdict on each figure needs {claims.ENOUGH_REPEATS} repeats, "
-        f"and this study has {results.config['repeats']}."
+        f"That count is from one study of {counted(repeats, 'repeat')}, so it varies by chance; "
+        f"a verdict on each value needs {claims.ENOUGH_REPEATS}."
     )
     return " ".join(sentences)

@@ -19,12 +19,14 @@ TEXTS = {
     "curves": ["measure"],
     "features": ["feature"],
     "predictions": [],
+    "hunt": ["dataset", "engine", "role", "actual", "x_feature", "y_feature"],
 }
 NUMBERS = {
     "confusion": ["count"],
     "curves": ["iteration", "median"],
     "features": ["kept", "searches", "mean_weight"],
     "predictions": ["actual", "predicted"],
+    "hunt": ["iteration", "x", "y"],
 }
 _LARGEST = 1e150  # so that squares stay finite
 
@@ -62,12 +64,20 @@ _MANIFEST = {
         "k": [(_COUNT, {AUTO})],
         "repeats": _COUNT,
         "baseline": str,
+        **dict.fromkeys(["title?", "introduction?", "conclusion?"], str),
         "spread": bool,
         "marks": bool,
     },
     "datasets": [_DATASET],
     "engines": {
-        str: {"about": str, "method": str, "signed_sum": bool, "uses_k": bool, "uses_metric": bool}
+        str: {
+            "about": str,
+            "method": str,
+            "setup?": str,
+            "signed_sum": bool,
+            "uses_k": bool,
+            "uses_metric": bool,
+        }
     },
     "claims": ({"source": str, "repeats": range(1, 1001), "figures": [_FIGURE]}, _NONE),
     "timings": {"task_seconds?": {str: {str: (float, _NONE)}}},
@@ -203,12 +213,14 @@ def check_frame(name: str, frame: pd.DataFrame, manifest: dict[str, Any]) -> Non
         _check_columns(frame, ["score"])
         check_measurements(frame)
     else:
-        _check_columns(frame, [*_CELL, *TEXTS[name], *NUMBERS[name]])
-        _check_cells(frame)
+        _check_columns(frame, [*TEXTS[name], *NUMBERS[name]])
+        if name != "hunt":  # which is of no cell
+            _check_columns(frame, _CELL)
+            _check_cells(frame)
         for column in TEXTS[name]:
             _require(frame, column, frame[column].notna(), "a name")
         for column in NUMBERS[name]:
-            low = -math.inf if column in ("median", "actual", "predicted") else 0
+            low = -math.inf if column in ("median", "actual", "predicted", "x", "y") else 0
             _check_numbers(frame, column, low, optional=column == "median")
     config = manifest["config"]
     known = {
@@ -218,6 +230,6 @@ def check_frame(name: str, frame: pd.DataFrame, manifest: dict[str, Any]) -> Non
         "iterations": config.get("iterations", []),
         "k": [str(k) for k in config["k"]],
     }
-    for column, values in known.items():
-        sound = frame[column].isin(values) | frame[column].isna()
+    for column in frame.columns.intersection(list(known)):
+        sound = frame[column].isin(known[column]) | frame[column].isna()
         _require(frame, column, sound, "one that manifest.json lists")

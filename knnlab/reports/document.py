@@ -13,6 +13,19 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Lead:
+    """A paragraph that stands out, after a word or two in bold."""
+
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: list[str]
+
+
+@dataclass(frozen=True)
 class Table:
     title: str
     headers: list[str]
@@ -49,13 +62,18 @@ def bands(widths: Sequence[float], room: float) -> list[list[int]]:
 
     def filled(limit: float) -> list[list[int]]:
         found: list[list[int]] = [[]]
+        used = 0.0
         for place, width in enumerate(widths):
-            if found[-1] and sum(widths[other] for other in found[-1]) + width > limit:
+            if found[-1] and used + width > limit:
                 found.append([])
+                used = 0
             found[-1].append(place)
+            used += width
         return found
 
-    return min((filled(room * percent / 100) for percent in range(50, 101)), key=len)
+    if sum(widths) <= room:
+        return filled(room)
+    return min((filled(room * percent / 100) for percent in range(50, 101, 2)), key=len)
 
 
 @dataclass(frozen=True)
@@ -67,4 +85,4 @@ class Picture:
     dataset: str | None  # None if it is of the whole study
 
 
-Block = Heading | Table | Picture | str
+Block = Heading | Lead | Bullets | Table | Picture | str

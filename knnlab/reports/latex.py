@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from knnlab import escape
 from knnlab.reports.document import Table, bands
@@ -33,6 +33,7 @@ def tabular(table: Table) -> str:
     return "\n".join([comment, *lines, r"\bottomrule", r"\end{tabular}", ""])
 
 
+@lru_cache(4096)
 def _ems(text: str) -> float:
     """At least the width of a text in Computer Modern."""
 

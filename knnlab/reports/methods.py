@@ -22,6 +22,7 @@ _ADJUSTED = (
     "Holm's method adjusted p-values and 95% intervals for the engines compared on each dataset, "
     "overall and in each cell."
 )
+_WITHIN_CELLS = "The overall comparison took its variance from within cells."
 _WILCOXON = "Wilcoxon's signed-rank test"
 _FRIEDMAN = f"Friedman's test, then pair by pair by {_WILCOXON} with Holm's adjustment"
 
@@ -37,7 +38,7 @@ def _ks(ks: list) -> str:
     return " and ".join(parts)
 
 
-def _for_each(words: dict[str, str]) -> str:
+def for_each(words: dict[str, str]) -> str:
     """What holds for each dataset, naming the datasets only if they differ in it."""
     datasets: dict[str, list[str]] = {}
     for dataset, text in words.items():
@@ -50,7 +51,7 @@ def _for_each(words: dict[str, str]) -> str:
 def data_and_splits(results: Results) -> list[str]:
     """The sentences that need nothing but the manifest."""
     config, summaries = results.config, results.datasets.values()
-    protocols = _for_each({summary["name"]: summary["protocol"] for summary in summaries})
+    protocols = for_each({summary["name"]: summary["protocol"] for summary in summaries})
     sentences = [
         f"We ran {protocols} (seed {config['seed']}), with the same splits for every engine.",
         _SCALED[config["scale"]],
@@ -67,15 +68,29 @@ def data_and_splits(results: Results) -> list[str]:
     return sentences
 
 
+def _engines(results: Results) -> list[str]:
+    """Each engine's sentence. A setup that several share is stated once."""
+    sentences = []
+    setups: dict[str, list[str]] = {}
+    for name, engine in results.manifest["engines"].items():
+        setup = engine.get("setup")
+        sentences.append(engine["method"].removesuffix(f" It {setup}"))
+        if setup:
+            setups.setdefault(setup, []).append(name)
+    return sentences + [f"{joined(names)} {setup}" for setup, names in setups.items()]
+
+
 def _comparisons(runs: Runs) -> list[str]:
-    scores = _for_each({d: runs.measure(d).score.title for d in runs.datasets})
+    scores = for_each({d: runs.measure(d).score.title for d in runs.datasets})
     sentences = [f"The leading score was {scores}."]
     if len(runs.engines) > 1:
         tests = {d: _JACKKNIFE if runs.has_test_file(d) else _RESAMPLED for d in runs.datasets}
         sentences += [
-            f"Engines were compared with {runs.baseline} by {_for_each(tests)}.",
+            f"Engines were compared with {runs.baseline} by {for_each(tests)}.",
             _ADJUSTED,
         ]
+        if runs.per_cell:
+            sentences.append(_WITHIN_CELLS)
         if len(runs.datasets) > 1:
             test = _FRIEDMAN if len(runs.engines) > 2 else _WILCOXON
             sentences.append(f"Across datasets they were compared by {test}.")
@@ -90,7 +105,7 @@ def about_datasets(results: Results) -> list[str]:
 
 def methods(results: Results) -> list[str]:
     sentences = data_and_splits(results)
-    sentences += [engine["method"] for engine in results.manifest["engines"].values()]
+    sentences += _engines(results)
     sentences += _comparisons(results.runs)
     sentences.append(f"The software was knnlab {results.manifest['versions']['knnlab']}.")
     return [" ".join(sentences), *about_datasets(results)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from knnlab.escape import file_name
-from knnlab.reports import latex, writers
+from knnlab.reports import latex, opening, writers
 from knnlab.reports.document import Table
 from knnlab.reports.figures import pictures
 from knnlab.reports.findings import Findings
@@ -59,4 +59,4 @@ def derived_files(findings: Findings) -> Iterator[tuple[str, bytes]]:
         yield name, text.encode(errors="backslashreplace")
     blocks = list(page.blocks(drawn))
     yield "report.md", writers.page_markdown(blocks).encode()
-    yield "report.html", writers.page_html(results.config["name"], blocks).encode()
+    yield "report.html", writers.page_html(opening.title(results), blocks).encode()

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from knnlab.reports import claims, conclusions
-from knnlab.reports.document import Block, Heading, Picture, Table
+from knnlab.reports import claims, conclusions, opening
+from knnlab.reports.document import Block, Bullets, Heading, Lead, Picture, Table
 from knnlab.reports.findings import Findings
 from knnlab.reports.methods import methods
 from knnlab.reports.tables import by_k, scores, summary
@@ -16,7 +16,7 @@ _MOST_ROWS = 60  # of a table of classes
 
 
 def claimed(findings: Findings) -> list[str]:
-    """The study's datasets that have published figures."""
+    """The study's datasets that have published values."""
     return [name for name in findings.results.datasets if name in set(findings.claims["dataset"])]
 
 
@@ -42,11 +42,10 @@ def numbered_tables(findings: Findings, dataset: str, spread: bool, marks: bool)
             yield by_k.side_by_side(findings, dataset, number, spread, marks)
 
 
-def shortened(table: Table) -> Table:
-    if table.name != "per-class" or len(table.rows) <= _MOST_ROWS:
-        return table
-    note = f"The first {_MOST_ROWS} of {len(table.rows):,} rows; tables/per-class.csv has all."
-    return replace(table, rows=table.rows[:_MOST_ROWS], notes=[note])
+def is_one_cell_of_many(findings: Findings) -> bool:
+    """Whether there are several datasets, whose numbered tables would only repeat their scores."""
+    results = findings.results
+    return len(results.datasets) > 1 and not scores.averaged_over(results.runs)
 
 
 @dataclass(frozen=True)
@@ -79,9 +78,14 @@ class Page:
 
     def blocks(self, pictures: list[Picture]) -> Iterator[Block]:
         findings, results = self.findings, self.findings.results
-        yield Heading(f"Study: {results.config['name']}", 1)
-        yield Heading("Conclusion")
+        yield Heading(opening.title(results), 1)
         yield from (f"Caution: {name} was changed after the study ran." for name in results.edited)
+        yield Lead("Question.", opening.question(findings))
+        yield Lead("Answer.", opening.answer(findings))
+        yield from opening.paragraphs(results, "introduction")
+        yield opening.data(results)
+        yield Bullets(opening.engines(results))
+        yield Heading("Conclusion")
         yield from conclusion(findings)
         if len(results.datasets) == 1:
             (name,) = results.datasets
@@ -94,21 +98,31 @@ class Page:
                 yield Heading(f"Dataset: {name}")
                 if results.has_many_datasets:
                     yield conclusions.on_dataset(findings, name)
-                yield from map(shortened, [*tables.scores, *tables.published, *tables.details])
+                yield from self._shown([*tables.scores, *tables.published, *tables.details])
                 yield from (picture for picture in pictures if picture.dataset == name)
         yield Heading("Methods")
         yield from methods(results)
 
+    def _shown(self, tables: list[Table]) -> Iterator[Table]:
+        """Tables as a page has them: none that repeats the scores, and none that is very long."""
+        for table in tables:
+            if table.name == "per-class" and len(table.rows) > _MOST_ROWS:
+                note = f"The first {_MOST_ROWS} of {len(table.rows):,} rows; per-class.csv has all."
+                yield replace(table, rows=table.rows[:_MOST_ROWS], notes=[note])
+            elif not (table.name.startswith("side-by-side") and is_one_cell_of_many(self.findings)):
+                yield table
+
     def _of_one(self, tables: DatasetTables, pictures: list[Picture]) -> Iterator[Block]:
+        yield from (picture for picture in pictures if picture.path.endswith("/hunt"))
         yield from tables.scores
         if tables.published:
-            yield Heading("Published figures")
+            yield Heading("Published values")
             yield from tables.published
         yield Heading("Tables")
-        yield from map(shortened, tables.details)
+        yield from self._shown(tables.details)
         yield from (t for t in self.standard if t.name in ("summary-fitness", "summary-stability"))
         yield Heading("Figures")
-        yield from pictures
+        yield from (picture for picture in pictures if not picture.path.endswith("/hunt"))
 
 
 def conclusion(findings: Findings) -> Iterator[str]:
@@ -122,3 +136,4 @@ def conclusion(findings: Findings) -> Iterator[str]:
         yield from (conclusions.on_dataset(findings, dataset) for dataset in results.datasets)
     yield from conclusions.what_is_averaged(results)
     yield from (conclusions.on_claims(findings, dataset) for dataset in claimed(findings))
+    yield from opening.paragraphs(results, "conclusion")

@@ -13,7 +13,10 @@ from knnlab.escape import spreadsheet
 from knnlab.reports.measure import Measure
 from knnlab.reports.runs import Iterations, Runs
 
-NAMES = ("dataset", "engine", "baseline", "other", "actual", "predicted", "feature", "note")
+NAMES = [
+    *("dataset", "engine", "baseline", "other", "actual", "predicted", "note"),
+    *("feature", "x_feature", "y_feature"),
+]
 _FEW_DATASETS = 3
 
 
@@ -55,6 +58,11 @@ class Results:
     def iterations(self) -> list[Iterations]:
         """The iteration count of each numbered table."""
         return self.config.get("iterations", [None])
+
+    @cached_property
+    def own_iterations(self) -> dict[str, list[Iterations]]:
+        """Each engine's counts; [None] if it has none, even if it ran in every table's cells."""
+        return {own["name"]: own.get("iterations", [None]) for own in self.config["engines"]}
 
     def is_regression(self, dataset: str) -> bool:
         return self.datasets[dataset].get("task") == "regression"

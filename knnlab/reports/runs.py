@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,12 @@ from knnlab.scores import SCORES
 KEYS = ["dataset", "engine", "metric", "iterations"]
 Iterations = int | None
 _ABSENT = -1  # the place of a row that the frame lacks
+
+
+class Cell(NamedTuple):
+    metric: str
+    iterations: Iterations
+    k: K
 
 
 def parsed_ks(column: pd.Series) -> pd.Series:
@@ -43,6 +49,7 @@ class Runs:
         self.engines: dict[str, list[Iterations]] = {}  # each one's counts; [None] if it has none
         self._rows_of: dict[Any, np.ndarray] = frame.groupby("dataset", sort=False).indices
         self.datasets: list[str] = list(frame["dataset"].unique())
+        self.per_cell = "splits" in frame and bool((frame["splits"] == "per-cell").any())
         self._columns: dict[str, np.ndarray] = {}
         self._measures: dict[tuple[str, str], Measure] = {}
         self._places: dict[tuple, np.ndarray] = {}  # each setting's rows, as (ks, splits)
@@ -99,6 +106,11 @@ class Runs:
         """A column's values as an array (ks, splits), with NaN where there are none."""
         return self._column(column)[self.places(dataset, engine, metric, count)]
 
+    def cell(self, dataset: str, engine: str, cell: Cell, column: str) -> np.ndarray:
+        """A column's value for each split."""
+        values = self.cells(dataset, engine, cell.metric, cell.iterations, column)
+        return values[self.ks.index(cell.k)]
+
     def all_cells(self, dataset: str, engine: str, column: str) -> np.ndarray:
         """A column's values in all of an engine's cells, as an array (cells, splits)."""
         settings = product(self.metrics, self.engines[engine])
@@ -132,27 +144,25 @@ class Runs:
         first = self._rows_of[dataset][0]
         return "jackknife" in self.frame and pd.notna(self.frame["jackknife"].iloc[first])
 
-    def sample(
-        self, dataset: str, engine: str, metrics: Sequence[str], counts: Sequence[Iterations]
-    ) -> Sample:
-        """The leading score for each of the metrics and each k, averaged over the counts."""
-        rows = np.array(
-            [np.vstack([self.places(dataset, engine, m, n) for m in metrics]) for n in counts]
-        )
+    def sample(self, dataset: str, engine: str, metric: str, count: Iterations) -> Sample:
+        """The leading score for each k, with all that a test must know of its splits."""
+        rows, measure = self.places(dataset, engine, metric, count), self.measure(dataset)
         own = self._rows_of[dataset] if (rows == _ABSENT).all() else rows[rows != _ABSENT]
-        ratio = self._column("total")[own].sum() / self._column("train")[own].sum()
-        measure = self.measure(dataset)
-        scores = average(self._column(measure.score.name)[rows], axis=0)
-        left_out = self._left_out(dataset, rows) if self.has_test_file(dataset) else None
-        groups = np.nan_to_num(self._column("groups")[own[0]], nan=np.inf)
-        return Sample(scores, float(ratio), left_out, measure.point, float(groups))
+        return Sample(
+            scores=self._column(measure.score.name)[rows],
+            test_to_train=self._column("total")[own].sum() / self._column("train")[own].sum(),
+            left_out=self._left_out(dataset, rows) if self.has_test_file(dataset) else None,
+            point=measure.point,
+            groups=np.nan_to_num(self._column("groups")[own[0]], nan=np.inf),
+            per_cell=self.per_cell,
+        )
 
     def _left_out(self, dataset: str, rows: np.ndarray) -> np.ndarray:
-        """The jackknife's scores (cells, parts), averaged over rows (counts, cells, splits)."""
+        """The jackknife's scores (ks, parts), averaged over the repeats in `rows` (ks, splits)."""
         texts = self.frame["jackknife"]
         parts = len(json.loads(texts.iloc[self._rows_of[dataset][0]]))
-        means = np.full((rows.shape[1], parts), np.nan)
-        for cell, own in enumerate(rows.swapaxes(0, 1)):
+        means = np.full((len(rows), parts), np.nan)
+        for cell, own in enumerate(rows):
             if lists := [json.loads(text) for text in texts.iloc[own[own != _ABSENT]]]:
                 means[cell] = average(np.array(lists, float), axis=0)
         return means

@@ -1,6 +1,8 @@
 """The tests themselves: arrays in, numbers out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -54,6 +56,8 @@ class Sample:
     left_out: np.ndarray | None = None
     point: float = 1  # the size of one point, which tells rounding from a real gap
     groups: float = np.inf  # how many groups of rows the splits dealt out, if they dealt groups
+    per_cell: bool = False  # whether each cell has splits of its own
+    cells: np.ndarray | None = None  # if so, and this is their mean: their scores
 
     def __sub__(self, other: Self) -> Self:
         if self.left_out is None or other.left_out is None:
@@ -65,10 +69,20 @@ class Sample:
     def splits(self) -> np.ndarray:
         return np.count_nonzero(~np.isnan(self.scores), axis=1)
 
+    @classmethod
+    def stacked(cls, samples: Sequence[Self]) -> Self:
+        """The cells of all `samples`, which are of one dataset."""
+        left_out = [sample.left_out for sample in samples if sample.left_out is not None]
+        scores = np.vstack([sample.scores for sample in samples])
+        return replace(
+            samples[0], scores=scores, left_out=np.vstack(left_out) if left_out else None
+        )
+
     def averaged(self) -> Self:
         """One cell that is the mean of all."""
         left_out = None if self.left_out is None else average(self.left_out, 0)[None]
-        return replace(self, scores=average(self.scores, 0)[None], left_out=left_out)
+        cells = self.scores if self.per_cell else None
+        return replace(self, scores=average(self.scores, 0)[None], left_out=left_out, cells=cells)
 
     def estimate(self, splits: int | None = None) -> Estimate:
         """The calibrated test, or with `splits` what it would say if that many looked like ours.
@@ -79,9 +93,10 @@ class Sample:
         count = self.splits if splits is None else np.maximum(self.splits, splits)
         if self.left_out is not None:
             return self._jackknifed(self.left_out, count)
+        estimate = self._resampled(2 * self.test_to_train, count)
         # However many splits there are, a few groups show the variance only roughly.
-        freedom = (count - 1) / (1 + (count - 1) / max(self.groups - 1, 1))
-        return self._resampled(2 * self.test_to_train, count)._replace(freedom=freedom)
+        freedom = estimate.freedom / (1 + estimate.freedom / max(self.groups - 1, 1))
+        return estimate._replace(freedom=freedom)
 
     def nadeau_bengio(self) -> Estimate:
         """The corrected resampled t-test as published in 2003. It does not apply to a test file."""
@@ -90,8 +105,16 @@ class Sample:
 
     def _resampled(self, overlap: float, count: np.ndarray) -> Estimate:
         """Splits share rows, so the variance of the mean is s² (1/n + overlap), not s²/n."""
-        variance = deviation(self.scores) ** 2 * (1 / np.maximum(count, 1) + overlap)
-        return self._with_variance(variance, count - 1)
+        variance, cells = deviation(self.scores) ** 2, 1.0
+        if self.cells is not None:
+            # Averaging cells with their own splits shrinks the spread, but not the doubt that
+            # comes from having only these rows. So s² is that within cells, which all add splits.
+            within = deviation(self.cells) ** 2
+            variance = average(within[None], 1)
+            if np.nansum(within**2) > 0:  # cells that hardly vary count for less
+                cells = np.nansum(within) ** 2 / np.nansum(within**2)
+        variance = variance * (1 / np.maximum(cells * count, 1) + overlap)
+        return self._with_variance(variance, cells * (count - 1))
 
     def _jackknifed(self, left_out: np.ndarray, count: np.ndarray) -> Estimate:
         """The doubt from the test rows (Tukey's jackknife), and that from the engines' draws."""
@@ -130,15 +153,25 @@ class SignedRanks(NamedTuple):
     lead: float  # the sum of the signed ranks
 
 
+def _exact_p(ranks: np.ndarray, lead: float) -> float:
+    """The chance of so large a lead, if each rank is as likely to have either sign."""
+    signs = np.array(list(product([-1, 1], repeat=len(ranks))))
+    return float(np.mean(np.abs(signs @ ranks) >= abs(lead)))
+
+
 def wilcoxon(gaps: np.ndarray) -> SignedRanks:
     """Wilcoxon's signed-rank test. Gaps of zero are left out."""
     from scipy import stats
 
     gaps = gaps.round(6)
     gaps = gaps[gaps != 0]
-    p = float(stats.wilcoxon(gaps).pvalue) if len(gaps) else np.nan
-    lead = np.sign(gaps) @ stats.rankdata(np.abs(gaps))
-    return SignedRanks(p, 2.0 ** (1 - len(gaps)), float(lead))
+    if not len(gaps):
+        return SignedRanks(np.nan, np.nan, 0)
+    ranks = stats.rankdata(np.abs(gaps))
+    lead = float(np.sign(gaps) @ ranks)
+    # SciPy gives the same for up to 13 gaps, but takes a second for it if any are tied.
+    p = _exact_p(ranks, lead) if len(gaps) <= 13 else float(stats.wilcoxon(gaps).pvalue)
+    return SignedRanks(p, 2.0 ** (1 - len(gaps)), lead)
 
 
 class Friedman(NamedTuple):

@@ -63,13 +63,20 @@ def _frame(
     if name == "runs":
         frame = complete(frame, manifest)
     damage.check_frame(name, frame, manifest)
+    if name == "hunt":
+        return frame
     return frame.assign(k=parsed_ks(frame["k"])).astype({"iterations": "Int64"})
 
 
 def _check_whole(results: Results) -> None:
     """That runs.csv has every measurement that the manifest calls for."""
     runs, config = results.runs, results.config
-    planned = {engine["name"]: engine.get("iterations", [None]) for engine in config["engines"]}
+    planned = {
+        engine: results.iterations if runs.per_cell and counts == [None] else counts
+        for engine, counts in results.own_iterations.items()
+    }
+    if runs.per_cell != (config.get("splits") == "per-cell"):
+        raise ValueError("its column 'splits' does not say what manifest.json does")
     repeats = runs.frame.groupby("dataset")["repeat"].nunique()
     for dataset in results.datasets:
         if repeats.get(dataset, 0) != config["repeats"]:
@@ -80,7 +87,7 @@ def _check_whole(results: Results) -> None:
         for dataset, metric, count in product(results.datasets, runs.metrics, counts):
             if runs.places(dataset, engine, metric, count).min() < 0:
                 raise ValueError(f"it lacks some rows of {engine} on {dataset}, with {metric}")
-    runs.engines = planned  # in the config's order, even if the rows were sorted
+    runs.datasets, runs.engines = list(results.datasets), planned  # even if the rows were sorted
 
 
 def _check_confusion(results: Results) -> None:

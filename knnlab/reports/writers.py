@@ -12,7 +12,7 @@ from urllib.parse import quote
 from tabulate import tabulate
 
 from knnlab import escape
-from knnlab.reports.document import Block, Heading, Picture, Table
+from knnlab.reports.document import Block, Bullets, Heading, Lead, Picture, Table
 
 
 def table_csv(table: Table) -> str:
@@ -41,6 +41,10 @@ def page_markdown(blocks: Iterable[Block]) -> str:
     for block in blocks:
         if isinstance(block, Heading):
             parts.append(f"{'#' * block.level} {escape.markdown(block.text)}")
+        elif isinstance(block, Lead):
+            parts.append(f"**{block.name}** {escape.markdown(block.text)}")
+        elif isinstance(block, Bullets):
+            parts.append("\n".join(f"- {_paragraph(item)}" for item in block.items))
         elif isinstance(block, Table):
             parts += [f"**{escape.markdown(block.title)}**", table_markdown(block).rstrip()]
             if block.notes:
@@ -92,6 +96,10 @@ def page_html(title: str, blocks: Iterable[Block]) -> str:
     for block in blocks:
         if isinstance(block, Heading):
             parts.append(f"<h{block.level}>{_text(block.text)}</h{block.level}>")
+        elif isinstance(block, Lead):
+            parts.append(f'<p class="lead"><strong>{block.name}</strong> {_text(block.text)}</p>')
+        elif isinstance(block, Bullets):
+            parts.append(f"<ul>{''.join(f'<li>{_text(item)}</li>' for item in block.items)}</ul>")
         elif isinstance(block, Table):
             parts.append(_table_html(block))
         elif isinstance(block, Picture):

@@ -31,6 +31,15 @@ def read_object(path: Path) -> dict[str, Any]:
         return {}
 
 
+def _portable(digests: dict[str, str]) -> dict[str, str]:
+    """Those of the files that have the same bytes on any machine."""
+    return {
+        name: digest
+        for name, digest in digests.items()
+        if name.endswith((".csv", ".md", ".tex")) and not name.startswith("tables/summary-time.")
+    }
+
+
 def write_whole(path: Path, content: bytes, scratch: Path) -> None:
     """`path` gets all of `content` or stays as it was. `scratch` is on the same disk."""
     try:
@@ -144,16 +153,20 @@ class Folder:
             staged[MANIFEST] = staging / MANIFEST
             staged[MANIFEST].write_bytes((json.dumps(whole, indent=1) + "\n").encode())
             digests[MANIFEST] = ""
+            reproduced = self._is_reproduced(whole)
+            for name, digest in self._intact().items() if reproduced else ():
+                staged.pop(name, None)
+                digests[name] = digest
             self.check_free(staged)
             self._keep_edits(staged.keys() - {MANIFEST})
 
-            self._note({**earlier, **digests}, unfinished=not unchanged)
+            self._note({**earlier, **digests}, reproduced, unfinished=not unchanged)
             for name, path in staged.items():
                 (self.path / name).parent.mkdir(parents=True, exist_ok=True)
                 path.replace(self.path / name)
             for name in earlier.keys() - digests.keys():
                 self._remove(name, earlier[name])
-            self._note(digests, unfinished=False)
+            self._note(digests, reproduced, unfinished=False)
         except OSError as error:
             raise KnnlabError(
                 f"{self.path}: cannot write the results: {error.strerror}. "
@@ -161,6 +174,23 @@ class Folder:
             ) from error
         finally:
             shutil.rmtree(staging, ignore_errors=True)
+
+    def _is_reproduced(self, manifest: dict[str, Any]) -> bool:
+        """Whether the folder came from elsewhere, as in a git clone, and holds the same results.
+
+        Its files then stay, although times and images differ from machine to machine.
+        """
+        ledger, earlier = read_object(self._ledger), self.manifest()
+        if not earlier or (ledger and not ledger.get("reproduced")):
+            return False
+        same_config = json.dumps(earlier.get("config")) == json.dumps(manifest["config"])
+        return same_config and _portable(earlier["files"]) == _portable(manifest["files"])
+
+    def _intact(self) -> dict[str, str]:
+        """The manifest, and the files that are still as it records them."""
+        recorded = self.manifest()["files"]
+        same = {name: digest for name, digest in self.digests().items() if digest == recorded[name]}
+        return {**same, MANIFEST: ""}
 
     def _keep_edits(self, names: Iterable[str]) -> None:
         """Copy aside each file that is about to be replaced and that the user has changed."""
@@ -173,8 +203,9 @@ class Folder:
                 copy = shutil.copy(path, path.with_stem(f"{path.stem}.edited-{digest[:6]}"))
                 log.warning(f"{path} had been edited. That version is now {copy}.")
 
-    def _note(self, files: dict[str, str], unfinished: bool) -> None:
-        content = json.dumps({"files": files, "unfinished": unfinished}).encode()
+    def _note(self, files: dict[str, str], reproduced: bool, unfinished: bool) -> None:
+        noted = {"files": files, "reproduced": reproduced, "unfinished": unfinished}
+        content = json.dumps(noted).encode()
         write_whole(self._ledger, content, self._ledger.with_suffix(".part"))
 
     def _remove(self, name: str, digest: str) -> None:

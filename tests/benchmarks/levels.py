@@ -4,7 +4,17 @@ from itertools import product
 
 import numpy as np
 from harness import heading, row
-from simulation import KS, STRONG, WEAK, Design, knn_gaps, rate_on_a_test_file, rates, search_gaps
+from simulation import (
+    KS,
+    STRONG,
+    WEAK,
+    Design,
+    knn_gaps,
+    per_cell_rates,
+    rate_on_a_test_file,
+    rates,
+    search_gaps,
+)
 
 STUDIES, SEARCH_STUDIES = 2000, 400
 SIGNALS = {"weak": (WEAK, WEAK), "strong": (STRONG, STRONG)}
@@ -44,6 +54,16 @@ def searches():
         _row([name], design, [search_gaps(design, SEARCH_STUDIES, 20, same)], (5, 20))
 
 
+def per_cell():
+    heading(
+        "False positives overall, with splits per cell", "3 cells", "30 cells", "Spread of means"
+    )
+    for name, signals in SIGNALS.items():
+        found = [per_cell_rates(Design(signals), STUDIES, 5, cells) for cells in (3, 30)]
+        ours, naive = zip(*found, strict=True)
+        row(f"{name} signal, 5 repeats", *(_range([rate]) for rate in ours), _range(naive))
+
+
 def test_file():
     heading("False positives on a test file, 2% to 40% wrong", "Even classes", "A class of 10%")
     for rows in 30, 100, 1000:
@@ -65,5 +85,6 @@ def power():
 def main():
     false_positives()
     searches()
+    per_cell()
     test_file()
     power()

@@ -5,7 +5,7 @@ import warnings
 import matplotlib
 
 from knnlab.reports.document import Picture
-from knnlab.reports.figures import canvas, convergence, features, predictions, ranks, scores
+from knnlab.reports.figures import canvas, convergence, features, hunt, predictions, ranks, scores
 from knnlab.reports.findings import Findings
 
 OF_THE_STUDY = {
@@ -13,6 +13,7 @@ OF_THE_STUDY = {
     "convergence-grid": convergence.fitness_grid,
 }
 OF_A_DATASET = {
+    "hunt": hunt.hunt,
     "{score}-by-k": scores.against_k,
     "{score}-by-iterations": scores.against_iterations,
     "convergence-pack": convergence.pack_width,

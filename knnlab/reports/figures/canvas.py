@@ -17,7 +17,7 @@ from knnlab.escape import printable
 # Okabe and Ito's palette. Markers and dashes differ too, so that colour is never the only cue.
 COLOURS = ("#0072B2", "#E69F00", "#CC79A7", "#009E73", "#D55E00", "#56B4E9", "#555555")
 _MARKERS = "os^Dv<>Ph"
-_DASHES = ("-", "--", ":", "-.")
+_DASHES = ((4, 2), (1, 1.6), (5, 1.5, 1, 1.5), (2, 3), (7, 3), (1, 1.2, 1, 4))
 _OTHER_SCRIPTS = {"Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic", "Arial Unicode MS"}
 STYLE: Any = {
     "font.family": ["DejaVu Sans", *sorted(_OTHER_SCRIPTS.intersection(get_font_names()))],
@@ -52,8 +52,14 @@ def look(series: int) -> dict[str, Any]:
     return {
         "color": COLOURS[series % len(COLOURS)],
         "marker": _MARKERS[series % len(_MARKERS)],
-        "linestyle": _DASHES[series % len(_DASHES)],
+        # Only the first line is solid, as it would hide any that it was drawn over.
+        "linestyle": (0, _DASHES[(series - 1) % len(_DASHES)]) if series else "-",
     }
+
+
+def aside(series: int, count: int) -> float:
+    """How far to shift one of `count` series, within ±1/2, so that none hides another's marks."""
+    return (series + 0.5) / count - 0.5
 
 
 def key(name: str, **style: Any) -> tuple[Artist, str]:
@@ -69,9 +75,10 @@ def sheet(
     margins: tuple[float, float] = (0.65, 0.55),
     gap: float = 0.65,
     foot: float = 0,
+    above: float = 0.3,
 ) -> tuple[Figure, list[Axes]]:
-    """A titled grid of panels of `size` inches, with `margins` to the left of and below them,
-    and `foot` more below the last row."""
+    """A titled grid of panels of `size` inches, with `margins` to the left of and below each,
+    room `above` each, and `foot` more below the last row."""
     (left, below), columns = margins, min(columns, panels)
     rows = -(-panels // columns)
     width = max(6.4, left + columns * (size[0] + gap) - gap + 0.25, 0.095 * len(title) + 0.3)
@@ -80,7 +87,7 @@ def sheet(
     )
     lines = -(-len(legend) // per_line)
     top = 0.45 + 0.21 * lines
-    height = top + rows * (size[1] + below + 0.3) + foot
+    height = top + rows * (size[1] + below + above) + foot
     figure = Figure((width, height), dpi=130)
     figure.text(0.12 / width, 1 - 0.12 / height, title, va="top", size=12)
     if legend:
@@ -94,7 +101,7 @@ def sheet(
     for panel in range(panels):
         row, column = divmod(panel, columns)
         x = left + column * (wide + gap)
-        y = height - top - (row + 1) * (size[1] + below + 0.3) + below
+        y = height - top - (row + 1) * (size[1] + below + above) + below
         axes.append(figure.add_axes((x / width, y / height, wide / width, size[1] / height)))
     return figure, axes
 

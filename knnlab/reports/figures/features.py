@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from knnlab.reports.figures.canvas import key, label, look, room_for, sheet
+from knnlab.reports.figures.canvas import aside, key, label, look, room_for, sheet
 from knnlab.reports.findings import Findings
 from knnlab.reports.results import Results
 from knnlab.reports.tables.features import graded_engines, mean_weights
@@ -19,7 +19,7 @@ def _dots(results: Results, weights: pd.DataFrame, title: str) -> tuple[Figure, 
     figure, (axes,) = sheet(title, 1, 1, legend, size, margins)
     for place, (engine, style) in enumerate(styles.items()):
         # Each engine is a little lower than the last, so that equal values do not hide each other.
-        lower = 0.5 * ((place + 0.5) / len(styles) - 0.5)
+        lower = 0.5 * aside(place, len(styles))
         axes.plot(weights[engine], [row + lower for row in range(len(names))], **style, alpha=0.85)
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)

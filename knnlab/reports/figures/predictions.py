@@ -14,13 +14,23 @@ from knnlab.reports.results import Results
 _MOST_CLASSES, _MOST_WRITTEN, _MOST_ENGINES = 30, 12, 8
 
 
+def _shown_engines(results: Results, dataset: str) -> list[str]:
+    """With many datasets only the baseline and its best rival, as each panel takes time to draw."""
+    runs, measure = results.runs, results.runs.measure(dataset)
+    rivals = [engine for engine in runs.engines if engine != runs.baseline]
+    if not results.has_many_datasets:
+        return list(runs.engines)[:_MOST_ENGINES]
+    best = measure.best_of([runs.mean(dataset, engine, measure.score.name) for engine in rivals])
+    return [runs.baseline, *(rivals[place] for place in best[:1])]
+
+
 def _typical_rows(results: Results, frame: str, dataset: str) -> dict[str, pd.DataFrame]:
     """The rows of one cell for each engine that is shown."""
     runs = results.runs
     rows = results.part(frame, dataset, metric=runs.metrics[0], k=typical_k(results))
     found = {}
-    for engine, counts in list(runs.engines.items())[:_MOST_ENGINES] if len(rows) else ():
-        own = rows[rows["engine"] == engine]
+    for engine in _shown_engines(results, dataset) if len(rows) else ():
+        own, counts = rows[rows["engine"] == engine], runs.engines[engine]
         found[engine] = own[own["iterations"].isin(counts[:1])] if counts[0] else own
     return found
 
@@ -29,14 +39,17 @@ def _panel_title(results: Results, engine: str) -> str:
     """An engine's name, with its cell on a second line if it has one."""
     if not results.uses_neighbours(engine):
         return label(engine, 26)
-    iterations = results.runs.engines[engine][0]
+    iterations = results.own_iterations[engine][0]
     cell = typical_cell(results) + (f", {iterations} iter." if iterations else "")
     return f"{label(engine, 26)}\n{cell}"
 
 
 def _on_engines(results: Results) -> str:
-    hidden = len(results.runs.engines) > _MOST_ENGINES
-    return f" The first {_MOST_ENGINES} engines are shown." if hidden else ""
+    if results.has_many_datasets and len(results.runs.engines) > 2:
+        return " The baseline and its best rival are shown."
+    if len(results.runs.engines) > _MOST_ENGINES:
+        return f" The first {_MOST_ENGINES} engines are shown."
+    return ""
 
 
 def _draw_matrix(axes: Axes, rows: pd.DataFrame, classes: list[str]) -> None:
@@ -67,8 +80,10 @@ def confusion(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     side, room = min(max(2.1, 0.3 * len(classes)), 4.6), room_for(names)
     upright, columns = room < side / len(classes), 4 if side < 2.5 else 2
     title = f"Confusion on {label(dataset)}, % of each actual class"
-    margins = (room + 0.55, 0.7 if upright else 0.75 * room + 0.7)
-    figure, panels = sheet(title, len(by_engine), columns, (), (side, side), margins, gap=0.25)
+    margins = (room + 0.55, 0.55 if upright else 0.75 * room + 0.55)
+    figure, panels = sheet(
+        title, len(by_engine), columns, (), (side, side), margins, gap=0.25, above=0.45
+    )
     for place, (axes, (engine, rows)) in enumerate(zip(panels, by_engine.items(), strict=True)):
         _draw_matrix(axes, rows, classes)
         slant, side_of_tick = (0, "center") if upright else (45, "right")
@@ -96,7 +111,9 @@ def against_true(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     ends, names = (values.min() - margin, values.max() + margin), list(results.runs.engines)
     target, columns = label(results.datasets[dataset]["label"], 20), 2 if len(by_engine) == 4 else 3
     title = f"Predicted against true values on {label(dataset)}"
-    figure, panels = sheet(title, len(by_engine), columns, (), (2.6, 2.6), (0.95, 0.7), gap=0.25)
+    figure, panels = sheet(
+        title, len(by_engine), columns, (), (2.6, 2.6), (0.95, 0.55), gap=0.25, above=0.45
+    )
     for place, (axes, (engine, rows)) in enumerate(zip(panels, by_engine.items(), strict=True)):
         colour = look(names.index(engine))["color"]
         axes.plot(ends, ends, color="#555555", linewidth=0.9)

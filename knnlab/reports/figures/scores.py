@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from knnlab.reports.figures.canvas import key, label, log_ticks, look, sheet
+from knnlab.reports.figures.canvas import aside, key, label, log_ticks, look, sheet
 from knnlab.reports.figures.convergence import digits, mark_widths
 from knnlab.reports.findings import Findings
 from knnlab.reports.measure import Measure, capitalised
@@ -18,7 +18,7 @@ from knnlab.reports.results import Results
 from knnlab.reports.runs import Iterations, K
 from knnlab.reports.statistics import Estimate
 
-_MOST_TABLES = 4
+_MOST_TABLES, _MOST_BANDS = 4, 3
 _CELL: dict[str, Any] = {
     "color": "black",
     "marker": "*",
@@ -27,30 +27,58 @@ _CELL: dict[str, Any] = {
     "zorder": 5,
 }
 _LEVEL: dict[str, Any] = {"color": "black", "linewidth": 0.9, "linestyle": (0, (5, 2)), "zorder": 4}
+_BESIDE: dict[str, Any] = {"rotation": 90, "va": "center", "color": "#555555", "size": 8}
 _GUESS: dict[str, Any] = {"color": "#777777", "linewidth": 0.9, "zorder": 1}
 
 
-def _intervals(results: Results, dataset: str) -> str:
-    if results.runs.has_test_file(dataset):
-        return "the 95% interval of the mean, from a jackknife over the test rows"
-    return "the 95% interval of the mean, corrected for overlapping splits"
+def _has_bands(results: Results) -> bool:
+    """The bands of more than a few lines would cover each other."""
+    return len(results.runs.engines) <= _MOST_BANDS
 
 
-def _draw(
-    axes: Axes, x: np.ndarray, estimate: Estimate, measure: Measure, series: int, joined: bool
-) -> None:
-    """Means with their intervals, as a line or as separate points."""
-    mean, (least, most) = estimate.mean, sorted([measure.score.worst, measure.score.best])
-    low, high = (
-        np.where(np.isnan(end), mean, end).clip(least, most) for end in estimate.interval()
+def _on_marks(results: Results, dataset: str, joined: bool) -> str:
+    """The end of a caption."""
+    text = (
+        " Engines are shifted sideways a little, so that none hides another."
+        if len(results.runs.engines) > 1
+        else ""
     )
+    if joined and not _has_bands(results):
+        return text
+    how = (
+        "from a jackknife over the test rows"
+        if results.runs.has_test_file(dataset)
+        else "corrected for overlapping splits"
+    )
+    return f" {'Bands' if joined else 'Bars'} show the 95% interval of the mean, {how}.{text}"
+
+
+def _draw_points(
+    axes: Axes, x: np.ndarray, estimate: Estimate, measure: Measure, series: int
+) -> None:
     style = look(series)
-    if joined:
-        axes.fill_between(x, low, high, color=style["color"], alpha=0.13, linewidth=0)
-        axes.plot(x, mean, **style, markevery=-(-len(x) // 30))
-    else:
-        axes.vlines(x, low, high, color=style["color"])
-        axes.plot(x, mean, **{**style, "linestyle": "", "markersize": 6})
+    axes.vlines(x, *_ends(estimate, measure), color=style["color"])
+    axes.plot(x, estimate.mean, **{**style, "linestyle": "", "markersize": 6})
+
+
+def _ends(estimate: Estimate, measure: Measure) -> tuple[np.ndarray, np.ndarray]:
+    """The intervals, cut to the values that the score can take."""
+    least, most = sorted([measure.score.worst, measure.score.best])
+    low, high = (np.where(np.isnan(end), estimate.mean, end) for end in estimate.interval())
+    return low.clip(least, most), high.clip(least, most)
+
+
+def _draw_line(
+    axes: Axes, x: np.ndarray, estimate: Estimate, measure: Measure, series: int, banded: bool
+) -> None:
+    style = look(series)
+    if banded:
+        axes.fill_between(
+            x, *_ends(estimate, measure), color=style["color"], alpha=0.13, linewidth=0
+        )
+    # Among many lines, each marks other points than its neighbours do.
+    step = -(-len(x) // 30) if banded or len(x) < 9 else max(3, len(x) // 8)
+    axes.plot(x, estimate.mean, **style, markevery=(series % step, step))
 
 
 def _draw_level(axes: Axes, mean: float, series: int) -> None:
@@ -71,10 +99,8 @@ def _common_scale(panels: list[Axes], columns: int, measure: Measure, guess: flo
         axes.grid(axis="y")
         if low - margin < guess < high + margin:
             axes.axhline(guess, **_GUESS)
-            where = axes.get_yaxis_transform()
-            axes.text(
-                1, guess, "guessing", transform=where, ha="right", va="top", color="#555555", size=8
-            )
+            if (place + 1) % columns == 0 or axes is panels[-1]:
+                axes.text(1.01, guess, "guessing", transform=axes.get_yaxis_transform(), **_BESIDE)
         if place % columns:
             axes.tick_params(labelleft=False)
         else:
@@ -114,15 +140,18 @@ def _k_panel(axes: Axes, results: Results, dataset: str, metric: str, count: Ite
     for engine in runs.engines_at(count):
         series, estimate = (
             names.index(engine),
-            runs.sample(dataset, engine, [metric], [count]).estimate(),
+            runs.sample(dataset, engine, metric, count).estimate(),
         )
-        aside = 0.6 * ((series + 0.5) / len(names) - 0.5)
-        x = np.array(runs.fixed_ks) if joined else np.arange(len(runs.ks)) + aside
-        if results.uses_neighbours(engine):
-            shown = Estimate(*(values[: len(x)] for values in estimate))
-            _draw(axes, x, shown, runs.measure(dataset), series, joined)
+        x = np.array(runs.fixed_ks if joined else range(len(runs.ks))) + 0.6 * aside(
+            series, len(names)
+        )
+        shown = Estimate(*(values[: len(x)] for values in estimate))
+        if not results.uses_neighbours(engine):
+            _draw_level(axes, runs.mean(dataset, engine, runs.leading(dataset)), series)
+        elif joined:
+            _draw_line(axes, x, shown, runs.measure(dataset), series, _has_bands(results))
         else:
-            _draw_level(axes, estimate.mean[0], series)
+            _draw_points(axes, x, shown, runs.measure(dataset), series)
     if joined:
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
     else:
@@ -132,7 +161,7 @@ def _k_panel(axes: Axes, results: Results, dataset: str, metric: str, count: Ite
 
 def against_k(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     results, runs = findings.results, findings.results.runs
-    if results.has_many_datasets and len(runs.ks) == 1:
+    if len(results.datasets) > 1 and len(runs.ks) == 1:
         return None
     if not any(map(results.uses_neighbours, runs.engines)):
         return None
@@ -161,25 +190,32 @@ def against_k(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
         _mark_published(axes, here, joined, runs.ks)
         axes.set(title=f"Table {number}: {title}" if len(counts) > 1 else title, xlabel="k")
     _common_scale(panels, columns, measure, results.guess(dataset, measure.score.name))
-    caption = f"Mean held-out {measure.score.title} on {dataset} for each k. "
-    caption += f"{'Bands' if joined else 'Bars'} show {_intervals(results, dataset)}."
+    caption = f"Mean held-out {measure.score.title} on {dataset} for each k."
+    caption += _on_marks(results, dataset, joined)
     if len(results.iterations) > _MOST_TABLES:
         caption += f" The first {_MOST_TABLES} tables are shown."
     return figure, caption
 
 
+def _stretch(results: Results) -> float:
+    """The factor over which the engines' marks at one iteration count are spread."""
+    counts = results.config["iterations"]
+    return (max(counts) / min(counts)) ** 0.11
+
+
 def _iterations_panel(axes: Axes, results: Results, dataset: str, metric: str) -> None:
-    runs = results.runs
+    runs, stretch = results.runs, _stretch(results)
     for series, (engine, counts) in enumerate(runs.engines.items()):
         x = sorted(filter(None, counts if runs.has_iterations(engine) else results.iterations))
-        points = [
-            runs.sample(dataset, engine, [metric], [count]).averaged().estimate() for count in x
-        ]
+        points = [runs.sample(dataset, engine, metric, count).averaged().estimate() for count in x]
         estimate = Estimate(*np.hstack(points))
-        if results.uses_neighbours(engine):
-            _draw(axes, np.array(x), estimate, runs.measure(dataset), series, len(x) > 1)
+        shifted = np.array(x) * stretch ** aside(series, len(runs.engines))
+        if not results.uses_neighbours(engine):
+            _draw_level(axes, runs.mean(dataset, engine, runs.leading(dataset)), series)
+        elif len(x) > 1:
+            _draw_line(axes, shifted, estimate, runs.measure(dataset), series, _has_bands(results))
         else:
-            _draw_level(axes, estimate.mean[0], series)
+            _draw_points(axes, shifted, estimate, runs.measure(dataset), series)
     axes.set_title(_metric_title(results, metric, runs.engines))
 
 
@@ -199,13 +235,14 @@ def against_iterations(findings: Findings, dataset: str) -> tuple[Figure, str] |
     _common_scale(
         panels[: len(runs.metrics)], 1, measure, results.guess(dataset, measure.score.name)
     )
-    caption = f"Mean {measure.score.title} on {dataset} over all k. "
-    caption += f"Bands show {_intervals(results, dataset)}."
+    caption = f"Mean {measure.score.title} on {dataset} over all k."
+    caption += _on_marks(results, dataset, joined=True)
     if len(widths):
         ends = widths[widths["iteration"] == widths["iterations"]].sort_values("iterations")
         for engine, rows in ends.groupby("engine", sort=False):
-            style = look(list(runs.engines).index(engine))
-            panels[-1].plot(rows["iterations"], digits(rows["median"]), **style)
+            series = list(runs.engines).index(engine)
+            x = rows["iterations"] * _stretch(results) ** aside(series, len(runs.engines))
+            panels[-1].plot(x, digits(rows["median"]), **look(series))
         mark_widths(panels[-1])
         panels[-1].set_title(f"Pack after the hunt, {first.title()}")
         caption += (

@@ -41,7 +41,8 @@ def paper_layout(results: Results, dataset: str, engine: str, number: int) -> Ta
         for metric in runs.metrics
     ]
     if not results.uses_neighbours(engine):
-        return Table(title, ["k", capitalised(measure.score.title)], [["none", columns[0][0]]])
+        mean = measure.number(runs.mean(dataset, engine, measure.score.name))
+        return Table(title, ["k", capitalised(measure.score.title)], [["none", mean]])
     headers = [metric_title(results, engine, metric) for metric in runs.metrics]
     return Table(title, ["k", *headers], _by_k(results, columns))
 
@@ -55,7 +56,8 @@ def side_by_side(findings: Findings, dataset: str, number: int, spread: bool, ma
         scores = runs.cells(dataset, engine, metric, iterations, measure.score.name)
         cells = _cells(scores, measure, spread)
         if not results.uses_neighbours(engine):
-            apart[engine] = cells[0] or "undefined"
+            scores = runs.overall(dataset, engine, measure.score.name)
+            apart[engine] = _cells(scores[None], measure, spread)[0] or "undefined"
             continue
         for row, k in enumerate(runs.ks if marks else ()):
             if {(dataset, engine, metric, i, k) for i in (iterations, None)} & findings.significant:
@@ -70,6 +72,8 @@ def side_by_side(findings: Findings, dataset: str, number: int, spread: bool, ma
     if any(cell.endswith("*") for cells in columns for cell in cells):
         adjusted = "p < 0.05 after Holm's adjustment for the engines in that cell"
         notes.append(f"* Differs from {runs.baseline} ({adjusted}).")
+    if runs.per_cell and number == 1:
+        notes.append("Each cell has new splits, so cells differ by chance too.")
     if any(header.endswith("†") for header in headers):
         notes.append(SIGNED)
     title, rows = _title(results, dataset, number, measure), _by_k(results, columns)

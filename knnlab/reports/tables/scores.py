@@ -12,7 +12,8 @@ from knnlab.reports.document import Table
 from knnlab.reports.findings import Findings
 from knnlab.reports.measure import capitalised, p_text
 from knnlab.reports.results import Results
-from knnlab.reports.runs import Runs
+from knnlab.reports.runs import Cell, Runs
+from knnlab.reports.statistics import average
 from knnlab.scores import SCORES
 
 _FIRST = frozenset({0})
@@ -33,46 +34,51 @@ def fixed(value: float, digits: int) -> str:
     return "" if np.isnan(value) else f"{value:.{digits}f}"
 
 
-def _undefined(runs: Runs, dataset: str, names: list[str]) -> list[str]:
-    """A note on the scores that have a value in some measurements only."""
-    partly = [
-        SCORES[name].title
-        for name in names
-        if any(np.isnan(runs.all_cells(dataset, engine, name)).any() for engine in runs.engines)
-    ]
-    return (
-        [f"Means leave out splits where a score is undefined: {joined(partly)}."] if partly else []
-    )
+def _score_row(
+    results: Results, dataset: str, name: str, values: list[np.ndarray]
+) -> tuple[list[str], list[int]]:
+    """A score's row, from each engine's measurements, and the places of its best engines."""
+    measure = results.runs.measure(dataset, name)
+    means = [float(average(own)) for own in values]
+    cells = [measure.number(mean) for mean in means]
+    for place, own in enumerate(values):
+        if cells[place] and np.isnan(own).any():
+            cells[place], means[place] = f"* {cells[place]}", np.nan
+    guess = measure.number(results.guess(dataset, name))
+    header = f"{measure.score.header} (%)" if measure.score.unit == "%" else measure.score.header
+    return [header, *cells, guess], measure.best_of(means)
 
 
-def scores(results: Results, dataset: str) -> Table:
-    """Every score that is defined, with the leading one first, and what guessing would get."""
-    runs, summary = results.runs, results.datasets[dataset]
-    columns: dict[str, list[str]] = {}
+def scores(results: Results, dataset: str, cells: dict[str, Cell] | None = None) -> Table:
+    """Every score that is defined, the leading one first, for each engine and for guessing.
+
+    They are averaged over all of an engine's cells, or else are those of its one in `cells`.
+    """
+    runs, engines = results.runs, list(results.runs.engines)
+    rows: list[list[str]] = []
     bold = set()
     for name in dict.fromkeys([runs.leading(dataset), *SCORES]):
-        means = [runs.mean(dataset, engine, name) for engine in runs.engines]
-        if columns and np.isnan(means).all():
-            continue
-        measure = runs.measure(dataset, name)
-        columns[name] = [measure.number(mean) for mean in [*means, results.guess(dataset, name)]]
-        if len(means) > 1:
-            bold |= {(row, len(columns)) for row in measure.best_of(means)}
-    names = [*runs.engines, "(the mean)" if results.is_regression(dataset) else "(guessing)"]
-    rows = [list(row) for row in zip(names, *columns.values(), strict=True)]
+        values = [
+            runs.cell(dataset, engine, cells[engine], name)
+            if cells
+            else runs.all_cells(dataset, engine, name)
+            for engine in engines
+        ]
+        row, best = _score_row(results, dataset, name, values)
+        if any(row[1:-1]) or not rows:
+            bold |= {(len(rows), 1 + place) for place in best if len(engines) > 1}
+            rows.append(row)
 
-    notes = [f"The last row is what {results.guessing(dataset)} scores."]
-    fractions = [SCORES[name].title for name in columns if SCORES[name].unit != "%"]
-    if len(fractions) < len(columns):
-        notes.append(
-            f"Scores are in %, except {joined(fractions)}." if fractions else "Scores are in %."
-        )
-    if summary.get("positive") is not None:
-        notes.append(f"The positive class is {summary['positive']}.")
-    notes += _undefined(runs, dataset, list(columns))
-    title = f"Scores on {dataset}" + (", averaged over all cells" if averaged_over(runs) else "")
-    headers = ["Engine", *(SCORES[name].header for name in columns)]
-    return Table(title, headers, rows, [], notes, _FIRST, name="scores", bold=frozenset(bold))
+    notes = [f"The last column is what {results.guessing(dataset)} scores."]
+    if (positive := results.datasets[dataset].get("positive")) is not None:
+        notes.append(f"The positive class is '{positive}'.")
+    if any(cell.startswith("*") for row in rows for cell in row):
+        notes.append("* Undefined in some splits. The mean of the others can flatter.")
+    title = f"Scores on {dataset}"
+    if averaged_over(runs):
+        title += ", at the best k" if cells else ", averaged over all cells"
+    headers = ["Score", *engines, "Guessing"]
+    return Table(title, headers, rows, [], notes, _FIRST, "scores", frozenset(bold))
 
 
 def searches(results: Results, dataset: str) -> Table | None:
@@ -111,6 +117,9 @@ def verdicts(findings: Findings, dataset: str) -> Table:
         )
     if judged["p"].count() > 1:
         notes.append(f"Intervals and p are adjusted for {judged['p'].count()} comparisons (Holm).")
+    name = measure.score.name
+    if any(np.isnan(runs.all_cells(dataset, engine, name)).any() for engine in runs.engines):
+        notes.append("Gaps leave out the splits where either score is undefined.")
     if measure.sign < 0:
         notes.append("Lower is better.")
     if measure.score.unit != "%" and (judged["verdict"] == comparisons.EQUAL).any():
@@ -128,12 +137,19 @@ def _percent(part: float, whole: float) -> str:
 
 def _class_rates(confusion: pd.DataFrame, classes: list[str]) -> dict[str, list[str]]:
     """Sensitivity, specificity, precision and F1 of each class against all the others."""
-    hits = confusion[confusion["actual"] == confusion["predicted"]]
-    counts = [
-        rows.groupby(side)["count"].sum().reindex(classes, fill_value=0)
-        for rows, side in [(hits, "actual"), (confusion, "actual"), (confusion, "predicted")]
+    actuals, predictions = (
+        pd.Index(classes).get_indexer(confusion[side]) for side in ("actual", "predicted")
+    )
+    weights = confusion["count"].to_numpy(float)
+    counts = [  # a class that the manifest lacks has the place -1
+        np.bincount(places + 1, own, len(classes) + 1)[1:]
+        for places, own in [
+            (actuals, weights * (actuals == predictions)),
+            (actuals, weights),
+            (predictions, weights),
+        ]
     ]
-    total = confusion["count"].sum()
+    total = weights.sum()
     return {
         name: [
             _percent(right, actual),
@@ -146,7 +162,7 @@ def _class_rates(confusion: pd.DataFrame, classes: list[str]) -> dict[str, list[
 
 
 def per_class(results: Results, dataset: str, **cell: object) -> Table | None:
-    """The test rows of all splits together: in the given cell, or else in all."""
+    """The test rows of all splits together: with the given keys, or else in all cells."""
     confusion, sizes = (
         results.part("confusion", dataset, **cell),
         results.datasets[dataset]["class_counts"],
@@ -157,9 +173,9 @@ def per_class(results: Results, dataset: str, **cell: object) -> Table | None:
     engines = [engine for engine in results.runs.engines if engine in by_engine]
     rates = {engine: _class_rates(by_engine[engine], list(sizes)) for engine in engines}
     rows = [[name, e, f"{sizes[name]:,}", *rates[e][name]] for name, e in product(sizes, engines)]
-    headers = ["Class", "Engine", "Rows", "Sensitivity", "Specificity", "Precision", "F1"]
+    headers = ["Class", "Engine", "Class size", "Sensitivity", "Specificity", "Precision", "F1"]
     title = f"Each class of {dataset} against the rest (%), over all splits"
-    if "k" in cell:
+    if "k" in cell and results.uses_neighbours(engines[0]):
         title += f" at k = {cell['k']}"
     elif averaged_over(results.runs):
         title += " and cells"

@@ -13,7 +13,7 @@ from knnlab.reports.document import Table
 from knnlab.reports.findings import Findings
 from knnlab.reports.measure import p_clause, p_text
 from knnlab.reports.results import Results
-from knnlab.reports.statistics import average, deviation
+from knnlab.reports.statistics import average, deviation, ranks_of
 from knnlab.reports.tables.by_k import spread_note
 from knnlab.reports.tables.features import selection_stability
 from knnlab.reports.tables.scores import averaged_over, fixed
@@ -133,11 +133,14 @@ def fitness(results: Results) -> Table | None:
             ("worst", np.fmax.reduce),
         ):
             rows.append(_row([dataset, name], [float(statistic(own)) for own in found], 4))
+    means = np.array([[runs.mean(d, e, "fitness") for e in engines] for d in results.datasets])
+    ranked = len(means) > 1 and len(engines) > 1 and not np.isnan(means).any()
+    if ranked:
+        rows.append(_row(["Mean rank", "mean"], list(ranks_of(-means).mean(axis=0)), 2))
     title = "Fitness at the end of each search (lower is better)"
     table = _table("fitness", title, ["Dataset", "Search"], engines, rows)
-    return replace(
-        table, notes=["Fitness is measured on training rows, so it is no held-out score."]
-    )
+    note = "Fitness is measured on training rows, so it is no held-out score."
+    return replace(table, notes=[note], totals=1 if ranked else 0)
 
 
 def stability(results: Results) -> Table | None:
