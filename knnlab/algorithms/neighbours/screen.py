@@ -125,7 +125,10 @@ def _add(formula: int, factor: float, out: np.ndarray, at: int, totals: Any) -> 
     if formula >= PAIRS:
         totals = as_floats(totals)
     before = load(out, at)
-    store(out, at, max(before, totals) if formula == LARGEST else before + factor * totals)
+    if formula == LARGEST:  # Adding 0 avoids a masked store, which is slow on some processors.
+        store(out, at, max(before, totals) + 0.0)
+    else:
+        store(out, at, before + factor * totals)
 
 
 @inline
