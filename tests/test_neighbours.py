@@ -109,7 +109,7 @@ def test_large_values_lose_nothing(name):
 
 @pytest.mark.parametrize(
     ("width", "rank", "noise", "columns", "tree"),
-    [(3, 3, 0, 3, True), (40, 3, 0.01, 4, True), (200, 14, 0.3, 16, False), (20, 20, 9, 20, False)],
+    [(3, 3, 0, 3, True), (16, 3, 0.01, 4, True), (200, 14, 0.3, 16, False), (20, 20, 9, 20, False)],
 )
 def test_the_data_chooses_the_path(monkeypatch, width, rank, noise, columns, tree):
     rng = np.random.default_rng(0)

@@ -10,7 +10,16 @@ import numpy as np
 from knnlab.algorithms.parallel import blocks, each
 
 _MOST_AXES, _SAMPLE, _PROBES = 96, 384, 16
-_MEASURING_COST = 25  # of a column measured exactly, in columns screened
+
+
+def _screening_cost(columns: int) -> float:
+    """Of one row for one query, roughly, in float32 columns. Few allow a tree, and many pair up."""
+    return columns if columns <= 8 else 8 + min(columns, 12 + columns / 2)
+
+
+def _measuring_cost(columns: int) -> float:
+    """The same for an exact total, which must fetch its row from memory."""
+    return 25 * (columns + 150)
 
 
 def _principal_axes(sample: np.ndarray) -> np.ndarray:
@@ -33,13 +42,13 @@ def _cheapest_count(rows: np.ndarray, unseen: np.ndarray, width: int, k: int) ->
     """
     thinning = max(1, min(k // 4, len(rows) // 4000))
     rows, k = rows[::thinning], min(k // thinning, len(rows) - 1)
-    probes, costs = rows[:: len(rows) // _PROBES], {0: 0.5 * width + 8}
+    probes, costs = rows[:: len(rows) // _PROBES], {0: _screening_cost(width)}
     for count in {min(2**power, rows.shape[1]) for power in range(2, 8)}:
         seen = rows[:, :count]
         totals = np.einsum("ij,ij->i", seen, seen) - 2 * probes[:, :count] @ seen.T
         limits = np.partition(totals, k)[:, k, None] + unseen[count - 1]
-        measured = (totals <= limits).mean() + 6 * k / len(rows)
-        costs[count] = min(count, 12 + count / 2) + 8 + _MEASURING_COST * (width + 150) * measured
+        measured = (totals <= limits).mean() + 6 * k / len(rows)  # k rows, each time a limit falls
+        costs[count] = _screening_cost(count) + measured * _measuring_cost(width)
     return min(costs, key=costs.__getitem__)
 
 
@@ -60,8 +69,9 @@ def on_few_axes(
     seen = ((held_out @ axes) ** 2).mean(axis=0).cumsum()[: width // 2 + 1]
     if seen[-1] < 0.8 * spread:
         return None
-    useful = int(np.argmax(seen[-1] - seen <= 0.2 * (spread - seen) + 1e-6 * spread)) + 1
-    axes = axes[:, : min(len(seen), max(4, useful))]
+    # Stop where all further axes would recover little of what is still unseen.
+    enough = seen[-1] - seen <= 0.2 * (spread - seen) + 1e-6 * spread
+    axes = axes[:, : min(len(seen), max(4, enough.argmax() + 1))]
     projected = _projected(rows, centre, axes)
     kept = _cheapest_count(projected, 2 * (spread - seen), width, k)
     if not kept:

@@ -92,7 +92,7 @@ def collect(
         bits = at_most(load(estimates, at), limit)
         bits |= at_most(load(estimates, at + LANES), limit) << LANES
         while True:  # Writing a first row even if there is none spares a branch.
-            i = at + first_set(bits | 1 << STEP - 1)
+            i = at + first_set(bits | (1 << (STEP - 1)))
             held.estimates[np.uint64(count)] = item(estimates, i)
             held.rows[np.uint64(count)] = item(numbers, begin + i)
             count += bits != 0

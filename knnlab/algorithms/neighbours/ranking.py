@@ -107,7 +107,7 @@ def _search_windows(
             last, home = min(stop, at - lane + LANES), item(leaves.homes, at)
             while run_end < last and item(leaves.homes, run_end) == home:
                 run_end += 1
-            job = Job(at - lane, ((1 << run_end - at) - 1) << lane, begin, begin + window)
+            job = Job(at - lane, ((1 << (run_end - at)) - 1) << lane, begin, begin + window)
             estimate(screen, ruler, rows.points, queries.points, job, scratch.latest)
         held = Candidates(scratch.estimates[slot], scratch.rows[slot])
         latest, question = scratch.latest[lane], _question(sketch, at, k)
@@ -130,16 +130,13 @@ def _search_leaves(
     estimates, numbers, counts, crowded, limits, latest = scratch[:6]
     window, places = latest.shape[1], len(rows.numbers)
     for begin in range(0, places if window < places else 0, LEAF):
-        end = min(begin + LEAF, places)
+        leaf, end = begin // LEAF, min(begin + LEAF, places)
         for tile in range(start, stop, LANES):
             reach = load(limits, tile - start)
-            near = within_reach(
-                screen.formula, leaves, begin // LEAF, queries.points.tiles, tile, reach
-            )
+            near = within_reach(screen.formula, leaves, leaf, queries.points.tiles, tile, reach)
             if near:
-                estimate(
-                    screen, ruler, rows.points, queries.points, Job(tile, near, begin, end), latest
-                )
+                job = Job(tile, near, begin, end)
+                estimate(screen, ruler, rows.points, queries.points, job, latest)
             while near:
                 at = tile + first_set(near)
                 near &= near - 1
@@ -147,9 +144,8 @@ def _search_leaves(
                     continue
                 slot = at - start
                 held, limit = Candidates(estimates[slot], numbers[slot]), np.float64(limits[slot])
-                count = collect(
-                    held, counts[slot], latest[at - tile], rows.numbers, begin, end, limit
-                )
+                own = latest[at - tile]
+                count = collect(held, counts[slot], own, rows.numbers, begin, end, limit)
                 if count > crowded[slot]:
                     count, lower = thin_out(screen, ruler, _question(sketch, at, k), held, count)
                     limits[slot], crowded[slot] = min(limit, lower), 2 * count + LANES
@@ -206,6 +202,7 @@ def scan_all(ruler: Ruler, sketch: Sketch, voters: Voters, poll: Poll, nearest: 
     k, count = int(poll.ks[-1]), len(sketch.queries.values)
     places, columns = len(sketch.rows.numbers), sketch.rows.points.tiles.shape[1]
     has_tree = len(sketch.leaves.axes) > 0
+    # Without a tree, a window as large as the cache holds gives a closer first limit.
     window = 3 * k if has_tree else max(3 * k, min(2**17 // columns, 1024 + 12 * k))
     window = min(round_up(window, LEAF), places)
 
@@ -218,6 +215,7 @@ def scan_all(ruler: Ruler, sketch: Sketch, voters: Voters, poll: Poll, nearest: 
             first = scan(ruler, sketch, voters, poll, first, last, scratch, nearest)
             room *= 4
 
+    # A tree skips most rows. Blocks of several tiles share each fetch of the rows.
     steps = places * (columns + 8) / (32 if has_tree else 2) + 300 * k
     tiles = round_up(count, LANES) // LANES
     each(block, blocks(tiles, LANES * steps, least=min(8, -(-tiles // 2))))

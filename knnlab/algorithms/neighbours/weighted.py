@@ -56,10 +56,12 @@ def _scan_each(
     no_ranking: np.ndarray,
 ) -> None:
     """The `ruler` has a row of weights for each weighting, and the `poll` an answer. A row of
-    `screened` holds the weights of the tiles' columns, or for BITS their masks."""
-    (formula, width, _, sharp, largest, noise, _, _, _), rows, queries, leaves = sketch
+    `screened` holds the weights of the tiles' columns, or for BITS their masks. `plain` holds
+    the unweighted tiles of the rows, and of the queries if those are not the rows."""
+    unweighted, rows, queries, leaves = sketch
+    formula, width, largest = unweighted.formula, unweighted.width, unweighted.largest
     for i in range(len(screened)):
-        weights, dimensions = screened[i], 2 * len(ruler.coded)
+        weights = screened[i]
         if formula != BITS:
             width = 0
             for f in range(len(weights)):
@@ -69,7 +71,15 @@ def _scan_each(
             if len(plain[1]):
                 _weigh(formula, plain[1], weights, kept[:width], queries)
         screen = Screen(
-            formula, width, dimensions + width, sharp, largest, noise, 1.0, 0.0, weights
+            formula=formula,
+            width=width,
+            dimensions=width + 2 * len(ruler.coded),
+            sharp=unweighted.sharp,
+            largest=largest,
+            noise=unweighted.noise,
+            unit=1.0,
+            blur=0.0,
+            masks=weights,
         )
         asked, count, coins = queries, len(queries.values), poll.coins
         if len(twins.cell_keys):
