@@ -5,6 +5,7 @@ A score that is undefined, such as precision when nothing is called positive, is
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,7 +28,7 @@ class Tested:
     truth: Target
     positive: int | None = None  # with none, scores of one class are averaged over all
 
-    @cached_property
+    @property
     def hits(self) -> np.ndarray:
         """Whether each prediction is right: (sets, rows)."""
         return self.predictions == self.truth.values
@@ -188,12 +189,13 @@ class Score:
         For a score with no worst, 1 is what guessing the mean gives.
         """
         worst = self.worst
-        if np.isinf(worst):
+        if math.isinf(worst):
             worst = self.function(guessing(tested.truth, tested.truth))[0]
         if worst == self.best:  # a constant target, on which nothing can be learnt
             return np.ones(len(tested.predictions))
         loss = (self.function(tested) - self.best) / (worst - self.best)
-        return np.where(np.isnan(loss), 1.0, loss)
+        loss[np.isnan(loss)] = 1
+        return loss
 
 
 SCORES = {
