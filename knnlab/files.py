@@ -3,8 +3,11 @@
 import codecs
 import hashlib
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
+from typing import BinaryIO
 
 from knnlab.errors import InputError
 
@@ -23,7 +26,8 @@ bundled_datasets = partial(_bundled, "data/*.csv")
 bundled_claims = partial(_bundled, "data/*.yaml")
 
 
-def read_bytes(path: Path, limit_mb: int) -> bytes:
+@contextmanager
+def opened(path: Path, limit_mb: int) -> Iterator[BinaryIO]:
     try:
         if not path.is_file():
             raise InputError(f"{path}: {'not a file' if path.exists() else 'no such file'}.")
@@ -33,7 +37,8 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
                 f"{path}: the file has {size:,.1f} MB and the limit is {limit_mb:,} MB. "
                 "Use a smaller file."
             )
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
 
@@ -64,7 +69,8 @@ def decode(content: bytes, path: Path, encoding: str | None, advice: str) -> tup
 
 
 def read_text(path: Path, limit_mb: int) -> str:
-    return decode(read_bytes(path, limit_mb), path, None, "Save it as UTF-8 text.")[0]
+    with opened(path, limit_mb) as file:
+        return decode(file.read(), path, None, "Save it as UTF-8 text.")[0]
 
 
 @cache

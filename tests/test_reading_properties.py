@@ -13,7 +13,7 @@ from reading import answered, decoded, labels_of, source
 
 from knnlab import InputError
 from knnlab.datasets.questions import Questions
-from knnlab.datasets.read import blocks
+from knnlab.datasets.read import delimited as reader
 from knnlab.datasets.read.formats import read_table
 
 NUMBERS = st.floats(-1e9, 1e9).map(lambda x: x + 0.0) | st.integers(-999, 999).map(float)
@@ -133,50 +133,111 @@ def test_a_damaged_file_gives_an_error_or_a_sound_table(form, rounds=100):
         assert_sound_or_refused(write("d.txt", damaged(content, rng)))
 
 
-def outcome(path):
+def outcome(path, **options):
     try:
-        data = read(path)
-    except Questions as error:
-        return error.options
+        data = read(path, **options)
     except InputError as error:
         return str(error)
-    return data.digest, data.classes, data.summary["notes"]
+    return data.summary, data.terms
+
+
+def assert_reads_as_a_short_file(text, **options):
+    short = outcome(write("d.csv", text.encode()), **options)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in "LONG", "_PIECE", "_LARGEST_PIECE":
+            patch.setattr(reader, name, 400)
+        assert outcome("d.csv", **options) == short
 
 
 ODD_LINES = [
     "",
+    ",,,,,",
+    "NA,NA,NA,NA,NA,NA",
     "# a note",
     "a note",
+    "a note,,,,,",
     "p,q,n,x,word,label",
     '1,2,3,0.5,"two\nlines",a',
+    '1,2,3,0.5,red,"two\nlines"',
+    '1,2,3,0.5,red,"open',
     '1,2,3,0.5, "red",a',
     '1,2,"3",0.5,5" pipe,a',
     "1,2,?,,red,b",
     "1,2,3.25,7,red,b",
     "1,2,1.200,1.200,red,b",
+    '1,2,"3,5",1.200,red,b',
     "1,2,12345678901,1e400,red,b",
+    "1,2,0x1F,1e31,red,b",
     "1,2,oops,nan,red,",
     "1,2,3,0.5,red",
+    "1,2,3,0.5,red,a\r1,2,3,0.5,red,a\n",
 ]
 
 
 @pytest.mark.parametrize("odd", ODD_LINES)
-def test_parsing_by_blocks_changes_nothing(odd, monkeypatch):
+def test_an_odd_line_reads_alike_in_a_long_file(odd):
     rng = random.Random(0)
     lines = [
         f"{rng.randrange(5)},{i % 3},{rng.randrange(99)},{rng.random():.2f},red,{'ab'[i % 2]}"
-        for i in range(400)
+        for i in range(300)
     ]
-    monkeypatch.setattr(blocks, "BLOCK_CELLS", 1)
-    for at in 248, 270, 400:
-        text = "\n".join(["p,q,n,x,word,label", *lines[:at], odd, *lines[at:], "1,2,3,4,red,?"])
-        in_blocks = outcome(write("d.csv", text))
-        with monkeypatch.context() as patch:
-            patch.setattr("knnlab.datasets.read.layout._MOST_SAMPLED", 1000)
-            assert outcome("d.csv") == in_blocks
+    for at in 9, 270, 300:
+        parts = ["p,q,n,x,word,label", *lines[:at], odd, *lines[at:], "1,2,3,4,red,?"]
+        assert_reads_as_a_short_file("\n".join(parts))
+    assert_reads_as_a_short_file("\n".join([*parts[:-1], "", ""]))
+
+
+CELLS = [
+    lambda rng: str(rng.randrange(4)),
+    lambda rng: str(rng.randrange(-(10**5), 10**5)),
+    lambda rng: f"{rng.randrange(150):03}",
+    lambda rng: repr(rng.gauss(0, 1) * 10.0 ** rng.randrange(-20, 20)),
+    lambda rng: f"{rng.uniform(1, 99):.3f}",
+    lambda rng: f"{rng.randrange(9)}.0",
+    lambda rng: rng.choice(["", "1.0"]),
+    lambda rng: rng.choice(["red", "Red", "dark blue", "a, b", 'say "so"', "NA"]),
+]
+ODD_CELLS = [
+    "",
+    "?",
+    "NA",
+    " 7",
+    "+7",
+    "-0",
+    "1_0",
+    "inf",
+    "true",
+    "2024-01-01",
+    "1,5",
+    "x\ny",
+    "é",
+]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_random_long_file_reads_as_a_short_one(seed):
+    rng = random.Random(seed)
+    makers = rng.choices(CELLS, k=rng.randrange(2, 7))
+    table = [[make(rng) for make in makers] for _ in range(260)]
+    for _ in range(rng.choice([0, 0, 1, 3])):
+        rng.choice(table[rng.choice([0, 200]) :])[rng.randrange(len(makers))] = rng.choice(
+            ODD_CELLS
+        )
+    if rng.random() < 0.25:
+        table = [[cell.replace(".", ",") for cell in row] for row in table]
+    names = rng.sample(["u", "v", "w", "size", "mass", "age", "label"], len(makers))
+    text = io.StringIO()
+    csv.writer(
+        text,
+        delimiter=rng.choice(",,;\t "),
+        lineterminator=rng.choice(["\n", "\r\n", "\r"]),
+        quoting=rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    ).writerows([names, *table])
+    options = rng.choice([{}, {"label": rng.choice(names)}, {"label": 1, "keep": names}])
+    assert_reads_as_a_short_file(text.getvalue(), **options)
 
 
 def test_clean_columns_of_a_long_file_never_become_text():
-    text = "a,b,n,x,code,label\n" + "1,2,3,0.5,007,x\n4,5,6,1.25,8,y\n" * 300
+    text = "a,b,n,x,gaps,label\n" + "1,2,3,0.5,7,x\n4,5,6,1.25,,y\n1,2,3,4,5,x\n" * 15_000
     columns = read_table(source(write("d.csv", text))).columns
-    assert [column.dtype.kind for column in columns[2:5]] == ["i", "f", "T"]
+    assert [column.dtype.kind for column in columns[2:]] == ["i", "f", "f", "T"]

@@ -5,18 +5,24 @@ import numpy as np
 from knnlab.datasets.table import RawTable
 from knnlab.errors import counted, listed
 
-_TILE = 32  # columns copied at a time, as one at a time would miss the cache on every row
+_TILE_ROWS, _TILE_COLUMNS = 4096, 32  # copied at a time, as whole columns would miss the cache
 
 
 def stacked(columns: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
     """The `kept` rows of the columns, in which equal values have equal bytes."""
-    rows = np.empty((int(kept.sum()), len(columns)))
-    for start in range(0, len(columns), _TILE):
-        tile = np.array(columns[start : start + _TILE])
-        if tile.dtype.kind == "f":
-            tile += 0.0  # turns -0 into 0
-            tile[np.isnan(tile)] = np.nan
-        rows[:, start : start + _TILE] = (tile if kept.all() else tile[:, kept]).T
+    rows, top = np.empty((int(kept.sum()), len(columns))), 0
+    for start in range(0, len(kept), _TILE_ROWS):
+        part = slice(start, start + _TILE_ROWS)
+        count = int(kept[part].sum())
+        for left in range(0, len(columns), _TILE_COLUMNS):
+            tile = np.array([column[part] for column in columns[left : left + _TILE_COLUMNS]])
+            if tile.dtype.kind == "f":
+                tile += 0.0  # turns -0 into 0
+                tile[np.isnan(tile)] = np.nan
+            if count < tile.shape[1]:
+                tile = tile[:, kept[part]]
+            rows[top : top + count, left : left + _TILE_COLUMNS] = tile.T
+        top += count
     return rows
 
 

@@ -1,23 +1,36 @@
 """Identical rows, and whether they can be coincidence."""
 
-import hashlib
-
 import numpy as np
 
 _FEW_LEVELS, _FEW_COLUMNS = 20, 64
+_PART = 100_000  # cells handled at a time
+
+
+def _keys(bits: np.ndarray, step: int) -> np.ndarray:
+    """A number for each row. Identical rows share it, and others hardly ever."""
+    factors = np.random.PCG64(0).random_raw(bits.shape[1]) | np.uint64(1)
+    keys = np.empty(len(bits), np.uint64)
+    for start in range(0, len(bits), step):
+        # Round numbers differ only in their highest bytes, which a product would lose.
+        keys[start : start + step] = bits[start : start + step].byteswap() @ factors
+    return keys
 
 
 def number_copies(rows: np.ndarray) -> np.ndarray:
     """For each row a number from 0, which identical rows share."""
-    rows = np.ascontiguousarray(rows)
-    # Only rows whose bits add up alike can be identical, and few are worth comparing in full.
-    sums = rows.view(np.uint32).sum(axis=1, dtype=np.uint64)
-    _, alike, counts = np.unique(sums, return_inverse=True, return_counts=True)
-    originals = np.arange(len(rows))
+    bits, step = np.ascontiguousarray(rows).view(np.uint64), 1 + _PART // rows.shape[1]
+    keys, originals = _keys(bits, step), np.arange(len(rows))
+    if np.diff(np.sort(keys)).all():
+        return originals
+    _, firsts, alike = np.unique(keys, return_index=True, return_inverse=True)
+    later = np.flatnonzero(firsts[alike] != originals)
+    originals = firsts[alike]
     seen: dict[bytes, int] = {}
-    for row in np.flatnonzero(counts[alike] > 1).tolist():
-        originals[row] = seen.setdefault(hashlib.sha256(rows[row]).digest(), row)
-    return np.unique(originals, return_inverse=True)[1]
+    for start in range(0, len(later), step):
+        part = later[start : start + step]
+        for row in part[(bits[part] != bits[originals[part]]).any(axis=1)].tolist():
+            originals[row] = seen.setdefault(bits[row].tobytes(), row)
+    return (np.cumsum(originals == np.arange(len(rows))) - 1)[originals]
 
 
 def _have_near_twins(distinct: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from knnlab.datasets.questions import Choice, Question, Questions, gathered
 from knnlab.datasets.read.formats import read_table
 from knnlab.datasets.read.transpose import looks_transposed
 from knnlab.datasets.source import Source
-from knnlab.datasets.table import RawTable
+from knnlab.datasets.table import TEXT, RawTable
 from knnlab.datasets.terms import Feature, Terms, terms_of
 from knnlab.errors import InputError, counted, listed, quoted
 
@@ -83,7 +83,9 @@ class Dataset:
         return digest.hexdigest()
 
     def _missing_values(self) -> dict[str, int]:
-        counts = np.isnan(self.rows).sum(axis=0)
+        counts = np.zeros(len(self.features), int)
+        if np.isnan(self.rows.sum()):
+            counts += np.isnan(self.rows).sum(axis=0)
         for i, feature in enumerate(self.features):
             if feature.categories and "" in feature.categories:
                 counts[i] = np.count_nonzero(self.rows[:, i] == feature.categories.index(""))
@@ -140,6 +142,12 @@ def _with_test(dataset: Dataset, source: Source, groups: list[str | None] | None
     )
 
 
+def _needs_spelling(table: RawTable, meaning: Meaning) -> bool:
+    """Whether the reader was wrong to take columns for plain numbers, as it seldom is."""
+    are_classes = meaning.labels.categories and table.columns[meaning.label].dtype != TEXT
+    return bool(are_classes or (table.mark and meaning.marks != {table.mark}))
+
+
 def _table_and_meaning(source: Source) -> tuple[RawTable, Meaning]:
     table = read_table(source)
     if source.transpose is None and looks_transposed(table):
@@ -149,6 +157,8 @@ def _table_and_meaning(source: Source) -> tuple[RawTable, Meaning]:
     table = without_totals(table)
     try:
         meaning = interpret(table, source)
+        if table.parsed and _needs_spelling(table, meaning):
+            return _table_and_meaning(replace(source, verbatim=True))
     except InputError:
         # The fault may only follow from a first choice that the user would not make.
         if not table.questions:

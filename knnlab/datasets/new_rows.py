@@ -14,7 +14,7 @@ from knnlab.datasets.matching import UNSEEN, codes_among, find_columns
 from knnlab.datasets.numbers import is_number
 from knnlab.datasets.read.formats import read_table
 from knnlab.datasets.source import Column, Source
-from knnlab.datasets.table import RawTable, spelling
+from knnlab.datasets.table import TEXT, Coded, RawTable, spelling
 from knnlab.datasets.terms import Feature, Terms
 from knnlab.errors import InputError, counted, listed, quoted
 
@@ -33,7 +33,8 @@ class NewRows:
 
     @property
     def cells(self) -> list[np.ndarray]:
-        return self.table.columns
+        columns = self.table.columns
+        return [np.array(x.tolist(), TEXT) if isinstance(x, Coded) else x for x in columns]
 
     @property
     def notes(self) -> list[str]:
@@ -129,7 +130,10 @@ def read_new(source: Source, terms: Terms, verbatim: bool = True) -> NewRows:
     inherited = {key: value for key, value in terms.reading.items() if not getattr(source, key)}
     if source.data is not None:
         inherited.pop("transpose", None)
-    coded = tuple(Column(f.name, "") for f in terms.features if f.categories is not None)
+    names = [feature.name for feature in terms.features if feature.categories is not None]
+    names += [terms.label.name] if terms.classes else []
+    names += [terms.group.name] if terms.group else []
+    coded = tuple(Column(name, "") for name in names)
     source = replace(source, categorical=coded, verbatim=verbatim, **inherited)
     table = read_table(source, [feature.name for feature in terms.features])
     if table.questions:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+LARGEST_VALUE = 1e30
 MISSING_SIGNS = frozenset({"", "?", "<null>", "<na>", "#n/a", "\\n"})
 MISSING_WORDS = frozenset({"na", "n/a", "nan", "null"})
 MISSING = MISSING_SIGNS | MISSING_WORDS
@@ -17,6 +18,7 @@ _STYLES = {
     ),
 }
 _TO_FLOAT = {"point": str.maketrans("", "", ", '"), "comma": str.maketrans(",", ".", ". '")}
+_NO_NUMBER = re.compile(r"[^-+\d.,' eE−–’]")
 _SIGNS = str.maketrans("−–’", "--'")
 _AFFIXED = re.compile(r"([-+−]?)([$€£¥]?) ?([-+−]?[\d.,][\d., ]*?) ?([^\d\s.,][^\d]{0,7})?")
 
@@ -28,12 +30,17 @@ class Readings(NamedTuple):
     comma: float | None
 
 
+NEITHER = Readings(None, None)
+
+
 def is_missing(text: str) -> bool:
     return text.strip().lower() in MISSING
 
 
 def readings(text: str) -> Readings:
     """Both readings of a tidied cell."""
+    if _NO_NUMBER.search(text):
+        return NEITHER
     if not text.isascii():
         text = text.translate(_SIGNS)
     point = float(text.translate(_TO_FLOAT["point"])) if _STYLES["point"].fullmatch(text) else None
@@ -43,7 +50,7 @@ def readings(text: str) -> Readings:
 
 def is_number(text: str) -> bool:
     """Whether a cell is a number, perhaps with a percent or currency sign."""
-    return readings(" ".join(text.split()).strip("%$€£¥ ")) != (None, None)
+    return readings(" ".join(text.split()).strip("%$€£¥ ")) != NEITHER
 
 
 def split_unit(text: str) -> tuple[str, str] | None:

@@ -23,6 +23,43 @@ LABEL_NAMES = frozenset(
 Kind = Literal["numbers", "categories", "text", "lists"]
 
 
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A column of text that holds each different text once, in order of first appearance."""
+
+    texts: list[str]
+    places: np.ndarray  # each row's, among `texts`
+    dtype = TEXT
+
+    @staticmethod
+    def of(cells: list[str]) -> "Coded":
+        seen = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
+        kind = np.min_scalar_type(-len(seen))
+        return Coded(list(seen), np.fromiter(map(seen.__getitem__, cells), kind, len(cells)))
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Coded":
+        places = self.places[rows]
+        if len(places) == 1:
+            return Coded([self.texts[places[0]]], np.zeros(1, np.int8))
+        codes, firsts = by_appearance(places)
+        return Coded([self.texts[place] for place in places[firsts].tolist()], codes)
+
+    def tolist(self) -> list[str]:
+        return [self.texts[place] for place in self.places.tolist()]
+
+
+Array = np.ndarray | Coded  # of TEXT, or of numbers where nothing else could be meant
+
+
+def by_appearance(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A number from 0 for each key, in order of first appearance, and where each first stands."""
+    _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[codes], np.sort(firsts)
+
+
 def tidy(text: str) -> str:
     """Text with single spaces, none at the ends, and accents in one form."""
     if not text.isascii():
@@ -51,11 +88,15 @@ def cell_text(value: object) -> str:
     return text
 
 
-def as_text(column: np.ndarray) -> list[str]:
+def as_text(column: Array) -> list[str]:
     """A column's cells as text. Stored numbers read as they would in a CSV file."""
     if column.dtype == TEXT:
         return column.tolist()
     return ["" if value != value else repr(value).removesuffix(".0") for value in column.tolist()]
+
+
+def coded(column: Array) -> Coded:
+    return column if isinstance(column, Coded) else Coded.of(as_text(column))
 
 
 def check_size(path: Path, rows: int, columns: int) -> None:
@@ -91,13 +132,15 @@ class Declared:
 class RawTable:
     path: Path
     header: list[str] | None
-    columns: list[np.ndarray]  # of TEXT, or of numbers where nothing else could be meant
+    columns: list[Array]
     lines: np.ndarray  # where in the file each row stands
     unit: str = "line"
     declared: Declared = field(default_factory=Declared)
     notes: list[str] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     encoding: str | None = None
+    parsed: bool = False  # whether its numbers were text, whose spelling is lost
+    mark: str | None = "point"  # the decimal mark of the columns that are numbers already
     series: list[Any] | None = None  # the columns of a DataFrame, as they were given
     names: list[str] = field(init=False)
 

@@ -1,13 +1,20 @@
 """One column's cells, examined as far as is needed."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 
 import numpy as np
 
-from knnlab.datasets.numbers import MISSING_SIGNS, MISSING_WORDS, Readings, readings, split_unit
-from knnlab.datasets.table import TEXT, Kind, RawTable, as_text, tidy
+from knnlab.datasets.numbers import (
+    MISSING_SIGNS,
+    MISSING_WORDS,
+    NEITHER,
+    Readings,
+    readings,
+    split_unit,
+)
+from knnlab.datasets.table import TEXT, Coded, Kind, RawTable, coded, tidy
 
 _USUAL_GAPS = dict.fromkeys(["", "?", "NA", "<null>"], "nan")
 
@@ -32,81 +39,80 @@ class Cells:
     @cached_property
     def plain(self) -> np.ndarray | None:
         """The column as numbers, if every cell is a plain number or is missing."""
+        if isinstance(self.raw, Coded):
+            numbers = _plain_numbers(self.raw.texts)
+            return None if numbers is None else numbers[self.raw.places]
         return _plain_numbers(self.raw.tolist()) if self.raw.dtype == TEXT else self.raw
 
     @cached_property
-    def _distinct(self) -> tuple[list[str], np.ndarray]:
-        cells = as_text(self.raw)
-        seen = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
-        places = np.fromiter(map(seen.__getitem__, cells), np.intp, len(cells))
-        if self.kind == "categories":
-            return list(seen), places
-        texts: dict[str, int] = {}
-        merged = np.array([texts.setdefault(tidy(cell), len(texts)) for cell in seen])
-        return list(texts), merged[places]
+    def _tidied(self) -> Coded:
+        written = coded(self.raw)
+        texts = written.texts if self.kind == "categories" else list(map(tidy, written.texts))
+        if texts == written.texts:
+            return written
+        merged = Coded.of(texts)
+        return Coded(merged.texts, merged.places[written.places])
 
     @property
     def texts(self) -> list[str]:
         """The different texts, in order of first appearance."""
-        return self._distinct[0]
+        return self._tidied.texts
 
     @property
     def places(self) -> np.ndarray:
         """Each row's place among `texts`."""
-        return self._distinct[1]
+        return self._tidied.places
+
+    def _among(self, words: Set[str]) -> np.ndarray:
+        return np.fromiter(map(words.__contains__, map(str.lower, self.texts)), bool)
 
     @cached_property
     def blanks(self) -> np.ndarray:
         """Which texts can only be a missing value."""
-        signs = self.missing | ({""} if self.kind == "categories" else MISSING_SIGNS)
-        return np.array([text.lower() in signs for text in self.texts])
+        return self._among(self.missing | ({""} if self.kind == "categories" else MISSING_SIGNS))
 
     @cached_property
     def gaps(self) -> np.ndarray:
         """Which texts are a missing value among numbers. Among words, NA may be a region."""
-        return self.blanks | [text.lower() in MISSING_WORDS for text in self.texts]
+        return self.blanks | self._among(MISSING_WORDS)
 
     @cached_property
     def unit(self) -> str:
         """The unit, percent or currency sign that most of the cells carry."""
         if self.plain is not None:
             return ""
-        present = [text for text, gap in zip(self.texts, self.gaps, strict=True) if not gap]
-        units = Counter((split_unit(text) or ("", ""))[1] for text in present[:200])
+        present = [self.texts[place] for place in np.flatnonzero(~self.gaps)[:200]]
+        units = Counter((split_unit(text) or ("", ""))[1] for text in present)
         return next((unit for unit, count in units.items() if 2 * count > units.total()), "")
 
     @cached_property
     def parsed(self) -> list[Readings]:
         """The readings of the texts, without their unit."""
-        texts = ["" if gap else text for text, gap in zip(self.texts, self.gaps, strict=True)]
+        texts = np.where(self.gaps, "", np.array(self.texts, object)).tolist()
         if self.unit:
             parts = (split_unit(text) or ("", "") for text in texts)
             texts = [number if unit == self.unit else "" for number, unit in parts]
-        return [readings(text) for text in texts]
+        return list(map(readings, texts))
 
     @cached_property
     def words(self) -> list[int]:
         """The places of the texts that are neither a number nor a missing value."""
         if self.plain is not None:
             return []
-        unread = np.array([both == (None, None) for both in self.parsed])
+        unread = np.array([both == NEITHER for both in self.parsed])
         return np.flatnonzero(unread & ~self.gaps).tolist()
 
     @cached_property
     def holds_numbers(self) -> bool:
         """Whether it has several different numbers, and no more different words than those."""
-        if not self.words:
-            return True
-        numbers = int((~self.gaps).sum()) - len(self.words)
-        return numbers >= max(2, len(self.words))
+        words = len(self.words)
+        return not words or int((~self.gaps).sum()) - words >= max(2, words)
 
-    @cached_property
-    def has_points(self) -> bool:
-        return self.raw.dtype == TEXT and any("." in cell for cell in self.raw)
-
-    def row_of(self, place: int) -> int:
-        return int(np.argmax(self.places == place))
+    def dotted(self) -> Iterator[str]:
+        """The cells of a column of text that have a point in them."""
+        cells = self.raw.texts if isinstance(self.raw, Coded) else self.raw
+        return (tidy(cell) for cell in cells if "." in cell)
 
     def cell(self, place: int) -> str:
         """Where a text first stands, to start a sentence with."""
-        return self.table.cell(self.row_of(place), self.column)
+        return self.table.cell(int(np.argmax(self.places == place)), self.column)

@@ -3,16 +3,17 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from knnlab.datasets.infer.cells import Cells
 from knnlab.datasets.infer.marks import Marks, numbers_in
+from knnlab.datasets.numbers import LARGEST_VALUE
 from knnlab.datasets.questions import Choice, Question
-from knnlab.datasets.table import spelling
+from knnlab.datasets.table import Coded, as_text, spelling
 from knnlab.errors import quoted
 
-LARGEST_VALUE = 1e30
 _FEW_VALUES, _FEW_WORDS = 10, 5
 
 
@@ -33,28 +34,33 @@ class Values:
         return int(np.count_nonzero(np.isnan(self.data))) if self.data.dtype.kind == "f" else 0
 
     @property
+    def count(self) -> int:
+        return len(self.data) - self.gaps
+
+    @property
     def present(self) -> np.ndarray:
         return self.data[~np.isnan(self.data)] if self.gaps else self.data
 
     @property
     def levels(self) -> np.ndarray:
-        ordered = np.sort(self.present)
+        # NumPy sorts numbers of four bytes or more much the fastest, and puts NaN last.
+        ordered = np.sort(self.data.astype(np.promote_types(self.data.dtype, np.int32), copy=False))
+        ordered = ordered[: self.count]
         return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
 
     @cached_property
     def distinct(self) -> int:
-        return len(self.levels)
+        return len(self.levels if self.categories is None else self.categories)
 
     @cached_property
     def is_whole(self) -> bool:
-        present = self.present
-        return present.dtype.kind != "f" or bool((present == np.floor(present)).all())
+        return self.data.dtype.kind != "f" or not (self.data > np.floor(self.data)).any()
 
-
-def by_appearance(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A number from 0 for each key, in order of first appearance, and where each first stands."""
-    _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts))[codes], np.sort(firsts)
+    @cached_property
+    def share_that_differ(self) -> float:
+        """The chance that two rows drawn at random have different values."""
+        shares = np.unique(self.present.astype(float), return_counts=True)[1] / self.count
+        return float(1 - shares @ shares)
 
 
 def missing_choice(cells: Cells) -> list[Choice]:
@@ -92,27 +98,25 @@ def as_categories(cells: Cells, exact: bool) -> Values:
     Unless `exact`, `Rose` and `rose.` are one category. Codes such as `Aa` and `AA`
     may well be two, so they raise a question.
     """
-    seen: dict[str, int] = {}
-    categories: list[str] = []
-    codes = np.full(len(cells.texts), np.nan)
-    for place in np.flatnonzero(~cells.blanks).tolist():
-        text = cells.texts[place]
-        codes[place] = code = seen.setdefault(text if exact else spelling(text), len(seen))
-        if code == len(categories):
-            categories.append(text)
-        elif len(text) < 3 and text != text.swapcase() and text.lower() not in ("no", "na"):
+    places = np.flatnonzero(~cells.blanks)
+    texts = list(compress(cells.texts, ~cells.blanks))
+    alike = Coded.of(texts if exact else list(map(spelling, texts))).places
+    firsts = np.unique(alike, return_index=True)[1]
+    codes = np.full(len(cells.texts), np.nan) if cells.blanks.any() else np.empty_like(alike)
+    codes[places] = alike
+    values = Values(codes[cells.places], [texts[first] for first in firsts.tolist()])
+    for other in np.delete(np.arange(len(texts)), firsts).tolist():
+        text, first = texts[other], texts[firsts[alike[other]]]
+        if len(text) < 3 and text != text.swapcase() and text.lower() not in ("no", "na"):
             problem = (
-                f"{cells.cell(place)} differs from {quoted(categories[code])} only in letter case. "
-                "Spell them alike, unless they are two categories."
+                f"{cells.cell(places[other])} differs from {quoted(first)} "
+                "only in letter case. Spell them alike, unless they are two categories."
             )
             apart = as_categories(cells, exact=True)
             apart.questions = [Question(problem, [cells.table.choice("categorical", cells.column)])]
             return apart
-    values = Values(codes[cells.places], categories)
-    if len(categories) < np.count_nonzero(~cells.blanks):
-        values.notes.append(
-            f"letter case and final full stops ignored in {cells.table.called(cells.column)}"
-        )
+        called = cells.table.called(cells.column)
+        values.notes = [f"letter case and final full stops ignored in {called}"]
     return values
 
 
@@ -168,17 +172,16 @@ def read_column(cells: Cells, marks: Marks, categorical: bool) -> Values:
     return as_categories(cells, exact=False)
 
 
-def with_absence(cells: Cells, values: Values) -> Values:
+def with_absence(values: Values) -> Values:
     """A feature in which absence is a category, named "", wherever filling it in would erase it.
 
     That holds for categories, and for a tick: one number, or else nothing.
     """
     if not values.gaps or (values.categories is None and values.distinct != 1):
         return values
-    codes, firsts = by_appearance(values.data)
-    if values.categories is None:
-        names = [cells.texts[place] for place in cells.places[firsts]]
-    else:
-        names = [values.categories[int(code)] for code in np.nan_to_num(values.data[firsts])]
-    names[codes[np.isnan(values.data).argmax()]] = ""
-    return Values(codes, names)
+    absent, data, names = np.isnan(values.data), values.data, values.categories
+    if names is None:
+        data, names = np.zeros(len(data)), as_text(values.levels)
+    place = int(data[: absent.argmax()].max(initial=-1)) + 1  # in order of appearance
+    codes = np.where(absent, place, data + (data >= place)).astype(np.int32)
+    return Values(codes, [*names[:place], "", *names[place:]])

@@ -36,7 +36,7 @@ def is_unnamed_id(table: RawTable, column: int, values: Values) -> bool:
     """A first column of whole numbers that the header leaves unnamed, or of long ones."""
     if column or not table.is_unnamed(0) or values.categories is not None or not values.is_whole:
         return False
-    if len(values.present) < FEW_ROWS or values.distinct < 0.9 * len(values.present):
+    if values.count < FEW_ROWS or values.distinct < 0.9 * values.count:
         return False
     return table.header is not None or bool(np.median(values.present) >= 1e5)
 
@@ -52,14 +52,14 @@ def holds_dates(values: Values) -> bool:
 
 def evident_id(table: RawTable, column: int, values: Values) -> str | None:
     """Why this column is plainly no feature, if so. One that repeats a value may be a subject."""
-    rows, name = len(values.present), table.names[column]
+    rows, name = values.count, table.names[column]
     if rows == 0:
         return "empty"
     if not values.is_whole or values.distinct < rows:
         return None
     is_text = values.categories is not None
     plain = plain_name(name)
-    counts = is_text or (np.diff(values.present) > 0).all()
+    counts = is_text or _runs_in_order(values)
     if plain == "id" or _ENDS_IN_ID.fullmatch(name) or is_unnamed_id(table, column, values):
         return "an id"
     if _ID.fullmatch(plain) and (counts or " " in plain or plain.endswith("id")):
@@ -75,13 +75,14 @@ def evident_id(table: RawTable, column: int, values: Values) -> str | None:
 
 
 def _runs_in_order(values: Values) -> bool:
-    later, earlier = values.present[1:], values.present[:-1]
+    present = values.present
+    later, earlier = present[1:], present[:-1]
     return bool((later >= earlier).all() or (later <= earlier).all())
 
 
 def doubtful_id(table: RawTable, column: int, values: Values, sorted_labels: bool) -> str | None:
     """Why this column may be no feature, if so. `sorted_labels`: the classes come in runs."""
-    rows, distinct, name = len(values.present), values.distinct, table.names[column]
+    rows, distinct, name = values.count, values.distinct, table.names[column]
     if named_like_id(name, values):
         return "is named like an id"
     if values.is_whole and distinct == rows and _NUMBERED.fullmatch(name):

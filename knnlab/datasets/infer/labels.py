@@ -9,13 +9,13 @@ from knnlab.datasets.infer.columns import (
     Values,
     as_categories,
     as_numbers,
-    by_appearance,
     missing_choice,
     word_problem,
 )
 from knnlab.datasets.infer.marks import Marks
 from knnlab.datasets.questions import Choice, Question
 from knnlab.datasets.source import Source
+from knnlab.datasets.table import by_appearance
 from knnlab.errors import InputError, counted, quoted
 
 _CODE = re.compile(r"0\d+")  # 01 and 001 are two codes, not one number
@@ -23,14 +23,14 @@ _MANY_CLASSES = 20
 
 
 def too_many_for_classes(values: Values) -> bool:
-    rows = len(values.present)
+    rows = values.count
     if values.is_whole:
         return values.distinct > max(_MANY_CLASSES, rows / (2 if values.categories else 5))
     return values.distinct > min(10, rows / 2)
 
 
 def _tally(cells: Cells, values: Values) -> str:
-    rows = counted(len(values.present), "row")
+    rows = counted(values.count, "row")
     column = cells.table.called(cells.column)
     return f"the label, {column}, has {values.distinct:,} different values in {rows}"
 
@@ -43,7 +43,7 @@ def _is_quantity(cells: Cells, numbers: Values, task: str | None) -> bool:
             note = "its numbers are read as classes; if they are amounts, add --task regression"
             cells.table.notes.append(f"{_tally(cells, numbers)}: {note}")
         return False
-    repeats = numbers.distinct <= min(_MANY_CLASSES, len(numbers.present) / 2)
+    repeats = numbers.distinct <= min(_MANY_CLASSES, numbers.count / 2)
     if numbers.is_whole or repeats:
         problem = f"{_tally(cells, numbers)}, which could be amounts or classes."
         choices = [Choice("task", "regression"), Choice("task", "classification")]

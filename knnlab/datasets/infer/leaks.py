@@ -5,7 +5,7 @@ import numpy as np
 from knnlab.datasets.infer.columns import Values
 from knnlab.datasets.infer.ids import doubtful_id, evident_id
 from knnlab.datasets.infer.label_choice import named_like_label
-from knnlab.datasets.infer.subjects import repeated_subjects, share_that_differ, shared_stems
+from knnlab.datasets.infer.subjects import repeated_subjects, shared_stems
 from knnlab.datasets.questions import Question
 from knnlab.datasets.table import RawTable
 
@@ -19,7 +19,7 @@ class Leaks:
         self.table, self.columns, self.label, self.labels = table, columns, label, labels
         self.grouped = grouped
         changes = np.mean(labels.present[1:] != labels.present[:-1])
-        self.sorted_labels = changes < 0.25 * share_that_differ(labels.present) and len(columns) > 1
+        self.sorted_labels = changes < 0.25 * labels.share_that_differ and len(columns) > 1
 
     def _ask(self, column: int, problem: str, *keys: str) -> Question:
         choices = [self.table.choice(key, column) for key in (*keys, "drop", "keep")]
@@ -35,7 +35,7 @@ class Leaks:
     def _copies_label(self, values: Values) -> bool:
         """Whether a column is the label again, perhaps under other names."""
         labels = self.labels
-        if values.distinct != labels.distinct or len(labels.present) < 20:
+        if values.distinct != labels.distinct or labels.count < 20:
             return False
         known = ~np.isnan(values.data + labels.data)
         own, theirs = values.data[known], labels.data[known]

@@ -7,7 +7,7 @@ import numpy as np
 from knnlab.datasets.infer.cells import Cells
 from knnlab.datasets.numbers import readings
 from knnlab.datasets.questions import Choice, Question
-from knnlab.datasets.table import TEXT, tidy
+from knnlab.datasets.table import TEXT
 
 Marks = frozenset[str]  # of "point" and "comma"
 
@@ -15,10 +15,10 @@ Marks = frozenset[str]  # of "point" and "comma"
 def _shown(cells: Cells) -> Counter[str]:
     """How many cells show each mark beyond doubt. For a point, one is enough."""
     if cells.raw.dtype != TEXT:
-        return Counter(point=int(cells.raw.dtype.kind == "f"))
+        mark = cells.table.mark if cells.raw.dtype.kind == "f" else None
+        return Counter({mark: len(cells.raw)} if mark else {})
     if cells.plain is not None:
-        dotted = (tidy(cell) for cell in cells.raw if "." in cell) if cells.has_points else ()
-        return Counter(point=int(any(readings(cell).comma is None for cell in dotted)))
+        return Counter(point=int(any(readings(cell).comma is None for cell in cells.dotted())))
     shown: Counter[str] = Counter()
     for (point, comma), count in zip(cells.parsed, np.bincount(cells.places), strict=True):
         if (point is None) != (comma is None):
@@ -48,8 +48,8 @@ def _settles(cells: Cells, mark: str, marks: Marks) -> bool:
 
 def numbers_in(cells: Cells, marks: Marks) -> tuple[np.ndarray, Question | None]:
     """The column's numbers, with NaN for any word, and the question if one could be either."""
-    points = marks == {"point"} or cells.kind == "numbers"
-    if cells.plain is not None and (points or not cells.has_points):
+    points = marks == {"point"} or cells.kind == "numbers" or cells.raw.dtype != TEXT
+    if cells.plain is not None and (points or not any(cells.dotted())):
         return cells.plain, None
     numbers = [comma if point is None else point for point, comma in cells.parsed]
     settled = [mark for mark in ("point", "comma") if _settles(cells, mark, marks)]

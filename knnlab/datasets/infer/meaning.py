@@ -96,7 +96,7 @@ def interpret(table: RawTable, source: Source) -> Meaning:
     dropped |= {i: "empty" for i, values in columns.items() if values.distinct == 0}
     columns = {i: values for i, values in columns.items() if i not in dropped}
     dropped |= _screen(table, Leaks(table, columns, label, labels, group is not None), trusted)
-    features = {i: with_absence(cells[i], columns[i]) for i in columns if i not in dropped}
+    features = {i: with_absence(columns[i]) for i in columns if i not in dropped}
     _check_enough(table, len(features) + 1)
 
     groups, by_stem = None, False

@@ -41,19 +41,13 @@ def groups_by_stem(cells: Cells) -> bool:
     return by_stem
 
 
-def share_that_differ(labels: np.ndarray) -> float:
-    """The chance that two rows drawn at random have different labels."""
-    shares = np.unique(labels, return_counts=True)[1] / len(labels)
-    return float(1 - shares @ shares)
-
-
 def _each_has_one_label(values: Values, labels: Values, others: Iterable[Values]) -> bool:
     """Whether rows with the same value share their label, far beyond chance."""
     rows = np.flatnonzero(~np.isnan(values.data + labels.data))
     rows = rows[np.argsort(values.data[rows], kind="stable")]
     same = values.data[rows[1:]] == values.data[rows[:-1]]
     differ = labels.data[rows[1:]] != labels.data[rows[:-1]]
-    by_chance = share_that_differ(labels.present)
+    by_chance = labels.share_that_differ
     if (same & differ).sum() > 0.1 * by_chance * same.sum():
         return False
     if values.categories is None:
@@ -71,7 +65,7 @@ def _each_has_one_label(values: Values, labels: Values, others: Iterable[Values]
 def shared_stems(values: Values, classes: int) -> str | None:
     """How the column's texts are made of a subject's stem and a counter, if they are."""
     texts = values.categories or []
-    if len(texts) < max(FEW_ROWS, 0.9 * len(values.present)) or holds_dates(values):
+    if len(texts) < max(FEW_ROWS, 0.9 * values.count) or holds_dates(values):
         return None
     if all(map(is_number, texts[:FEW_ROWS])):
         return None
@@ -87,7 +81,7 @@ def repeated_subjects(
 ) -> str | None:
     """Why the column's values look like subjects, if they do."""
     values = columns[column]
-    rows, distinct = len(values.present), values.distinct
+    rows, distinct = values.count, values.distinct
     if not (values.is_whole and 1 < distinct < rows) or holds_dates(values):
         return None
     if named_like_id(table.names[column], values) or is_unnamed_id(table, column, values):

@@ -7,7 +7,7 @@ import numpy as np
 
 from knnlab.datasets.infer.cells import Cells
 from knnlab.datasets.infer.marks import marks_in, numbers_in
-from knnlab.datasets.table import TEXT, RawTable
+from knnlab.datasets.table import RawTable, as_text
 from knnlab.errors import listed
 
 _SUMMARY = re.compile(
@@ -19,8 +19,9 @@ _FEWEST_ROWS, _PROBED = 10, 10
 def _is_named_summary(table: RawTable, row: int) -> bool:
     """Whether a cell says so, with a word that its column has nowhere else."""
     for cells in table.columns[:_PROBED] + table.columns[-_PROBED:]:
-        if cells.dtype == TEXT and _SUMMARY.fullmatch(cells[row].strip(" :.")):
-            return np.count_nonzero(cells == cells[row]) == 1
+        (cell,) = as_text(cells[row : row + 1])
+        if _SUMMARY.fullmatch(cell.strip(" :.")):
+            return as_text(cells).count(cell) == 1
     return False
 
 

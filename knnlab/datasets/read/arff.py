@@ -5,7 +5,7 @@ and sparse rows. The two formats differ only in the header, so one reader serves
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,6 @@ import numpy as np
 
 from knnlab.datasets.numbers import readings
 from knnlab.datasets.read.blocks import Record, gather, text_blocks
-from knnlab.datasets.read.delimited import lines_of
 from knnlab.datasets.read.layout import ragged
 from knnlab.datasets.table import TEXT, Declared, Kind, RawTable, check_size
 from knnlab.errors import InputError, choices, quoted
@@ -51,7 +50,7 @@ class _Attribute:
 
 
 def is_arff(text: str) -> bool:
-    return bool(re.search(r"(^|[\r\n])[ \t]*@(relation|attribute)\s", text[:200_000], re.I))
+    return bool(re.search(r"(^|[\r\n])[ \t]*@(relation|attribute)\s", text, re.I))
 
 
 def _unescaped(match: re.Match[str]) -> str:
@@ -68,9 +67,9 @@ def _unquoted(word: str) -> str:
     return "''" if word == '""' else word
 
 
-def _lines(text: str, path: Path) -> Lines:
+def _lines(file: Iterable[str], path: Path) -> Lines:
     """The numbered lines that hold something, without their comments."""
-    for number, line in enumerate(lines_of(text), 1):
+    for number, line in enumerate(file, 1):
         if "%" in line or "'" in line or '"' in line:
             end = _BEFORE_COMMENT.match(line).end()  # type: ignore[union-attr]
             if line[end : end + 1] in ("'", '"'):
@@ -205,8 +204,8 @@ def _values(table: RawTable, column: int, attribute: _Attribute) -> np.ndarray:
     return np.array([texts[word] for word in words], TEXT)
 
 
-def read_arff(text: str, path: Path) -> RawTable:
-    lines = _lines(text, path)
+def read_arff(file: Iterable[str], path: Path) -> RawTable:
+    lines = _lines(file, path)
     attributes, declared = _header(lines, path)
     check_size(path, 1, len(attributes))
     numbers, columns = gather(path, text_blocks(_rows(lines, attributes, path), len(attributes)))
@@ -214,7 +213,7 @@ def read_arff(text: str, path: Path) -> RawTable:
     table = RawTable(path, names, columns, numbers, declared=declared)
     for column, attribute in enumerate(attributes):
         if attribute.kind == "numbers":
-            table.columns[column] = np.strings.strip(columns[column], "'\"")
+            table.columns[column] = np.strings.strip(np.asarray(columns[column]), "'\"")
         else:
             table.columns[column] = _values(table, column, attribute)
     return table

@@ -1,43 +1,42 @@
 """Rows gathered into columns a block at a time, so that few cells are ever Python strings."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from knnlab.datasets.table import TEXT, check_size
+from knnlab.datasets.table import TEXT, Array, Coded, check_size
 
 Record = tuple[int, list[str]]  # a line number and the cells on it
-BLOCK_CELLS = 500_000
+_BLOCK_CELLS = 200_000
 
 
 class Block(NamedTuple):
     lines: np.ndarray
-    columns: list[np.ndarray]
-
-
-def block_rows(width: int) -> int:
-    return min(20_000, max(50, BLOCK_CELLS // width))
+    columns: list[Array]
 
 
 def text_blocks(rows: Iterator[Record], width: int) -> Iterator[Block]:
-    while batch := list(islice(rows, block_rows(width))):
+    while batch := list(islice(rows, max(50, _BLOCK_CELLS // width))):
         cells = np.array([cells for _, cells in batch], TEXT)
         yield Block(np.array([line for line, _ in batch]), list(cells.T))
 
 
-def _joined(parts: list[np.ndarray]) -> np.ndarray:
+def _joined(parts: list[Any]) -> Array:
     if len(parts) == 1:
         return parts[0]
-    if any(part.dtype == TEXT for part in parts):
-        parts = [part.astype(TEXT, copy=False) for part in parts]
-    return np.concatenate(parts)
+    if not isinstance(parts[-1], Coded):
+        return np.concatenate(parts)
+    merged = Coded.of([text for part in parts for text in part.texts])
+    starts = accumulate((len(part.texts) for part in parts), initial=0)
+    places = [merged.places[i:][part.places] for i, part in zip(starts, parts, strict=False)]
+    return Coded(merged.texts, np.concatenate(places))
 
 
 def gather(path: Path, blocks: Iterable[Block]) -> Block:
-    """One block from many. A column that is text in any of them is text."""
+    """One block from many."""
     kept, rows = [], 0
     for block in blocks:
         rows += len(block.lines)

@@ -3,20 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
 from knnlab.datasets.read import orange
-from knnlab.datasets.read.blocks import Block, Record, block_rows
-from knnlab.datasets.read.clean import CleanColumns
+from knnlab.datasets.read.blocks import Block, Record
 from knnlab.datasets.read.layout import Layout
-from knnlab.datasets.source import Column, Source
-from knnlab.datasets.table import LABEL_NAMES, RawTable, plain_name
+from knnlab.datasets.read.long import LongRows
+from knnlab.datasets.source import Source
+from knnlab.datasets.table import RawTable, check_size, plain_name
 from knnlab.errors import InputError
 
-Lines = Iterator[tuple[int, str]]  # each with its number
+HEAD = 100_000  # characters that show a file's format
+LONG = 500_000  # characters below the first rows, from which it pays to import pyarrow
+_PIECE, _PIECE_PER_COLUMN, _LARGEST_PIECE = 2_000_000, 10_000, 40_000_000
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -32,21 +34,6 @@ def _swallowed_rows(cells: list[str], separator: str) -> bool:
         if breaks and separators and (whole_rows or cell[-1] in "\r\n" or separators >= breaks > 9):
             return True
     return False
-
-
-def _records(path: Path, lines: Iterable[str], separator: str, offset: int = 0) -> Iterator[Record]:
-    """Each row's cells and the line that it starts on. `offset` lines were read before."""
-    reader = csv.reader(lines, skipinitialspace=True, delimiter=separator)
-    line = offset + 1
-    try:
-        for cells in reader:
-            end = offset + reader.line_num
-            if end > line and _swallowed_rows(cells, separator):
-                raise csv.Error("a quoted cell runs on over whole rows")
-            yield line, cells
-            line = end + 1
-    except csv.Error as error:
-        raise InputError(f"{path}, line {line}: {error}. Is a closing quote missing?") from error
 
 
 def _separator(head: list[str]) -> str:
@@ -73,75 +60,107 @@ def _has_phrases(head: list[str]) -> bool:
     return all("  " in line for line in head[-20:]) and not re.search(r'\d \S|\S -?\d|"', body)
 
 
-def _split(text: str, known: Sequence[str]) -> tuple[str, Iterator[str]]:
-    """The separator, and the lines made ready to be cut at it."""
-    head = [line.strip(" ") for line in text[:100_000].splitlines()[:60] if line.strip(" ,;\t")]
-    head = head[:-1] if len(text) > 100_000 and len(head) > 1 else head  # it may be cut short
+def _gaps_as_tabs(line: str) -> str:
+    return re.sub(r"\s{2,}", "\t", line.strip()) + "\n"
+
+
+def _single_spaced(line: str) -> str:
+    line = line.replace("\t", " ").strip()
+    while "  " in line:
+        line = line.replace("  ", " ")
+    return line + "\n"
+
+
+def _dialect(start: str, known: Sequence[str]) -> tuple[str, Callable[[str], str] | None]:
+    """The separator, and what makes a line ready to be cut at it."""
+    head = [line.strip(" ") for line in start.splitlines()[:60] if line.strip(" ,;\t")]
+    head = head[:-1] if len(start) == HEAD and len(head) > 1 else head  # it may be cut short
     one_column = len(known) == 1 and bool(head) and plain_name(head[0]) == plain_name(known[0])
-    separator, lines = "\t" if one_column else _separator(head), lines_of(text)
+    separator = "\t" if one_column else _separator(head)
     if separator != " ":
-        return separator, lines
-    if _has_phrases(head):
-        return "\t", (re.sub(r"\s{2,}", "\t", line.strip()) + "\n" for line in lines)
-    return " ", (line.replace("\t", " ").strip() + "\n" for line in lines)
+        return separator, None
+    return ("\t", _gaps_as_tabs) if _has_phrases(head) else (" ", _single_spaced)
 
 
-def _spelling_matters(source: Source, layout: Layout, first: Block) -> set[int]:
-    """The columns that may become classes, groups or categories, where 01 differs from 1."""
-    head = RawTable(source.path, layout.names, first.columns, first.lines)
+class _Text:
+    """A file read from its start, by rows or by pieces. `line` lines have been read."""
 
-    def found(*columns: Column | None) -> set[int]:
-        places: set[int] = set()
-        for column in filter(None, columns):
-            with suppress(InputError):  # reported once the whole table is there
-                places |= head.find_all([column])
-        return places
+    def __init__(self, file: TextIO, path: Path, known: Sequence[str]) -> None:
+        file.seek(0)
+        self.separator, self.prepare = _dialect(file.read(HEAD), known)
+        file.seek(0)
+        self.file, self.path, self.line = file, path, 0
 
-    def is_measured(cells: list[str]) -> bool:
-        return len({cell for cell in cells if "." in cell}) > len(cells) / 2
+    def _prepared(self, lines: Iterable[str]) -> Iterable[str]:
+        return map(self.prepare, lines) if self.prepare else lines
 
-    labels = {0, min(1, layout.reach - 1), layout.reach - 1, *found(source.label)}
-    labels |= {i for i, name in enumerate(head.names) if plain_name(name) in LABEL_NAMES}
-    classes = {i for i in labels if not is_measured(head.columns[i].tolist())}
-    return classes | found(source.group, source.group_stem, *source.categorical)
+    def piece(self, size: int) -> str:
+        """The next whole lines, which do not count as read yet."""
+        piece = self.file.read(size) + self.file.readline()
+        return "".join(self._prepared(lines_of(piece))) if self.prepare else piece
+
+    def records(self, piece: str | None = None) -> Iterator[Record]:
+        """Each row's first line and its cells: to the end, or as far as rows start in `piece`."""
+        ahead = list(lines_of(piece or ""))
+        lines = chain(ahead, self._prepared(self.file))
+        reader = csv.reader(lines, skipinitialspace=True, delimiter=self.separator)
+        before = self.line
+        try:
+            for cells in reader:
+                first, last = self.line + 1, before + reader.line_num
+                if last > first and _swallowed_rows(cells, self.separator):
+                    raise csv.Error("a quoted cell runs on over whole rows")
+                self.line = last
+                yield first, cells
+                if piece and reader.line_num >= len(ahead):
+                    return
+        except csv.Error as error:
+            place = f"{self.path}, line {self.line + 1}"
+            raise InputError(f"{place}: {error}. Is a closing quote missing?") from error
 
 
-def _blocks(source: Source, layout: Layout, lines: Lines, separator: str) -> Iterator[Block]:
-    """The rows after the header. Only a block that NumPy cannot parse is read cell by cell."""
-    first = list(layout.blocks(layout.first_rows))
-    batch = list(islice(lines, block_rows(layout.width)))
-    if not batch:
-        yield from first
-        return
-    verbatim = _spelling_matters(source, layout, first[0]) if first else set(range(layout.width))
-    clean = CleanColumns(layout.width, verbatim, separator, points=source.decimal != "comma")
-    yield from map(clean.narrowed, first)
-    while batch:
-        start, texts = batch[0][0], [line for _, line in batch]
-        # A quoted cell may hold line breaks, and a batch must not end inside one.
-        quotes = sum(line.count('"') for line in texts if '"' in line)
-        while quotes % 2 and (following := next(lines, None)):
-            texts.append(following[1])
-            quotes += following[1].count('"')
-        if not layout.held and (block := clean.parse(texts, start)):
-            yield block
+def _blocks(text: _Text, layout: Layout, long: LongRows, piece: str) -> Iterator[Block]:
+    """The rows from `piece` on. Only a piece with something odd in it is checked row by row."""
+    size = min(max(_PIECE, _PIECE_PER_COLUMN * layout.width), _LARGEST_PIECE)
+    piece += text.piece(size)
+    count = 0
+    while piece:
+        if block := long.of_piece(piece, text.line + 1):
+            text.line += len(block.lines)
         else:
-            rows = _records(source.path, texts, separator, start - 1)
-            yield from map(clean.narrowed, layout.blocks(rows))
-        batch = list(islice(lines, block_rows(layout.width)))
+            block = long.of_rows(layout.rows(text.records(piece)))
+        if block:
+            count += len(block.lines)
+            check_size(text.path, count, layout.width)
+            yield block
+        piece = text.piece(size)
 
 
-def read_delimited(text: str, source: Source, known: Sequence[str]) -> RawTable:
-    separator, plain_lines = _split(text, known)
-    lines = enumerate(plain_lines, 1)
-    rows = _records(source.path, (line for _, line in lines), separator)
-    marks, rows = orange.split_header(rows)
+def _read(file: TextIO, source: Source, known: Sequence[str], texts: set[int]) -> RawTable:
+    text = _Text(file, source.path, known)
+    marks, rows = orange.split_header(text.records())
     header = True if marks else source.header
-    layout = Layout(source.path, rows, header, known, padded=separator == "\t")
+    layout = Layout(source.path, rows, header, known, padded=text.separator == "\t")
     if marks or source.verbatim:
-        table = layout.table(layout.blocks(chain(layout.first_rows, rows)))
-    else:
-        table = layout.table(_blocks(source, layout, lines, separator))
-    if marks:
-        orange.declare(table, marks)
+        table = layout.table_of_text(rows)
+        if marks:
+            orange.declare(table, marks)
+        return table
+    piece = text.piece(LONG)
+    if len(piece) < LONG:
+        return layout.table_of_text(chain(text.records(piece), text.records()))
+    first = list(layout.rows(layout.first_rows))
+    long = LongRows(source, layout, first, text.separator, texts)
+    blocks = list(filter(None, [long.of_rows(first)]))
+    at_first = len(texts)
+    blocks += _blocks(text, layout, long, piece)
+    if len(texts) > at_first:
+        blocks.clear()
+        return _read(file, source, known, texts)  # for the spelling of what seemed to be numbers
+    table = layout.table(blocks)
+    table.parsed, table.mark = True, long.mark
     return table
+
+
+def read_delimited(file: TextIO, source: Source, known: Sequence[str]) -> RawTable:
+    return _read(file, source, known, set())

@@ -11,7 +11,8 @@ from knnlab.datasets.read.text import read_text_table
 from knnlab.datasets.read.transpose import transposed
 from knnlab.datasets.read.workbook import read_workbook
 from knnlab.datasets.source import Source
-from knnlab.datasets.table import RawTable
+from knnlab.datasets.table import MOST_MB, RawTable
+from knnlab.files import opened
 
 # Each reader with its suffixes. A file with any other suffix is text.
 FORMATS = {
@@ -28,8 +29,9 @@ def read_table(source: Source, known: Sequence[str] = ()) -> RawTable:
         return transposed(read_table(as_it_stands), source.header, known)
     if source.data is not None:
         return read_frame(source)
-    suffix, content = unpack(source.path)
-    for read, suffixes in FORMATS.items():
-        if suffix in suffixes:
-            return read(content, source, known)
-    return read_text_table(content, source, known)
+    with opened(source.path, MOST_MB) as file:
+        suffix, stream = unpack(source.path, file)
+        for read, suffixes in FORMATS.items():
+            if suffix in suffixes:
+                return read(stream.read(), source, known)
+        return read_text_table(stream, source, known)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from knnlab.datasets.read.blocks import Block, Record, gather, text_blocks
 from knnlab.datasets.read.header import count_titles, filled, is_header, is_word, reach_of
-from knnlab.datasets.table import TEXT, RawTable, check_size
+from knnlab.datasets.table import TEXT, RawTable, as_text, check_size, coded
 from knnlab.errors import InputError, counted, listed, quoted
 
 _FEWEST_SAMPLED, _MOST_SAMPLED, _SAMPLED_CELLS = 30, 200, 100_000
@@ -104,7 +104,8 @@ class Layout:
             return False
         return reach_of(cells) == 1 and is_word(cells[0])
 
-    def _rows(self, records: Iterable[Record]) -> Iterator[Record]:
+    def rows(self, records: Iterable[Record]) -> Iterator[Record]:
+        """The rows of data among `records`, each of the table's width."""
         for record in not_blank(records):
             if record[1] == self.repeated:
                 self.skipped.append(record[0])
@@ -120,9 +121,9 @@ class Layout:
                     yield line, row
             self.held.clear()
 
-    def blocks(self, records: Iterable[Record]) -> Iterator[Block]:
-        """The rows of data among `records`, each of the table's width."""
-        return text_blocks(self._rows(records), self.width)
+    def table_of_text(self, records: Iterable[Record]) -> RawTable:
+        """The table whose first rows are followed by `records`, with every cell as text."""
+        return self.table(text_blocks(self.rows(chain(self.first_rows, records)), self.width))
 
     def table(self, blocks: Iterable[Block]) -> RawTable:
         lines, columns = gather(self.path, blocks)
@@ -130,7 +131,9 @@ class Layout:
         def is_margin(i: int) -> bool:
             """Margins and trailing separators leave columns with no name and no cells."""
             named = self.names[i].strip() if self.names else self.known
-            return not (named or columns[i].dtype != TEXT or any(map(str.strip, columns[i])))
+            if named or columns[i].dtype != TEXT or as_text(columns[i][:1])[0].strip():
+                return False
+            return not any(map(str.strip, coded(columns[i]).texts))
 
         used = [i for i in range(len(columns)) if not is_margin(i)]
         names = self.names and [self.names[i] for i in used]
@@ -144,4 +147,4 @@ def find_table(
     path: Path, records: Iterator[Record], header: bool | None, known: Sequence[str], unit: str
 ) -> RawTable:
     layout = Layout(path, records, header, known, unit)
-    return layout.table(layout.blocks(chain(layout.first_rows, records)))
+    return layout.table_of_text(records)

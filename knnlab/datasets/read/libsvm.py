@@ -22,7 +22,7 @@ def _without_comment(line: str) -> str:
 
 def is_libsvm(text: str) -> bool:
     # Of wide rows, the first words will do.
-    rows = [_without_comment(line).split()[:20] for line in text[:100_000].splitlines()[:50]]
+    rows = [_without_comment(line).split()[:20] for line in text.splitlines()[:50]]
     rows = [words[:-1] if len(words) == 20 else words for words in rows if words]
     fitting = [words for words in rows if _ROW.fullmatch(" ".join(words))]
     return 2 * len(fitting) >= len(rows) and any(len(words) > 1 for words in fitting)

@@ -8,11 +8,10 @@ import re
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, BinaryIO
 
-from knnlab.datasets.table import MOST_MB, check_unpacked
+from knnlab.datasets.table import check_unpacked
 from knnlab.errors import InputError, listed, quoted
-from knnlab.files import read_bytes
 
 # zipfile raises a RuntimeError for a password or an unknown method.
 DAMAGED = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
@@ -32,18 +31,18 @@ def _only_table(path: Path, archive: zipfile.ZipFile) -> str:
     return tables[0]
 
 
-def unpack(path: Path) -> tuple[str, bytes]:
+def unpack(path: Path, file: BinaryIO) -> tuple[str, BinaryIO]:
     """The suffix and the bytes of the table."""
-    suffix, content = path.suffix.lower(), read_bytes(path, MOST_MB)
+    suffix = path.suffix.lower()
     if suffix != ".zip" and suffix not in _STREAMS:
-        return suffix, content
+        return suffix, file
     try:
         if suffix == ".zip":
-            archive = zipfile.ZipFile(io.BytesIO(content))
+            archive = zipfile.ZipFile(file)
             name = _only_table(path, archive)
             stream = archive.open(name)
         else:
-            name, stream = path.stem, _STREAMS[suffix](io.BytesIO(content))
+            name, stream = path.stem, _STREAMS[suffix](file)
         unpacked = io.BytesIO()
         while piece := stream.read(1 << 22):
             unpacked.write(piece)
@@ -52,4 +51,5 @@ def unpack(path: Path) -> tuple[str, bytes]:
         raise
     except (*DAMAGED, lzma.LZMAError) as error:
         raise InputError(f"{path}: cannot be unpacked: {error}.") from error
-    return PurePosixPath(name).suffix.lower(), unpacked.getvalue()
+    unpacked.seek(0)
+    return PurePosixPath(name).suffix.lower(), unpacked

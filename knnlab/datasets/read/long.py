@@ -1,0 +1,121 @@
+"""The rows of a long text file, read in pieces to the same effect as cell by cell."""
+
+import csv
+import io
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from knnlab.datasets.numbers import is_missing, readings
+from knnlab.datasets.read.blocks import Block, Record
+from knnlab.datasets.read.layout import Layout
+from knnlab.datasets.source import Column, Source
+from knnlab.datasets.table import LABEL_NAMES, Array, Coded, RawTable, plain_name
+from knnlab.errors import InputError
+
+_PROBED = 2_000  # cells
+
+
+def _decimal_mark(rows: list[Record]) -> str | None:
+    """The one mark that the first rows show beyond doubt."""
+    cells = [cell.strip() for _, row in rows for cell in row if "." in cell or "," in cell]
+    both = list(map(readings, cells[:_PROBED]))
+    points = any(point is not None and comma is None for point, comma in both)
+    commas = any(comma is not None and point is None for point, comma in both)
+    if points == commas:
+        return None
+    return "point" if points else "comma"
+
+
+def _spelling_matters(source: Source, layout: Layout, rows: list[Record]) -> set[int]:
+    """The columns that may become classes, groups or categories, where 01 differs from 1."""
+    columns = list(zip(*(cells for _, cells in rows), strict=True))
+    head = RawTable(source.path, layout.names, [np.empty(0)] * layout.width, np.ones(1))
+
+    def found(*given: Column | None) -> set[int]:
+        places: set[int] = set()
+        for column in filter(None, given):
+            with suppress(InputError):  # reported once the whole table is there
+                places |= head.find_all([column])
+        return places
+
+    named = {i for i, name in enumerate(head.names) if plain_name(name) in LABEL_NAMES}
+    labels = found(source.label) or named
+    texts = found(source.group, source.group_stem, *source.categorical)
+    for i, cells in enumerate(columns):
+        distinct = set(cells)
+        repeats = len(distinct) <= len(cells) / 2
+        at_an_edge = i < 2 or i >= layout.reach - 1
+        is_label = i in labels and (repeats or all(map(str.isdecimal, distinct)))
+        is_tick = len(distinct) <= 2 and any(map(is_missing, distinct))
+        if is_label or is_tick or (repeats and at_an_edge):
+            texts.add(i)
+    return texts
+
+
+def _is_misquoted(column: Coded) -> bool:
+    """Whether a cell runs over lines, or has a space before its opening quote."""
+    cells = "\0" + "\0".join(column.texts)
+    return any(sign in cells for sign in ("\n", "\r", '\0 "', '  "'))
+
+
+class LongRows:
+    """Makes blocks of the rows below `layout`'s header, of which `first` are the first few.
+
+    `texts` are columns known to hold more than numbers. It gains each that turns out to.
+    """
+
+    def __init__(
+        self, source: Source, layout: Layout, first: list[Record], separator: str, texts: set[int]
+    ) -> None:
+        from knnlab.datasets.read.arrow import Parser
+
+        self.layout, self.separator, self.texts = layout, separator, texts
+        self.mark = source.decimal or _decimal_mark(first)
+        texts |= _spelling_matters(source, layout, first)
+        self.parser = Parser(layout.width, separator, self.mark, list(source.missing), texts)
+
+    def _may_be_no_data(self, columns: list[Array]) -> bool:
+        """Whether a row could be blank, a footnote or the header again."""
+        names = self.layout.repeated or [""] * len(columns)
+        suspects = np.arange(len(columns[0]))
+        for name, column in zip(names[1:] or names, columns[1:] or columns, strict=True):
+            cells = column[suspects] if len(suspects) < len(column) else column
+            if isinstance(cells, Coded):
+                empty = np.array([text.strip() in ("", name.strip()) for text in cells.texts])
+                suspects = suspects[empty[cells.places]]
+            else:
+                suspects = suspects[np.isnan(cells)]
+            if not len(suspects):
+                return False
+        return True
+
+    def of_piece(self, piece: str, line: int) -> Block | None:
+        """The block that starts at `line`, or None unless each line is plainly a row of data."""
+        if self.layout.held:
+            return None
+        try:
+            columns = [column for column in self.parser.parse(piece) if column is not None]
+        except ValueError:
+            return None
+        if len(columns) < self.layout.width or self._may_be_no_data(columns):
+            return None
+        if '"' in piece and any(_is_misquoted(x) for x in columns if isinstance(x, Coded)):
+            return None
+        return Block(np.arange(line, line + len(columns[0]), dtype=np.int32), columns)
+
+    def of_rows(self, rows: Iterable[Record]) -> Block | None:
+        """The block of rows that have been checked one by one, if there are any."""
+        lines, text = [], io.StringIO()
+        writer = csv.writer(text, delimiter=self.separator)
+        for line, cells in rows:
+            lines.append(line)
+            writer.writerow(cells)
+        if not lines:
+            return None
+        columns = self.parser.parse(text.getvalue())
+        if worded := {i for i, column in enumerate(columns) if column is None}:
+            self.texts |= worded
+            columns = self.parser.parse(text.getvalue())
+        return Block(np.array(lines, np.int32), [x for x in columns if x is not None])
