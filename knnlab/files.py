@@ -14,7 +14,7 @@ from knnlab.errors import InputError
 _PACKAGE = Path(__file__).parent
 # A wheel carries configs/ and data/ inside the package; a checkout has them beside it.
 _BUNDLED = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
-_UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
+_UTF8 = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 
 
 def _bundled(pattern: str) -> dict[str, Path]:
@@ -43,28 +43,21 @@ def opened(path: Path, limit_mb: int) -> Iterator[BinaryIO]:
         raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
 
 
-def _no_character(path: Path, text: str, sign: str, advice: str) -> InputError:
-    line = text.count("\n", 0, text.find(sign)) + 1
-    return InputError(f"{path}, line {line}: a byte that is no character. {advice}")
-
-
 def decode(content: bytes, path: Path, encoding: str | None, advice: str) -> tuple[str, str]:
     """The text and its encoding: as a byte-order mark says, else UTF-8, else `encoding`."""
     from bs4 import UnicodeDammit
 
-    if not content.removeprefix(codecs.BOM_UTF8):
-        return "", "utf-8"
     other = codecs.lookup(encoding or "cp1252").name
-    allowed = [other, "utf-8"] if other.startswith("utf") else ["utf-8", other]
-    decoded = UnicodeDammit(content, user_encodings=allowed)
+    tried = [other, "utf-8"] if other.startswith("utf") else ["utf-8", other]
+    decoded = UnicodeDammit(content, user_encodings=tried)
     text = decoded.unicode_markup or ""
-    used = codecs.lookup(decoded.original_encoding or "utf-8").name
-    guessed = used not in allowed and not used.startswith("utf")
-    damaged_utf8 = used == "cp1252" and not encoding and _UTF8_CHARACTER.search(content)
-    if guessed or damaged_utf8 or decoded.contains_replacement_characters:
-        raise _no_character(path, content.decode(encoding or "utf-8", "replace"), "\ufffd", advice)
-    if "\0" in text:
-        raise _no_character(path, text, "\0", advice)
+    used = codecs.lookup(decoded.original_encoding or other).name
+    # The library never gives up, and would garble a whole UTF-8 file over one stray byte.
+    fits = used.startswith("utf") or (used == other and (encoding or not _UTF8.search(content)))
+    if text and (not fits or decoded.contains_replacement_characters or "\0" in text):
+        sound = re.split("[\0\ufffd]", content.decode(encoding or "utf-8", "replace"))[0]
+        line = sound.count("\n") + 1
+        raise InputError(f"{path}, line {line}: a byte that is no character. {advice}")
     return text, used
 
 

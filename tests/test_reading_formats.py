@@ -259,6 +259,13 @@ def test_samples_in_columns(form):
     assert read(name, transpose=True).digest == read("iris").digest
 
 
+def test_a_row_of_classes_below_the_header_is_not_taken_for_units():
+    genes = [f"g{i}," + ",".join(f"{i}.{j}5" for j in range(6)) for i in range(20)]
+    write("d.csv", "\n".join(["gene,s1,s2,s3,s4,s5,s6", "state,ill,ill,ill,ok,ok,ok", *genes]))
+    assert asked("d.csv").options == [("transpose", "")]
+    assert read("d.csv", transpose=True).classes == ["ill", "ok"]
+
+
 def test_a_header_that_is_one_name_short():
     text = FRAME.set_index("class").to_csv(index_label=False)
     assert text.startswith("sepal_length,")

@@ -95,6 +95,76 @@ def test_spellings_of_a_class(labels, classes):
     assert read(rows(text)).classes == classes
 
 
+def classes_file(*names):
+    return saved(noise(60).assign(label=np.resize(names, 60)))
+
+
+@pytest.mark.parametrize(
+    "names", ["C C++ C#", "A+ A- A AB+", "<=50K >50K", ".NET NET", "+ -", "3a 3b 3", "5mg 10mg"]
+)
+def test_classes_that_only_look_alike_stay_apart(names):
+    assert read(classes_file(*names.split())).classes == names.split()
+
+
+@pytest.mark.parametrize("names", ["AaBb AABB aabb", "Bbb BBB wt", "A/a a/a", "c C", "b. B"])
+def test_codes_that_differ_in_case_are_never_merged_unasked(names):
+    assert answered(classes_file(*names.split())).classes == names.split()
+
+
+def test_a_final_full_stop_makes_no_class():
+    assert read(classes_file("<=50K", ">50K", "<=50K.", ">50K.")).classes == ["<=50K", ">50K"]
+    assert read(classes_file("A", "B", "A.")).classes == ["A", "B"]
+
+
+def test_very_large_floats_are_neither_ids_nor_gaps():
+    frame = noise(50)
+    large = frame[["u", "v"]] * 1e25
+    frame.assign(**large).to_csv("d.csv", header=False, index=False)
+    assert np.array_equal(read("d.csv").rows, large)
+    assert load(frame.assign(label=large["u"] + 1e23)).task == "regression"
+    with pytest.raises(InputError, match=r"row 1, column 'u'.* is too large"):
+        load(frame.assign(**large * 1e125))
+
+
+@pytest.mark.parametrize("name", ["X", "...1", "Unnamed: 0.1"])
+def test_the_row_numbers_of_a_sample_are_no_feature(name):
+    FRAME.sample(90, random_state=0).rename_axis(name).to_csv("d.csv")
+    try:
+        data = read("d.csv")
+    except InputError:
+        data = answered("d.csv")
+    assert list(data.summary["dropped"]) == [name]
+
+
+def test_units_and_questions_below_the_header_are_no_rows():
+    header, body = IRIS.split("\n", 1)
+    for lines in ["cm,cm,cm,cm,"], ["How long?,How wide?,Petal?,And?,Kind", "{a},{b},{c},{d},{e}"]:
+        data = read(write("d.csv", "\n".join([header, *lines, body])))
+        assert data.digest == read("iris").digest
+        assert "line 2" in data.summary["notes"][0]
+    fails("\n".join([header, "<0.1,<0.1,<0.1,<0.1,setosa", body]), "line 2", "'<0.1'")
+
+
+def test_a_leading_class_among_many_categories_is_the_label():
+    rng = np.random.default_rng(0)
+    traits = {f"part {name}": rng.choice([name, name * 3, "other"], 90) for name in "abcdefghij"}
+    frame = pd.DataFrame({"class": rng.choice(["edible", "toxic"], 90), **traits})
+    assert read(saved(frame)).summary["label"] == "class"
+
+
+def test_a_last_column_of_prices_is_offered_before_a_first_one_of_codes():
+    rng = np.random.default_rng(0)
+    columns = {"style": rng.choice([20, 30, 60, 120], 200), "zone": rng.choice(["a", "b"], 200)}
+    frame = pd.DataFrame(columns).assign(price=rng.integers(70, 900, 200) * 500)
+    assert asked(saved(frame)).options == [("label", "price"), ("task", "regression")]
+
+
+def test_shared_stems_are_found_among_many_ids():
+    ids = [f"s{i // 3}_{i % 3}" for i in range(21_000)]
+    with pytest.raises(InputError, match="7,000 stems"):
+        load(noise(21_000).assign(take=ids), label="label")
+
+
 def test_absence_is_a_value():
     data = read(rows("tick,flag,region,size,label|x,,NA,1,a|,1,EU,,b|x,1,,3,a|?,,NA,4,b"))
     assert decoded(data) == [

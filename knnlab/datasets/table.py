@@ -33,9 +33,10 @@ class Coded:
 
     @staticmethod
     def of(cells: list[str]) -> "Coded":
-        seen = {cell: place for place, cell in enumerate(dict.fromkeys(cells))}
-        kind = np.min_scalar_type(-len(seen))
-        return Coded(list(seen), np.fromiter(map(seen.__getitem__, cells), kind, len(cells)))
+        seen: dict[str, int] = {}
+        firsts = np.fromiter(map(seen.setdefault, cells, range(len(cells))), np.int32, len(cells))
+        ranks = np.cumsum(firsts == np.arange(len(cells))) - 1
+        return Coded(list(seen), ranks.astype(np.min_scalar_type(-1 - len(seen)))[firsts])
 
     def __len__(self) -> int:
         return len(self.places)

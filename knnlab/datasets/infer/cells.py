@@ -11,11 +11,13 @@ from knnlab.datasets.numbers import (
     MISSING_WORDS,
     NEITHER,
     Readings,
+    is_number,
     readings,
     split_unit,
 )
 from knnlab.datasets.table import TEXT, Coded, Kind, RawTable, coded, tidy
 
+MANY_TEXTS = 2_000  # more different texts are ids or prose, and not worth reading one by one
 _USUAL_GAPS = dict.fromkeys(["", "?", "NA", "<null>"], "nan")
 
 
@@ -47,10 +49,11 @@ class Cells:
     @cached_property
     def _tidied(self) -> Coded:
         written = coded(self.raw)
-        texts = written.texts if self.kind == "categories" else list(map(tidy, written.texts))
-        if texts == written.texts:
+        joined = " ".join(["|", *filter(None, written.texts), "|"])
+        is_tidy = joined.isascii() and joined.isprintable() and "  " not in joined
+        if is_tidy or self.kind == "categories":
             return written
-        merged = Coded.of(texts)
+        merged = Coded.of(list(map(tidy, written.texts)))
         return Coded(merged.texts, merged.places[written.places])
 
     @property
@@ -105,6 +108,10 @@ class Cells:
     @cached_property
     def holds_numbers(self) -> bool:
         """Whether it has several different numbers, and no more different words than those."""
+        if self.plain is None and len(self.texts) > MANY_TEXTS and not self.unit:
+            probed = self.texts[:: len(self.texts) // MANY_TEXTS]
+            if 4 * sum(map(is_number, probed)) < len(probed):
+                return False
         words = len(self.words)
         return not words or int((~self.gaps).sum()) - words >= max(2, words)
 

@@ -1,5 +1,6 @@
 """What each column holds: numbers, or categories."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,7 +8,7 @@ from itertools import compress
 
 import numpy as np
 
-from knnlab.datasets.infer.cells import Cells
+from knnlab.datasets.infer.cells import MANY_TEXTS, Cells
 from knnlab.datasets.infer.marks import Marks, numbers_in
 from knnlab.datasets.numbers import LARGEST_VALUE
 from knnlab.datasets.questions import Choice, Question
@@ -15,6 +16,9 @@ from knnlab.datasets.table import Coded, as_text, spelling
 from knnlab.errors import quoted
 
 _FEW_VALUES, _FEW_WORDS = 10, 5
+_LARGEST_WHOLE = 1e21  # every larger float is whole, and no id is so long
+# Short codes and genotypes such as AaBb, in which letter case has a meaning.
+_CASED_CODE = re.compile(r"(?!no$|na$)(.{1,2}|(([a-z])/?\3+[ ;]?)+)")
 
 
 @dataclass
@@ -54,7 +58,10 @@ class Values:
 
     @cached_property
     def is_whole(self) -> bool:
-        return self.data.dtype.kind != "f" or not (self.data > np.floor(self.data)).any()
+        if self.data.dtype.kind != "f":
+            return True
+        parts = self.data[:100], self.data  # a few rows settle most columns
+        return not any(((x > np.floor(x)) | (np.abs(x) > _LARGEST_WHOLE)).any() for x in parts)
 
     @cached_property
     def share_that_differ(self) -> float:
@@ -87,8 +94,8 @@ def as_numbers(cells: Cells, marks: Marks) -> Values:
         choices = [cells.table.choice("drop", cells.column)]
         if len(np.unique(data[huge])) == 1:
             choices.insert(0, Choice("missing", str(data[huge[0]])))
+            values.data = np.where(data == data[huge[0]], np.nan, data)
         values.questions.append(Question(problem, choices))
-        values.data = np.where(np.abs(data) > LARGEST_VALUE, np.nan, data)
     return values
 
 
@@ -100,14 +107,17 @@ def as_categories(cells: Cells, exact: bool) -> Values:
     """
     places = np.flatnonzero(~cells.blanks)
     texts = list(compress(cells.texts, ~cells.blanks))
-    alike = Coded.of(texts if exact else list(map(spelling, texts))).places
+    if exact or len(texts) > MANY_TEXTS:
+        alike = np.arange(len(texts), dtype=np.min_scalar_type(-1 - len(texts)))
+    else:
+        alike = Coded.of(list(map(spelling, texts))).places
     firsts = np.unique(alike, return_index=True)[1]
     codes = np.full(len(cells.texts), np.nan) if cells.blanks.any() else np.empty_like(alike)
     codes[places] = alike
     values = Values(codes[cells.places], [texts[first] for first in firsts.tolist()])
     for other in np.delete(np.arange(len(texts)), firsts).tolist():
         text, first = texts[other], texts[firsts[alike[other]]]
-        if len(text) < 3 and text != text.swapcase() and text.lower() not in ("no", "na"):
+        if _CASED_CODE.fullmatch(spelling(text)) and text.rstrip(".") != first.rstrip("."):
             problem = (
                 f"{cells.cell(places[other])} differs from {quoted(first)} "
                 "only in letter case. Spell them alike, unless they are two categories."
@@ -165,10 +175,8 @@ def read_column(cells: Cells, marks: Marks, categorical: bool) -> Values:
         return as_categories(cells, exact=True)
     if cells.kind == "text":
         return _declared_text(cells, marks)
-    if not cells.words:
-        return as_numbers(cells, marks)
     if cells.holds_numbers or cells.kind == "numbers":
-        return _numbers_with_words(cells, marks)
+        return _numbers_with_words(cells, marks) if cells.words else as_numbers(cells, marks)
     return as_categories(cells, exact=False)
 
 

@@ -11,8 +11,8 @@ _NUMBER = r"(id|no\.?|nr\.?|num|number|code number|#)"
 _SUBJECT = r"(subj(ect)?|patient|participant|user|person|speaker|donor|customer|student|animal)"
 _THING = rf"(row|serial|sample|case|record|obs|{_SUBJECT})"
 _ID = re.compile(
-    rf"{_NUMBER}|idx|index|key|uuid|[psu]id|unnamed: 0|index level \d|{_THING}( ?names?)?"
-    rf"|({_THING}|sl?\.?) ?{_NUMBER}"
+    rf"{_NUMBER}|idx|index|key|uuid|[psu]id|index level \d|{_THING}( ?names?)?"
+    rf"|({_THING}|sl?\.?) ?{_NUMBER}|unnamed: 0(\.\d)?|\.\.\.1"
 )
 _ENDS_IN_ID = re.compile(r".*([ _.-][iI][dD]|[a-z]I[dD])|[iI][dD][ _].*")
 _NUMBERED = re.compile(r".*(number|[ _](no|nr|num)\.?)", re.I)
@@ -59,10 +59,11 @@ def evident_id(table: RawTable, column: int, values: Values) -> str | None:
         return None
     is_text = values.categories is not None
     plain = plain_name(name)
-    counts = is_text or _runs_in_order(values)
     if plain == "id" or _ENDS_IN_ID.fullmatch(name) or is_unnamed_id(table, column, values):
         return "an id"
-    if _ID.fullmatch(plain) and (counts or " " in plain or plain.endswith("id")):
+    if _ID.fullmatch(plain) and (
+        is_text or " " in plain or plain.endswith("id") or _runs_in_order(values)
+    ):
         return "an id"
     if is_text:
         stems = {re.sub(r"\d+$", "#", text) for text in (values.categories or [])[:FEW_ROWS]}
@@ -83,9 +84,8 @@ def _runs_in_order(values: Values) -> bool:
 def doubtful_id(table: RawTable, column: int, values: Values, sorted_labels: bool) -> str | None:
     """Why this column may be no feature, if so. `sorted_labels`: the classes come in runs."""
     rows, distinct, name = values.count, values.distinct, table.names[column]
-    if named_like_id(name, values):
-        return "is named like an id"
-    if values.is_whole and distinct == rows and _NUMBERED.fullmatch(name):
+    all_differ = values.is_whole and distinct == rows
+    if named_like_id(name, values) or (all_differ and _NUMBERED.fullmatch(name)):
         return "is named like an id"
     if values.categories is not None:
         if marks_a_split(values):
@@ -104,8 +104,9 @@ def doubtful_id(table: RawTable, column: int, values: Values, sorted_labels: boo
     counter = values.is_whole and distinct >= 0.9 * rows
     if (counter or named_clock or sorted_labels) and _runs_in_order(values):
         return "may be a clock or a counter, as its numbers run in order"
-    if counter and distinct == rows:
-        dense = float(values.present.max()) - float(values.present.min()) < 1.5 * rows
-        if dense or (column == 0 and table.is_unnamed(0)):
+    if all_differ:
+        # Measurements in so narrow a range would have repeated some values by chance.
+        span = float(values.present.max()) - float(values.present.min())
+        if rows**2 / (2 * span) > 6 or (column == 0 and table.is_unnamed(0)):
             return "may be an id, as it holds a different whole number in every row"
     return None

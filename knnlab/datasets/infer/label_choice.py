@@ -37,8 +37,7 @@ class _Evidence:
         self.names = {i: plain_name(table.names[i]) for i in columns}
         self.first, self.last = min(columns), max(columns)
         self.text = [i for i, values in columns.items() if values.categories is not None]
-        self.numbers = [i for i in columns if columns[i].categories is None]
-        self.numbers = [i for i in self.numbers if columns[i].distinct > 1]
+        self.numbers = [i for i, x in columns.items() if x.categories is None and x.distinct > 1]
         self.candidates = [
             i
             for i, values in columns.items()
@@ -76,9 +75,11 @@ class _Evidence:
         if len(self.named) != 1:
             return None
         rivals = {self.first, self.last}.intersection(self.likely)
-        if self.last in self.usual and self.twins[self.last] < 2:
-            rivals.add(self.last)
         (named,) = self.named
+        # After a leading `class`, the last of many columns of categories is just one more.
+        one_of_many = named == self.first and len(self.usual) > 8 and not self._is_flag(self.last)
+        if self.last in self.usual and self.twins[self.last] < 2 and not one_of_many:
+            rivals.add(self.last)
         return None if self.names[named] in _GENERIC and rivals - {named} else named
 
     def by_convention(self) -> int | None:
@@ -138,6 +139,8 @@ class _Evidence:
     def offered(self) -> list[int]:
         """The columns to choose from, the likeliest first. Labels usually stand at an edge."""
         edges = [self.last, self.first]
+        if self.first in self.numbers and self.columns[self.first].distinct > 3:
+            edges.pop()  # such as an age
         order = [
             *(i for i in reversed(self.named) if self.names[i] not in _GENERIC),
             *self.likely[::-1],
@@ -145,12 +148,12 @@ class _Evidence:
             *(i for i in edges if i in self.usual),
             *self.named,
             *(self.usual if self.headed and len(self.usual) == 1 else []),
-            *(i for i in edges[:1] if i in self.numbers),
+            *({self.last} & set(self.numbers)),
             *self.usual[::-1],
             *self.candidates[::-1],
         ]
         if not self.candidates:
-            order += [i for i in (*edges, *self.numbers[::-1]) if i in self.numbers]
+            order += [i for i in (self.first, *self.numbers[::-1]) if i in self.numbers]
         return list(dict.fromkeys(order))
 
 

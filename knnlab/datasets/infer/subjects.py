@@ -1,5 +1,6 @@
 """Columns that name a subject with several rows, who must stay on one side of every split."""
 
+import random
 import re
 from collections.abc import Iterable
 
@@ -14,6 +15,7 @@ from knnlab.errors import quoted
 
 # A final counter is a number, or a letter that follows a number. A file's suffix may come after.
 _COUNTER = re.compile(r"(?:(?<!\d)\d++\)?|(?<=\d)[-_ .]?[A-Za-z])(?:\.[A-Za-z]\w{1,3})?$")
+_PROBED = 20_000  # ids, among which any shared stems will show
 
 
 def stem(text: str) -> str:
@@ -69,6 +71,10 @@ def shared_stems(values: Values, classes: int) -> str | None:
         return None
     if all(map(is_number, texts[:FEW_ROWS])):
         return None
+    if len(texts) > _PROBED:
+        probed = set(map(stem, random.Random(0).sample(texts, _PROBED)))
+        if not 4 < len(probed) < _PROBED:
+            return None
     stems = list(map(stem, texts))
     if not max(4, classes) < len(set(stems)) <= 0.8 * len(texts):
         return None

@@ -1,5 +1,7 @@
 """Pieces of a long text file, which pyarrow parses without making a Python string of each cell."""
 
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,57 +12,70 @@ from knnlab.datasets.numbers import LARGEST_VALUE, MISSING
 from knnlab.datasets.table import Array, Coded
 
 _CODED = pa.dictionary(pa.int32(), pa.string())
-_DTYPES = {pa.int32(): np.int32, pa.int64(): np.int64, pa.float64(): np.float64}
-# While no mark is known, a cell with either stays text.
-_MARKS = {"point": ".", "comma": ",", None: "\x01"}
+_POINTS = {"point": ".", "comma": ",", None: "\x01"}  # with no mark known, neither may pass
+# Numbers that are surely within the limit.
+_WHOLE = r"-?\d{1,18}"
+_FRACTION = (
+    r"[-+]?(?:(?:\d{1,20}+(?:POINT\d*+)?|POINT\d++)(?:[eE]-\d+)?"
+    r"|\d(?:POINT\d*+)?[eE]\+?0*[12]?\d)"
+)
 
 
-def _values(array: Any) -> np.ndarray:
+def _values(array: Any, dtype: type) -> np.ndarray:
     """The numbers, with NaN for a gap. pyarrow's own conversion would import pandas."""
-    if array.null_count == len(array):
-        return np.full(len(array), np.nan)
     present, data = array.buffers()
-    values = np.frombuffer(data, _DTYPES[array.type], len(array))
+    values: np.ndarray = np.frombuffer(data, dtype, len(array))
     if array.null_count:
         bits = np.unpackbits(np.frombuffer(present, np.uint8), count=len(array), bitorder="little")
         return np.where(bits, values, np.nan)
-    if values.dtype.kind == "i":
+    if dtype is not np.float64:
         largest = max(int(values.max()), -int(values.min()))
         if largest < 2**31:
             return values.astype(np.int16 if largest < 2**15 else np.int32)
     return values.astype(np.float64)
 
 
-def _numbers(array: Any, has_hex: bool) -> np.ndarray | None:
-    """None unless every cell is a gap or a plain number. To pyarrow, 0x1F and inf are numbers."""
-    kind = array.type
-    if array.null_count < len(array) and (kind not in _DTYPES or (has_hex and kind == pa.int64())):
-        return None
-    values = _values(array)
-    if values.dtype.kind == "i":
-        return values
-    usable = np.count_nonzero(np.abs(values) <= LARGEST_VALUE)
-    return values if usable + array.null_count == len(array) else None
-
-
-def _has_hex(piece: str, separator: str) -> bool:
-    starts = (before + "0" + x for x in "xX" if x in piece for before in f'{separator}\r\n\t "')
-    return piece.startswith(("0x", "0X")) or any(start in piece for start in starts)
+def _numbers(array: Any, dtype: type) -> np.ndarray:
+    values = _values(array, dtype)
+    if dtype is np.float64:
+        usable = np.count_nonzero(np.abs(values) <= LARGEST_VALUE)
+        if usable + array.null_count < len(values):
+            raise ValueError("a number that a message may have to quote as it is written")
+    return values
 
 
 class Parser:
     """The columns in `texts` are kept as they are written, and all others become numbers."""
 
     def __init__(
-        self, width: int, separator: str, mark: str | None, missing: list[str], texts: set[int]
+        self, width: int, separator: str, mark: str | None, missing: Sequence[str], texts: set[int]
     ) -> None:
         self.names, self.separator = list(map(str, range(width))), separator
         self.mark, self.texts = mark, texts
-        gaps = {*MISSING, *map(str.upper, MISSING), "NaN", *missing}
-        self.gaps = [space + gap for gap in gaps for space in ("", " ")]
+        self.missing = MISSING | {word.lower() for word in missing}
+        self.gaps = {""}  # as spelled so far; each one costs pyarrow memory in every column
+        number = _FRACTION.replace("POINT", re.escape(_POINTS[mark])) if mark else _WHOLE
+        self._numbers = re.compile(rf"(?: *+{number} *+\0)*+", re.ASCII)
 
-    def parse(self, piece: str) -> list[Array | None]:
-        """The columns, with None for one that holds more than numbers. ValueError if ragged."""
+    def _are_numbers(self, cells: Iterable[str]) -> bool:
+        return bool(self._numbers.fullmatch("\0".join([*cells, ""])))
+
+    def learn(self, column: int, cells: Sequence[str]) -> None:
+        """Makes sure that these cells can be parsed."""
+        if column in self.texts or self._are_numbers(cells):
+            return
+        gaps = {cell for cell in set(cells) if cell.strip().lower() in self.missing}
+        if self._are_numbers(set(cells) - gaps):
+            self.gaps |= gaps
+        else:
+            self.texts.add(column)
+
+    def parse(self, piece: str) -> list[Array]:
+        """The columns. Raises a ValueError for a ragged row, or for a word among numbers."""
+        # Whole numbers are parsed faster, but as those pyarrow would also take 0x1F.
+        dtype = np.float64 if self.mark or "x" in piece or "X" in piece else np.int64
+        number = pa.from_numpy_dtype(dtype)
+        types = {name: _CODED if i in self.texts else number for i, name in enumerate(self.names)}
         content = piece.encode()
         table = csv.read_csv(
             pa.BufferReader(content),
@@ -69,18 +84,17 @@ class Parser:
                 delimiter=self.separator, newlines_in_values=True, ignore_empty_lines=False
             ),
             csv.ConvertOptions(
-                column_types={self.names[i]: _CODED for i in self.texts},
-                null_values=self.gaps,
-                decimal_point=_MARKS[self.mark],
+                column_types=types, null_values=list(self.gaps), decimal_point=_POINTS[self.mark]
             ),
             pa.system_memory_pool(),
         )
-        has_hex = _has_hex(piece, self.separator)
-        columns: list[Array | None] = []
+        columns: list[Array] = []
         for i, column in enumerate(table.columns):
             array = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
             if i in self.texts:
-                columns.append(Coded(array.dictionary.to_pylist(), _values(array.indices)))
+                columns.append(
+                    Coded(array.dictionary.to_pylist(), _values(array.indices, np.int32))
+                )
             else:
-                columns.append(_numbers(array, has_hex))
+                columns.append(_numbers(array, dtype))
         return columns

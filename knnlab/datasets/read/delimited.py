@@ -18,7 +18,7 @@ from knnlab.errors import InputError
 
 HEAD = 100_000  # characters that show a file's format
 LONG = 500_000  # characters below the first rows, from which it pays to import pyarrow
-_PIECE, _PIECE_PER_COLUMN, _LARGEST_PIECE = 2_000_000, 10_000, 40_000_000
+_PIECE, _PIECE_PER_COLUMN, _LARGEST_PIECE = 2_000_000, 10_000, 20_000_000
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -97,6 +97,8 @@ class _Text:
     def piece(self, size: int) -> str:
         """The next whole lines, which do not count as read yet."""
         piece = self.file.read(size) + self.file.readline()
+        if len(piece) < size and '"' not in piece:
+            piece = piece.rstrip("\r\n")  # blank lines at the file's end are nothing odd
         return "".join(self._prepared(lines_of(piece))) if self.prepare else piece
 
     def records(self, piece: str | None = None) -> Iterator[Record]:
@@ -128,7 +130,7 @@ def _blocks(text: _Text, layout: Layout, long: LongRows, piece: str) -> Iterator
         if block := long.of_piece(piece, text.line + 1):
             text.line += len(block.lines)
         else:
-            block = long.of_rows(layout.rows(text.records(piece)))
+            block = long.of_rows(list(layout.rows(text.records(piece))))
         if block:
             count += len(block.lines)
             check_size(text.path, count, layout.width)

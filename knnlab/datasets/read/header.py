@@ -1,9 +1,9 @@
 """Judging a file's first rows: which are titles, and whether the next one names the columns."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
-from knnlab.datasets.numbers import is_missing, is_number, readings
+from knnlab.datasets.numbers import is_missing, is_number, readings, split_unit
 from knnlab.datasets.table import LABEL_NAMES, plain_name
 
 Row = list[str]
@@ -55,6 +55,25 @@ def count_titles(rows: list[Row], width: int, reach: int) -> int:
         if not (_is_prose(cells) and (misfit or sparse or outdone)):
             return count
     return len(rows) - 1
+
+
+def count_subheaders(rows: list[Row], width: int) -> int:
+    """How many rows below the header describe the columns, with units or a survey's questions."""
+    if len(rows) < 10 or any(len(cells) != width for cells in rows[:2]):
+        return 0
+    body = [cells for cells in rows[2:] if len(cells) == width]
+    numeric = _numeric_columns(body, width)
+
+    def describes(cells: Row) -> bool:
+        present = [i for i in numeric if cells[i].strip()]
+        if len(present) < max(2, len(numeric) / 2):
+            return False
+        if cells[0].strip() and 1 < len(set(filled(cells[1:]))) <= width / 2:
+            return False  # the classes of samples that stand in columns
+        words = all(is_word(cells[i]) and not split_unit(cells[i].strip("<>= ")) for i in present)
+        return words and not any(row[i] == cells[i] for row in body for i in present)
+
+    return len(list(takewhile(describes, rows[:2])))
 
 
 def _numbers_are_names(

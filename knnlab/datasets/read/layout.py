@@ -6,7 +6,14 @@ from itertools import chain, islice
 from pathlib import Path
 
 from knnlab.datasets.read.blocks import Block, Record, gather, text_blocks
-from knnlab.datasets.read.header import count_titles, filled, is_header, is_word, reach_of
+from knnlab.datasets.read.header import (
+    count_subheaders,
+    count_titles,
+    filled,
+    is_header,
+    is_word,
+    reach_of,
+)
 from knnlab.datasets.table import TEXT, RawTable, as_text, check_size, coded
 from knnlab.errors import InputError, counted, listed, quoted
 
@@ -67,6 +74,10 @@ class Layout:
             titles -= 1
         self.skipped = [line for line, _ in sample[:titles]]
         self.first_rows = sample[titles + 1 :] if self.names else sample[titles:]
+        if self.names:
+            count = count_subheaders([cells for _, cells in self.first_rows], self.width)
+            self.skipped += [line for line, _ in self.first_rows[:count]]
+            del self.first_rows[:count]
         # Files that were joined repeat their header.
         self.repeated = sample[titles][1] if any(map(is_word, self.names or [])) else None
         self.held: list[Record] = []  # rows of one phrase: footnotes, if the table ends with them

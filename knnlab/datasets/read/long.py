@@ -2,8 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -19,8 +19,8 @@ _PROBED = 2_000  # cells
 
 def _decimal_mark(rows: list[Record]) -> str | None:
     """The one mark that the first rows show beyond doubt."""
-    cells = [cell.strip() for _, row in rows for cell in row if "." in cell or "," in cell]
-    both = list(map(readings, cells[:_PROBED]))
+    cells = (cell.strip() for _, row in rows for cell in row if "." in cell or "," in cell)
+    both = list(map(readings, islice(cells, _PROBED)))
     points = any(point is not None and comma is None for point, comma in both)
     commas = any(comma is not None and point is None for point, comma in both)
     if points == commas:
@@ -71,10 +71,10 @@ class LongRows:
     ) -> None:
         from knnlab.datasets.read.arrow import Parser
 
-        self.layout, self.separator, self.texts = layout, separator, texts
+        self.layout, self.separator = layout, separator
         self.mark = source.decimal or _decimal_mark(first)
         texts |= _spelling_matters(source, layout, first)
-        self.parser = Parser(layout.width, separator, self.mark, list(source.missing), texts)
+        self.parser = Parser(layout.width, separator, self.mark, source.missing, texts)
 
     def _may_be_no_data(self, columns: list[Array]) -> bool:
         """Whether a row could be blank, a footnote or the header again."""
@@ -96,26 +96,22 @@ class LongRows:
         if self.layout.held:
             return None
         try:
-            columns = [column for column in self.parser.parse(piece) if column is not None]
+            columns = self.parser.parse(piece)
         except ValueError:
             return None
-        if len(columns) < self.layout.width or self._may_be_no_data(columns):
+        if self._may_be_no_data(columns):
             return None
         if '"' in piece and any(_is_misquoted(x) for x in columns if isinstance(x, Coded)):
             return None
         return Block(np.arange(line, line + len(columns[0]), dtype=np.int32), columns)
 
-    def of_rows(self, rows: Iterable[Record]) -> Block | None:
+    def of_rows(self, rows: list[Record]) -> Block | None:
         """The block of rows that have been checked one by one, if there are any."""
-        lines, text = [], io.StringIO()
-        writer = csv.writer(text, delimiter=self.separator)
-        for line, cells in rows:
-            lines.append(line)
-            writer.writerow(cells)
-        if not lines:
+        if not rows:
             return None
-        columns = self.parser.parse(text.getvalue())
-        if worded := {i for i, column in enumerate(columns) if column is None}:
-            self.texts |= worded
-            columns = self.parser.parse(text.getvalue())
-        return Block(np.array(lines, np.int32), [x for x in columns if x is not None])
+        lines, table = zip(*rows, strict=True)
+        for i, cells in enumerate(zip(*table, strict=True)):
+            self.parser.learn(i, cells)
+        text = io.StringIO()
+        csv.writer(text, delimiter=self.separator).writerows(table)
+        return Block(np.array(lines, np.int32), self.parser.parse(text.getvalue()))

@@ -7,7 +7,7 @@ from typing import Any
 from knnlab.datasets.read.frame import table_of
 from knnlab.datasets.source import Source
 from knnlab.datasets.table import RawTable, check_size, check_unpacked
-from knnlab.errors import InputError, missing_extra
+from knnlab.errors import InputError
 
 
 def _text_size(column: Any) -> int:
@@ -44,10 +44,8 @@ def _read(path: Path, content: bytes) -> tuple[Any, list[str]]:
 
 
 def read_parquet(content: bytes, source: Source, known: Sequence[str]) -> RawTable:
-    try:
-        import pyarrow as pa
-    except ImportError as error:
-        raise missing_extra(f"{source.path}: a Parquet file", "parquet") from error
+    import pyarrow as pa
+
     try:
         frame, nested = _read(source.path, content)
     except InputError:
