@@ -36,6 +36,10 @@ def public_sets(pattern, most_rows=1000):
     return [source for source in sources if len(read(**source).rows) <= most_rows]
 
 
+def shown(value, digits=1):
+    return "" if pd.isna(value) else f"{value:.{digits}f}"
+
+
 def narrow_data():
     study = load_study("feature-selection").resolved()
     datasets = public_sets("selection/*.csv") or ["wine", "breast-cancer"]
@@ -53,15 +57,13 @@ def narrow_data():
     for engine, own in runs.groupby("engine", sort=False):
         means = own.mean(numeric_only=True)
         by_set = own.groupby("dataset")["accuracy"].mean()
-        cells = [
-            f"{means['accuracy']:.1f}",
-            f"{means['search_accuracy']:.1f}",
-            f"{means['features_kept']:.1f}",
-            f"{100 * means['fitness']:.2f}",
-            f"{means['evaluations']:.0f}",
-            *(f"{by_set.get(name, np.nan):.1f}" for name in ("Exactly", "M-of-n")),
-        ]
-        row(engine, *(cell.replace("nan", "") for cell in cells))
+        row(
+            engine,
+            *(shown(means[key]) for key in ("accuracy", "search_accuracy", "features_kept")),
+            shown(100 * means["fitness"], 2),
+            shown(means["evaluations"], 0),
+            *(shown(by_set.get(name)) for name in ("Exactly", "M-of-n")),
+        )
 
 
 def wide_data():
@@ -81,7 +83,7 @@ def wide_data():
             own.groupby("dataset")[key].mean() for key in ("accuracy", "features_kept")
         )
         cells = [*accuracy[names], accuracy[names].mean(), kept[names].mean(), accuracy["noise"]]
-        row(engine, *(f"{cell:.1f}".replace("nan", "") for cell in cells))
+        row(engine, *map(shown, cells))
 
 
 def regression():

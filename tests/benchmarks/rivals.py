@@ -74,10 +74,16 @@ def optimisers():
 
 def filters():
     heading("ReliefF beside skrebate's", "Rank correlation", "Largest gap in a weight")
-    for name in "iris", "wine", "breast-cancer":
-        dataset = read(name)
-        ours = relieff(dataset.rows, Target(dataset.labels, len(dataset.classes)))
-        theirs = ReliefF(n_neighbors=10).fit(dataset.rows, dataset.labels).feature_importances_
+    datasets = {
+        name: (read(name).rows, read(name).labels) for name in ("iris", "breast-cancer", "wine")
+    }
+    # skrebate weighs the other classes alike, and Kononenko by their sizes.
+    rows, labels = datasets["wine"]
+    even = np.concatenate([np.flatnonzero(labels == label)[:48] for label in range(3)])
+    datasets["wine, with classes of one size"] = rows[even], labels[even]
+    for name, (rows, labels) in datasets.items():
+        ours = relieff(rows, Target(labels, labels.max() + 1))
+        theirs = ReliefF(n_neighbors=10).fit(rows, labels).feature_importances_
         row(name, f"{spearmanr(ours, theirs).statistic:.3f}", f"{np.abs(ours - theirs).max():.1g}")
 
 
