@@ -7,10 +7,14 @@ from sklearn.feature_selection import f_classif, f_regression
 
 from knnlab.algorithms.neighbours.metrics import Metric
 from knnlab.algorithms.neighbours.target import Target
-from knnlab.algorithms.selection.filters import anova, best_first, mrmr, relieff
+from knnlab.algorithms.selection.filters import anova, best_first, relieff
 from knnlab.engines.base import Training
 from knnlab.engines.selection.ranking import by_anova, by_mrmr, by_relieff, narrowed
 from knnlab.scores import SCORES
+
+
+def training_of(rows, target, origin):
+    return Training(rows, target, origin, Metric("euclidean"), 1, 0, SCORES["accuracy"])
 
 
 def unit_range(values):
@@ -60,11 +64,13 @@ def test_anova_gives_scikit_learns_f():
 
 @pytest.mark.parametrize("group_size", [1, 4])
 def test_relieff_equals_a_plain_version(group_size):
-    rows, labels = blobs(60, 8, classes=3)
+    rows, labels = blobs(60, 30, classes=3)
     labels[:3] = 3, 3, 4  # classes with fewer rows than are looked for
     groups = np.arange(60) // group_size
     ours = relieff(rows, Target(labels, 5), 5, groups=groups if group_size > 1 else None)
     assert ours == pytest.approx(plain_relieff(rows, labels, 5, groups))
+    training = training_of(rows, Target(labels, 5), np.arange(30))
+    assert (by_relieff(replace(training, groups=groups), 5, 60) == np.argsort(-ours)).all()
 
 
 def test_relieff_for_numbers_equals_a_plain_version():
@@ -85,10 +91,10 @@ def test_mrmr_equals_a_plain_version_and_passes_over_copies():
     rows = np.c_[rows, -rows[:, relevance.argmax()]]
     relevance = np.append(relevance, relevance.max())
     overlap, picked = abs(np.corrcoef(rows.T)), [relevance.argmax()]
-    while len(picked) < 4:
+    while len(picked) < 12:
         left = set(range(31)) - set(picked)
         picked.append(max(left, key=lambda f: relevance[f] - overlap[f, picked].mean()))
-    assert mrmr(rows, relevance, 4).tolist() == picked
+    assert by_mrmr(training_of(rows, Target(labels, 3), np.arange(31)), 12).tolist() == picked
     assert picked[1] != 30
 
 
@@ -108,7 +114,7 @@ def mixed():
     weak = labels + rng.normal(size=200)
     rows = np.c_[np.ones(200), rng.random(200), np.eye(3)[category], weak]
     origin = np.array([0, 1, 2, 2, 2, 3])
-    return Training(rows, Target(labels, 2), origin, Metric("euclidean"), 1, 0, SCORES["accuracy"])
+    return training_of(rows, Target(labels, 2), origin)
 
 
 @pytest.mark.parametrize("name", RANKINGS)

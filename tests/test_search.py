@@ -81,14 +81,17 @@ def test_where_groups_leave_fewer_than_k_rows_they_all_vote(inner):
     )
 
 
+@pytest.mark.parametrize("name", ["pso-select", "anova-select"])
 @pytest.mark.parametrize(("width", "tiebreak"), [(8, "auto"), (150, "auto"), (150, "none")])
-def test_the_recorded_fitness_is_the_documented_one(width, tiebreak):
+def test_the_recorded_fitness_is_the_documented_one(name, width, tiebreak):
     rows, labels = blobs(40, width, classes=2)
     rows += np.random.default_rng(1).normal(0, width / 20, rows.shape)
-    engine = engine_of("pso-select", error_weight=0.9, tiebreak=tiebreak)
-    records = records_of(engine, training_of(rows, labels))
+    engine = engine_of(name, error_weight=0.9, tiebreak=tiebreak, weights="distance")
+    fitted = engine.fit(training_of(rows, labels), [5])
+    records = fitted.records(rows)
     kept = records.selection.weights > 0
-    peer = KNeighborsClassifier(5)
+    peer = KNeighborsClassifier(5, weights="distance").fit(rows[:, kept], labels)
+    assert fitted.predict(-rows).shares[0] == pytest.approx(peer.predict_proba(-rows[:, kept]))
     shares = cross_val_predict(
         peer, rows[:, kept], labels, cv=LeaveOneOut(), method="predict_proba"
     )
@@ -97,7 +100,8 @@ def test_the_recorded_fitness_is_the_documented_one(width, tiebreak):
     if (width, tiebreak) == (150, "auto"):
         error += brier_score_loss(labels, shares[:, 1]) / 40
     assert records.scalars["fitness"] == pytest.approx(0.9 * error + 0.1 * kept.mean())
-    assert records.curves["fitness"][-1] == pytest.approx(records.scalars["fitness"])
+    if engine.iterations:
+        assert records.curves["fitness"][-1] == pytest.approx(records.scalars["fitness"])
 
 
 @pytest.mark.parametrize(
@@ -182,6 +186,16 @@ def test_a_regression_does_not_depend_on_the_targets_unit(name):
     assert plain.selection.weights == pytest.approx(scaled.selection.weights)
     assert plain.scalars["fitness"] == pytest.approx(scaled.scalars["fitness"])
     assert plain.selection.weights[3] > 0  # the strongest feature
+
+
+def test_a_regression_prefers_any_subset_to_none():
+    rows, values = np.random.default_rng(0).random((40, 2)), np.arange(40.0)
+    seen = []
+    engine = optimiser_engine(
+        "mine", lambda problem: seen.extend(problem.fitness([[0, 0], [1, 0]]))
+    )
+    engine.fit(training_of(rows, values, "rmse"), [1])
+    assert seen[0] > seen[1] > 1
 
 
 def test_a_regressions_error_is_its_rmse_over_that_of_the_mean():
