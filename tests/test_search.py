@@ -153,6 +153,12 @@ def test_an_interrupted_search_gives_no_result(swallowed):
         pool.start(engine.find, training, 5).result()
 
 
+def test_an_engines_options_reach_its_optimiser():
+    training = training_of(*blobs(40, 20))
+    engine = engine_of("ga-select", crossover=0, mutation=0)  # so that children are copies
+    assert records_of(engine, training).scalars["evaluations"] == 10
+
+
 def test_forward_selection_takes_scikit_learns_steps():
     rows, values = make_friedman1(120, 8, random_state=0)
     groups = np.arange(120) % 4
