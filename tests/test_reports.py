@@ -75,7 +75,10 @@ def test_the_papers_conclusion_has_the_right_counts(paper):
     near = (own["difference"].abs() <= 5) | (
         (own["relation"] == "at_least") & (own["difference"] > 0)
     )
-    assert f"gwo-knn-fixed-c comes closest: it is within 5 points of {near.sum()} of the 13" in text
+    assert (
+        f"fixed-c comes closest to the paper: it is within 5 points of {near.sum()} of the 13"
+        in text
+    )
 
 
 def test_tables_are_means_of_runs_csv(paper):
@@ -95,7 +98,8 @@ def test_the_page_stands_alone_and_begins_with_the_question_and_the_answer(paper
     assert [heading.text for heading in page.find_all("h2")] == headings
     question, answer, introduction, data = (p.text for p in page.find_all("p")[:4])
     assert all(name in question for name in ["classic-knn", *READINGS, "iris"])
-    assert "gwo-knn-printed, gwo-knn-reconstructed and gwo-knn-fixed-c are worse" in answer
+    worse = "gwo-knn-printed, gwo-knn-reconstructed and gwo-knn-fixed-c are worse"
+    assert worse in re.sub(r" \([\d.]+%\)", "", answer)
     assert "wolf" in introduction
     assert "150 rows of 4 features, in 3 classes" in data
     assert "5 repeats of unstratified hold-out of 20%" in data

@@ -1,5 +1,7 @@
 """What a study shows, in sentences. Every one is computed."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -76,15 +78,13 @@ def on_dataset(findings: Findings, dataset: str) -> str:
 def on_all_datasets(findings: Findings) -> str:
     """The verdicts of the single datasets, counted, and any dataset on which nothing was learnt."""
     results, runs, sentences = findings.results, findings.results.runs, []
-    tallies = [
-        f"{engine} is better on {(verdicts == comparisons.BETTER).sum()} "
-        f"and worse on {(verdicts == comparisons.WORSE).sum()}"
-        for engine, verdicts in findings.overall.groupby("engine", sort=False)["verdict"]
-    ]
-    if tallies:
-        sentences.append(
-            f"Tested against {runs.baseline} on each dataset alone, {'; '.join(tallies)}."
-        )
+    for verdict in comparisons.BETTER, comparisons.WORSE:
+        engines = findings.overall["engine"][findings.overall["verdict"] == verdict]
+        counts = joined(f"{engine} on {count}" for engine, count in Counter(engines).most_common())
+        if len(runs.engines) > 1:
+            sentences.append(f"Clearly {verdict} than {runs.baseline}: {counts or 'no engine'}.")
+    if sentences:
+        sentences.insert(0, "Each dataset was also tested alone.")
     unlearnt = []
     for dataset in results.datasets:
         measure = runs.measure(dataset)
@@ -139,16 +139,15 @@ def on_claims(findings: Findings, dataset: str) -> str:
         counts = listed((f"{count} for {engine}" for engine, count in tally.items()), 6)
         return f"Of {values}, within reach are: {counts}."
 
-    closest = tally.index[0]
-    verb = "comes closest: it is" if len(tally) > 1 else "is"
-    sentences = [f"{closest} {verb} within {claims.NEAR} points of {tally[closest]} of {values}."]
-    chance = results.guess(dataset, "accuracy")
+    sentences, chance = [], results.guess(dataset, "accuracy")
     means = {engine: results.runs.mean(dataset, engine, "accuracy") for engine in tally.index}
     if guessing := [engine for engine, mean in means.items() if mean < chance + claims.NEAR]:
         verb = "does" if len(guessing) == 1 else "do"
         sentences.append(f"{listed(guessing)} {verb} about as well as guessing.")
-    sentences.append(
-        f"That count is from one study of {counted(repeats, 'repeat')}, so it varies by chance; "
-        f"a verdict on each value needs {claims.ENOUGH_REPEATS}."
-    )
+    closest, verb = tally.index[0], "comes closest to the paper: it is" if len(tally) > 1 else "is"
+    sentences += [
+        f"{closest} {verb} within {claims.NEAR} points of {tally[closest]} of {values}.",
+        f"That count is from one study of {counted(repeats, 'repeat')}, so it varies by chance;",
+        f"a verdict on each value needs {claims.ENOUGH_REPEATS}.",
+    ]
     return " ".join(sentences)

@@ -5,13 +5,18 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import groupby
 
 from knnlab import escape
 from knnlab.reports.document import Table, bands
 
 # Lengths are in points. An article has lines of 345, and 550 of height.
-_LINE, _GAP, _WIDEST = 345, 6, 100
-_SIZES = {r"\small": 9.25, r"\footnotesize": 8.5}  # the em of each
+_LINE, _WIDEST = 345, 100
+_LAYOUTS = [  # the first is taken in which the table fits
+    (r"\small", 9.25, 12, False),
+    (r"\small", 9.25, 8, True),
+    (r"\footnotesize", 8.5, 6, True),
+]
 _MOST_LINES = 46
 _NARROW, _WIDE = " .,:;!|'()[]-/ijlftI", "mw%±+≥≤<>=#&@_\\~^×"
 _LONGEST_WORD, _PIECE = 20, 8  # characters
@@ -48,15 +53,17 @@ def _ems(text: str) -> float:
 
 
 def _pieces(word: str) -> list[str]:
-    """A word, cut up if it is too long to stay on one line."""
-    if len(word) <= _LONGEST_WORD:
-        return [word]
-    return [word[start : start + _PIECE] for start in range(0, len(word), _PIECE)]
+    """The parts of a word that stay on one line: between hyphens, unless they are very long."""
+    pieces = []
+    for part in re.split("(?<=-)(?!-)", word):
+        size = _PIECE if len(part) > _LONGEST_WORD else _LONGEST_WORD
+        pieces += [part[start : start + size] for start in range(0, len(part), size)]
+    return pieces or [""]
 
 
 def _breakable(text: str) -> str:
     words = (r"\allowbreak{}".join(map(escape.latex, _pieces(word))) for word in text.split(" "))
-    return " ".join(words)
+    return " ".join(words).replace(r"-\allowbreak{}", "-")
 
 
 @dataclass(frozen=True)
@@ -64,20 +71,24 @@ class _Layout:
     """A table in one size of type. A text that is wider than its column wraps."""
 
     table: Table
+    size: str
     em: float
+    gap: int  # between columns
+    tight: bool  # whether headers wrap wherever that makes a column narrower
 
     def _width(self, text: str, bold: bool = False) -> float:
         return self.em * _ems(text) * (1.15 if bold else 1)
 
     def _least(self, text: str) -> float:
         """The width of a text that is broken wherever it can be."""
-        parts = [part for word in text.split(" ") for part in _pieces(word)]
-        return max(self._width(piece) for part in parts for piece in re.split("(?<=-)", part))
+        return max(self._width(piece) for word in text.split(" ") for piece in _pieces(word))
 
     @cached_property
     def widths(self) -> list[float]:
         table = self.table
         widths = [self._least(header) for header in table.headers]
+        if not self.tight:
+            widths = [self._width(header) for header in table.headers]
         for i, row in enumerate(table.rows):
             for column, text in enumerate(row):
                 whole = self._width(text, (i, column) in table.bold)
@@ -88,7 +99,11 @@ class _Layout:
         return widths
 
     def _span(self, columns: Iterable[int]) -> float:
-        return sum(self.widths[column] + _GAP for column in columns)
+        return sum(self.widths[column] + self.gap for column in columns)
+
+    @property
+    def fits(self) -> bool:
+        return self._span(range(len(self.widths))) <= _LINE
 
     @cached_property
     def bands(self) -> list[list[int]]:
@@ -128,7 +143,9 @@ class _Layout:
         if not table.groups:
             return [_line(headers)]
         for strip in table.strips(columns):
-            name = self._text(table.groups[strip[0]], self._span(strip) - _GAP, r"\centering", "b")
+            name = self._text(
+                table.groups[strip[0]], self._span(strip) - self.gap, r"\centering", "b"
+            )
             names.append(rf"\multicolumn{{{len(strip)}}}{{c}}{{{name}}}")
             if name:
                 first = columns.index(strip[0]) + 1
@@ -149,12 +166,23 @@ class _Layout:
         fills = [self._width(text) / width for text, width in cells if text]
         return max((1 if fill <= 1 else int(1.3 * fill) + 1 for fill in fills), default=1)
 
+    def _row_bands(self, heights: list[int], room: int) -> list[list[int]]:
+        """Rows that begin alike stay together if they can."""
+        runs = groupby(range(len(heights)), lambda row: self.table.rows[row][0])
+        units: list[list[int]] = []
+        for rows in (list(run) for _, run in runs):
+            units += (
+                [rows] if sum(heights[row] for row in rows) <= room else [[row] for row in rows]
+            )
+        found = bands([sum(heights[row] for row in rows) for rows in units], room)
+        return [[row for place in band for row in units[place]] for band in found]
+
     def floats(self) -> list[list[str]]:
         """The tabulars of each float. A float cannot be taller than a page."""
         heights, head = [self._height(row) for row in range(len(self.table.rows))], 4
         parts = [
             (self.tabular(rows, columns), head + sum(heights[row] for row in rows))
-            for rows in bands(heights, _MOST_LINES - head)
+            for rows in self._row_bands(heights, _MOST_LINES - head)
             for columns in self.bands
         ]
         pages = bands([height for _, height in parts], _MOST_LINES)
@@ -173,17 +201,17 @@ def floating(table: Table, folder: str = "") -> str:
 
     Columns that do not fit go on in another band, and rows in another float.
     """
-    layouts = {size: _Layout(table, em) for size, em in _SIZES.items()}
-    size = next((size for size in layouts if len(layouts[size].bands) == 1), r"\footnotesize")
+    layouts = [_Layout(table, *layout) for layout in _LAYOUTS]
+    layout = next((layout for layout in layouts if layout.fits), layouts[-1])
     title = _breakable(re.sub(r"^Table \d+\. ", "", table.title))
-    floats, lines = layouts[size].floats(), []
+    floats, lines = layout.floats(), []
     for number, tabulars in enumerate(floats):
         lines += [r"\begin{table}[htbp]", r"\centering"]
         if number == 0:
             lines += [rf"\caption{{{title}}}", _label(folder + table.name)]
         else:
             lines += [r"\addtocounter{table}{-1}", r"\caption[]{Continued}"]
-        lines.append(rf"\smallskip{size}\setlength{{\tabcolsep}}{{{_GAP // 2}pt}}")
+        lines.append(rf"\smallskip{layout.size}\setlength{{\tabcolsep}}{{{layout.gap // 2}pt}}")
         lines.append("\n\\par\\medskip\n".join(tabulars))
         if table.notes and number == len(floats) - 1:
             lines.append(rf"\par\smallskip\footnotesize {_breakable(' '.join(table.notes))}")

@@ -48,6 +48,15 @@ def for_each(words: dict[str, str]) -> str:
     return "; ".join(f"{text} for {joined(names)}" for text, names in datasets.items())
 
 
+def what_was_measured(results: Results) -> list[str]:
+    config = results.config
+    if not any(map(results.uses_neighbours, results.manifest["engines"])):
+        return []
+    metrics = joined(metric.title() for metric in config["metric"])
+    metrics = metrics.replace("Minkowski", f"Minkowski (p = {config['p']:g})")
+    return [f"We measured {metrics} distance with {_ks(config['k'])}."]
+
+
 def data_and_splits(results: Results) -> list[str]:
     """The sentences that need nothing but the manifest."""
     config, summaries = results.config, results.datasets.values()
@@ -61,11 +70,7 @@ def data_and_splits(results: Results) -> list[str]:
     if any(summary["categorical"] for summary in summaries):
         exception = ", except under Hamming distance" if "hamming" in config["metric"] else ""
         sentences.append(f"Categorical features were one-hot encoded{exception}.")
-    if any(map(results.uses_neighbours, results.manifest["engines"])):
-        metrics = joined(metric.title() for metric in config["metric"])
-        metrics = metrics.replace("Minkowski", f"Minkowski (p = {config['p']:g})")
-        sentences.append(f"We measured {metrics} distance with {_ks(config['k'])}.")
-    return sentences
+    return sentences + what_was_measured(results)
 
 
 def _engines(results: Results) -> list[str]:

@@ -5,17 +5,18 @@ import numpy as np
 from knnlab.errors import counted, joined, listed
 from knnlab.reports import comparisons, conclusions
 from knnlab.reports.findings import Findings
-from knnlab.reports.methods import for_each
+from knnlab.reports.methods import for_each, what_was_measured
 from knnlab.reports.recommendation import best_cell
 from knnlab.reports.results import Results
 
 _MOST_NAMED = 4
-_IN_SHORT = {  # how each kind of verdict reads, for one engine and for several
-    (comparisons.BETTER,): ("{} is better", "{} are better"),
-    (comparisons.WORSE,): ("{} is worse", "{} are worse"),
-    (comparisons.EQUAL, comparisons.IDENTICAL): ("{} is as good", "{} are as good"),
+_IN_SHORT = {
+    comparisons.BETTER: "better",
+    comparisons.EQUAL: "as good",
+    comparisons.IDENTICAL: "as good",
+    comparisons.WORSE: "worse",
 }
-_UNSETTLED = ("{} is not clearly better or worse", "{} are not clearly better or worse")
+_UNSETTLED = "not clearly better or worse"
 
 
 def paragraphs(results: Results, key: str) -> list[str]:
@@ -48,14 +49,18 @@ def question(findings: Findings) -> str:
     return text
 
 
-def _verdicts_in_short(findings: Findings) -> str:
-    remaining, clauses = dict(findings.overall[["engine", "verdict"]].to_numpy()), []
-    for verdicts, wordings in [*_IN_SHORT.items(), (tuple(remaining.values()), _UNSETTLED)]:
-        engines = [engine for engine, verdict in remaining.items() if verdict in verdicts]
-        if engines:
-            one, several = wordings
-            clauses.append((one if len(engines) == 1 else several).format(_few(engines, "engines")))
-        remaining = {name: verdict for name, verdict in remaining.items() if name not in engines}
+def _verdicts_in_short(findings: Findings, dataset: str) -> str:
+    runs = findings.results.runs
+    measure = runs.measure(dataset)
+    kinds: dict[str, list[str]] = {kind: [] for kind in [*_IN_SHORT.values(), _UNSETTLED]}
+    for engine, verdict in findings.overall[["engine", "verdict"]].to_numpy():
+        mean = measure.amount(runs.mean(dataset, engine, measure.score.name))
+        kinds[_IN_SHORT.get(verdict, _UNSETTLED)].append(f"{engine} ({mean})")
+    clauses = [
+        f"{_few(engines, 'engines')} {'is' if len(engines) == 1 else 'are'} {kind}"
+        for kind, engines in kinds.items()
+        if engines
+    ]
     return "; ".join(clauses)
 
 
@@ -73,7 +78,7 @@ def answer(findings: Findings) -> str:
         text += f", against {measure.amount(guess)} by {results.guessing(dataset)}"
     text += " (lower is better)." if measure.sign < 0 else "."
     if len(runs.engines) > 1:
-        text += f" Beside it, {_verdicts_in_short(findings)}."
+        text += f" Compared with it, {_verdicts_in_short(findings, dataset)}."
     elif len(runs.fixed_ks) > 1 and (best := best_cell(results, dataset, runs.baseline)):
         text += f" It did best with k = {best.k}."
     if (tally := conclusions.published_tally(findings, dataset)) is not None:
@@ -103,6 +108,7 @@ def data(results: Results) -> str:
         sentences = [f"{summary['name']} has {_shape(summary)}." for summary in summaries]
     protocols = for_each({summary["name"]: summary["protocol"] for summary in summaries})
     sentences.append(f"Engines are scored on rows that they did not learn from, in {protocols}.")
+    sentences += what_was_measured(results)
     if len(summaries) == 1 and summaries[0]["copies"]:
         sentences.append(summaries[0]["copies"])
     return " ".join(sentences)

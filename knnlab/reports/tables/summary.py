@@ -99,8 +99,9 @@ def score(results: Results, spread: bool) -> Table:
         notes.append(spread_note(results, list(measures)))
     if varied := averaged_over(runs):
         notes.append(f"Each split's score is averaged over all {varied}.")
+    notes.append("'Guess' is what always guessing the majority, or the mean, scores.")
     table = _table("score", f"Mean held-out {usual}", ["Dataset"], engines, rows)
-    headers = [*table.headers, "Guessing"]
+    headers = [*table.headers, "Guess"]
     return replace(table, headers=headers, notes=notes, totals=len(rows) - len(measures))
 
 
