@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.votes import Target
+from knnlab.algorithms.neighbours.target import Target
 from knnlab.engines.base import Training
 from knnlab.engines.catalog import ENGINES
 from knnlab.reports.statistics import ALPHA, Sample

@@ -245,7 +245,9 @@ def test_groups_and_copies_are_stated(no_figures):
 
 def test_a_users_classifier_is_shown_under_no_k_or_metric(no_figures):
     keys = {"dataset": "iris", "engines": "classic-knn", "k": [1, 3]}
-    runs = knnlab.run(keys, classifiers={"bayes": GaussianNB()}, out="out")
+    runs = knnlab.run(keys, classifiers={"bayes": GaussianNB(), "b": GaussianNB()}, out="out")
+    pair = knnlab.compare(runs, baseline="b").query("engine == 'bayes'")
+    assert pair[["k", "metric"]].isna().to_numpy().tolist() == [[True, True]]
     mean = f"{runs[runs['engine'] == 'bayes']['accuracy'].mean():.2f}"
     assert Path("out/bayes/table-1.csv").read_text() == f"k,Accuracy\nnone,{mean}\n"
     assert "bayes" not in Path("out/tables/side-by-side-1.csv").read_text()

@@ -65,7 +65,8 @@ def study(tmp_path_factory):
         ("manifest.json", '"rows": 45', '"rows": "many"', "datasets[0].rows cannot be"),
         ("manifest.json", '"scale"', '"sale"', "'scale' is missing"),
         ("manifest.json", '"format_version": 2', '"format_version": 7', "format version 7"),
-        ("manifest.json", "{", "", ""),
+        ("manifest.json", "{", "", "not sound JSON (Extra data: line 2"),
+        ("manifest.json", '"files"', '"file"', "lacks a format version or a list of files"),
     ],
 )
 def test_damage_is_named_with_its_cause(study, name, old, new, words):

@@ -105,7 +105,10 @@ def _frame(parts: list[dict[str, Any]]) -> pd.DataFrame:
 
 def _cell_tests(runs: Runs, dataset: str, engine: str) -> Iterator[dict[str, Any]]:
     baseline, ks = runs.baseline, np.array(runs.ks, object)
-    for metric, (own, other) in product(runs.metrics, _pairings(runs, engine)):
+    metrics = runs.metrics
+    if {engine, baseline} <= runs.without_k:  # then all cells are one, with no k or metric
+        metrics, ks = [None], np.full(len(ks), None)
+    for metric, (own, other) in product(metrics, _pairings(runs, engine)):
         cell = dict(zip(_CELL, [dataset, engine, baseline, metric, own, other, ks], strict=True))
         paired = runs.places(dataset, engine, metric, own) >= 0
         paired &= runs.places(dataset, baseline, metric, other) >= 0
@@ -123,7 +126,7 @@ def by_cell(runs: Runs) -> pd.DataFrame:
         return pd.DataFrame(columns=_CELL + _JUDGED)
     counts = ["iterations", "baseline_iterations"]
     tests = _frame(parts).astype(dict.fromkeys(counts, "Int64")).infer_objects()
-    tests = tests[tests["paired"]].reset_index(drop=True)
+    tests = tests[tests["paired"]].drop_duplicates(_CELL, ignore_index=True)
     # Engines may have different iteration counts: their smallest go together, then their next.
     cell = ["dataset", "metric", "k"]
     turns = tests.sort_values(counts).groupby([*cell, "engine"], dropna=False).cumcount()

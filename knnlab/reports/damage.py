@@ -46,6 +46,7 @@ _FIGURE = {
 _DATASET = {
     "name": str,
     "label": str,
+    "task": {"classification", "regression"},
     "rows": _COUNT,
     "features": _COUNT,
     "feature_names": [str],

@@ -65,7 +65,7 @@ class Results:
         return {own["name"]: own.get("iterations", [None]) for own in self.config["engines"]}
 
     def is_regression(self, dataset: str) -> bool:
-        return self.datasets[dataset].get("task") == "regression"
+        return self.datasets[dataset]["task"] == "regression"
 
     def layout_measure(self, dataset: str) -> Measure:
         """What the tables in the paper's layout show: accuracy, unless a score was asked for."""

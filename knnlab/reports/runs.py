@@ -47,6 +47,7 @@ class Runs:
         self.ks: list[Any] = ([*self.fixed_ks, AUTO] if AUTO in ks else self.fixed_ks) or [None]
         self.metrics: list[Any] = list(metrics or frame["metric"].dropna().unique()) or [None]
         self.engines: dict[str, list[Iterations]] = {}  # each one's counts; [None] if it has none
+        self.without_k = set(frame["engine"][given.isna()])
         self._rows_of: dict[Any, np.ndarray] = frame.groupby("dataset", sort=False).indices
         self.datasets: list[str] = list(frame["dataset"].unique())
         self.per_cell = "splits" in frame and bool((frame["splits"] == "per-cell").any())

@@ -31,6 +31,16 @@ def read_object(path: Path) -> dict[str, Any]:
         return {}
 
 
+def _why_unread(manifest: Path) -> str:
+    try:
+        json.loads(manifest.read_bytes())
+    except OSError as error:
+        return str(error.strerror).lower()
+    except (ValueError, RecursionError) as error:
+        return f"it is not sound JSON ({error})"
+    return "it lacks a format version or a list of files"
+
+
 def _portable(digests: dict[str, str]) -> dict[str, str]:
     """Those of the files that have the same bytes on any machine."""
     return {
@@ -77,7 +87,8 @@ class Folder:
         manifest = self.manifest()
         if not manifest:
             raise InputError(
-                f"{self.path}: no readable {MANIFEST} here. Give a folder that `knnlab run` wrote."
+                f"{self.path}: no readable {MANIFEST} here: {_why_unread(self.path / MANIFEST)}. "
+                "Give a folder that `knnlab run` wrote."
             )
         if read_object(self._ledger).get("unfinished"):
             raise InputError(

@@ -22,6 +22,8 @@ _IN_SEARCH = "'In search' is on the rows that the search saw, so it is optimisti
 
 def averaged_over(runs: Runs) -> str:
     """What an engine's cells differ in, in words. Empty if each engine has one."""
+    if runs.without_k.issuperset(runs.engines):
+        return ""
     sizes = {
         "values of k": len(runs.ks),
         "metrics": len(runs.metrics),

@@ -75,7 +75,7 @@ def score(results: Results, spread: bool) -> Table:
     runs, engines = results.runs, list(results.runs.engines)
     measures = {dataset: runs.measure(dataset) for dataset in results.datasets}
     leading = [measure.title for measure in measures.values()]
-    usual = max(leading, key=leading.count)
+    usual = next((title for title in leading if leading.count(title) > len(leading) / 2), "score")
     rows, means = [], []
     for dataset, measure in measures.items():
         scores = np.array([runs.overall(dataset, e, measure.score.name) for e in engines])
