@@ -56,9 +56,11 @@ def knn_hits(rows, labels, held):
     """Whether KNN gets each test row right: (KS, splits, test rows). Plain, for two classes."""
     order = ((rows[:, None] - rows) ** 2).sum(axis=2).argsort(axis=1)
     queries = np.nonzero(held)[1].reshape(len(held), -1)
-    trains = ~held[np.arange(len(held))[:, None, None], order[queries]]
-    voters = labels[order[queries][trains]].reshape(*queries.shape, -1)
-    return np.array([(voters[..., :k].mean(axis=2) > 0.5) == labels[queries] for k in KS])
+    near = order[:, : max(KS) + queries.shape[1]][queries]  # which leaves enough that train
+    trains = ~np.take_along_axis(held, near.reshape(len(held), -1), 1).reshape(near.shape)
+    voters = labels[near[trains & (trains.cumsum(axis=2, dtype=np.int8) <= max(KS))]]
+    ayes = voters.reshape(*queries.shape, -1).cumsum(axis=2)
+    return np.array([(2 * ayes[..., k - 1] > k) == labels[queries] for k in KS])
 
 
 def knn_gaps(design, studies, splits, seed=0):

@@ -16,7 +16,7 @@ from simulation import (
     search_gaps,
 )
 
-STUDIES, SEARCH_STUDIES = 2000, 400
+STUDIES, SEARCH_STUDIES = 2000, 300
 SIGNALS = {"weak": (WEAK, WEAK), "strong": (STRONG, STRONG)}
 DATA = {"100 rows": (100, 1), "20 groups of 5": (100, 5), "10 groups of 5": (50, 5)}
 
