@@ -22,12 +22,13 @@ from simulation import (
 from sklearn.neighbors import KNeighborsClassifier
 
 import knnlab
-from knnlab.reports import statistics
+from knnlab.reports import rank_tests, statistics
 from knnlab.reports.across import Across, across_datasets
 from knnlab.reports.claims import reach
 from knnlab.reports.comparisons import overall
 from knnlab.reports.figures.ranks import cliques
 from knnlab.reports.runs import Runs
+from knnlab.reports.tables.features import stability
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -283,8 +284,8 @@ def test_wilcoxon_equals_counting_sign_patterns():
     gaps = np.array([1.0, 2, -3, 4, 5, 6, 7, *np.zeros(20)])
     signs = itertools.product([0, 1], repeat=7)
     sums = np.array([sum(itertools.compress(range(1, 8), own)) for own in signs])
-    assert statistics.wilcoxon(gaps).p == pytest.approx(2 * np.mean(sums <= 3))
-    assert np.isnan(statistics.wilcoxon(np.zeros(7)).p)
+    assert rank_tests.wilcoxon(gaps).p == pytest.approx(2 * np.mean(sums <= 3))
+    assert np.isnan(rank_tests.wilcoxon(np.zeros(7)).p)
 
 
 def test_tied_datasets_do_not_count_as_evidence():
@@ -343,10 +344,10 @@ def test_several_datasets_are_compared_across(engines, test):
 
 
 def test_stability_on_cases_worked_on_paper():
-    assert statistics.stability(np.array([1.0, 1, 0, 0]), 5) == 1
+    assert stability(np.array([1.0, 1, 0, 0]), 5) == 1
     # For two subsets of one size it is Kuncheva's index: (1 - 2·2/5) / (2 - 2·2/5).
-    assert statistics.stability(np.array([1, 0.5, 0.5, 0, 0]), 2) == pytest.approx(1 / 6)
-    assert np.isnan(statistics.stability(np.ones(4), 5))
+    assert stability(np.array([1, 0.5, 0.5, 0, 0]), 2) == pytest.approx(1 / 6)
+    assert np.isnan(stability(np.ones(4), 5))
 
 
 def test_reach_on_a_case_worked_by_hand():

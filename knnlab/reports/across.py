@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from knnlab.errors import counted, joined
-from knnlab.reports import statistics
+from knnlab.reports import rank_tests
 from knnlab.reports.comparisons import BETTER, IDENTICAL, UNCLEAR, WORSE
 from knnlab.reports.measure import p_clause
 from knnlab.reports.runs import Runs
-from knnlab.reports.statistics import ALPHA
+from knnlab.reports.statistics import ALPHA, holm_factors
 
 TOO_FEW = "too few datasets differ"
 NOT_JUDGED = "no clear difference overall"
@@ -31,7 +31,7 @@ class Across:
 
     @cached_property
     def ranks(self) -> np.ndarray:
-        return statistics.ranks_of(self.merits.to_numpy())
+        return rank_tests.ranks_of(self.merits.to_numpy())
 
     @cached_property
     def mean_ranks(self) -> pd.Series:
@@ -39,9 +39,9 @@ class Across:
         return pd.Series(self.ranks.mean(axis=0), self.merits.columns).sort_values(kind="stable")
 
     @cached_property
-    def friedman(self) -> statistics.Friedman | None:
+    def friedman(self) -> rank_tests.Friedman | None:
         """None for two engines, which need only Wilcoxon's test."""
-        return statistics.friedman(self.ranks) if len(self.merits.columns) > 2 else None
+        return rank_tests.friedman(self.ranks) if len(self.merits.columns) > 2 else None
 
     def record(self, engine: str, other: str) -> tuple[int, int, int]:
         """On how many datasets an engine's mean is better than the other's, equal, and worse."""
@@ -53,11 +53,11 @@ class Across:
         """Wilcoxon's test for every pair of engines, all one family for Holm's adjustment."""
         rows = []
         for engine, other in combinations(self.mean_ranks.index, 2):
-            test = statistics.wilcoxon((self.merits[engine] - self.merits[other]).to_numpy())
+            test = rank_tests.wilcoxon((self.merits[engine] - self.merits[other]).to_numpy())
             rows.append((engine, other, *self.record(engine, other), *test))
         columns = ["engine", "other", "wins", "ties", "losses", "p", "least_p", "lead"]
         pairs = pd.DataFrame(rows, columns=columns)
-        adjusted = (pairs["p"] * statistics.holm_factors(pairs["p"].to_numpy())).clip(upper=1)
+        adjusted = (pairs["p"] * holm_factors(pairs["p"].to_numpy())).clip(upper=1)
         rules = {  # the first that holds gives the verdict
             IDENTICAL: adjusted.isna(),
             TOO_FEW: (adjusted >= ALPHA) & (pairs["least_p"] * adjusted.count() >= ALPHA),
@@ -148,7 +148,7 @@ class Across:
         )
         rows = pairs.to_dict("records")
         if self.friedman:
-            critical, pair_p = statistics.nemenyi(self.ranks)
+            critical, pair_p = rank_tests.nemenyi(self.ranks)
             first = {"test": "friedman", **self.friedman._asdict(), "critical_difference": critical}
             nemenyi = pairs.filter(["engine", "other", "mean_rank", "other_mean_rank"])
             if self.friedman.p < ALPHA:

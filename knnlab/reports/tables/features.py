@@ -5,7 +5,7 @@ import pandas as pd
 
 from knnlab.reports.document import Table
 from knnlab.reports.results import Results
-from knnlab.reports.statistics import average, stability
+from knnlab.reports.statistics import average
 
 _MOST_FEATURES = 30
 
@@ -30,6 +30,16 @@ def mean_weights(results: Results, dataset: str, engines: list[str] | None = Non
     # Each engine has an equal say in the order, however large its weights are.
     order = (weights / weights.max()).sum(axis=1).sort_values(ascending=False, kind="stable").index
     return weights.loc[order[:_MOST_FEATURES]]
+
+
+def stability(frequencies: np.ndarray, searches: int) -> float:
+    """How alike the searches' subsets are (Nogueira, Sechidis and Brown, 2018), from the part of
+    them that kept each feature. 1 is always the same subset, and 0 is no more alike than chance."""
+    size = frequencies.mean()
+    if searches < 2 or size in (0, 1):
+        return np.nan
+    variances = frequencies * (1 - frequencies) * searches / (searches - 1)
+    return float(1 - variances.mean() / (size * (1 - size)))
 
 
 def selection_stability(results: Results, dataset: str, engine: str) -> float:

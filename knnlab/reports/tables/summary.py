@@ -12,8 +12,9 @@ from knnlab.reports.across import NOT_JUDGED, Across
 from knnlab.reports.document import Table
 from knnlab.reports.findings import Findings
 from knnlab.reports.measure import p_clause, p_text
+from knnlab.reports.rank_tests import ranks_of
 from knnlab.reports.results import Results
-from knnlab.reports.statistics import average, deviation, ranks_of
+from knnlab.reports.statistics import average, deviation
 from knnlab.reports.tables.by_k import spread_note
 from knnlab.reports.tables.features import selection_stability
 from knnlab.reports.tables.scores import averaged_over, fixed
