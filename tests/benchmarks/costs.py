@@ -31,26 +31,26 @@ def paper_at(repeats):
 def paper():
     run = KNNLAB, "run", "paper"
     row("`run paper`, first run", command(*run, NUMBA_CACHE_DIR="cold", MPLCONFIGDIR="cold"))
-    row("`run paper`, warm", command(*run, "--fresh", count=3))
+    row("`run paper`, warm", command(*run, "--fresh", count=2))
     row("`run paper` again, with nothing to compute", command(*run, count=3))
     row("`sweep-k`, first run", command(KNNLAB, "sweep-k", NUMBA_CACHE_DIR="cold-sweep"))
 
 
 def storing():
-    plan, memory, disk = make_plan(load_study(str(paper_at(2))), 2), [], []
-    for turn in range(5):
+    plan, memory, disk = make_plan(load_study(str(paper_at(1))), 2), [], []
+    for turn in range(4):
         memory.append(best_of(1, partial(compute, plan, None, 2))[0])
         disk.append(best_of(1, partial(compute, plan, Path(f"{turn}.sqlite"), 2))[0])
     row("Storing on disk, on the paper's tasks alone", f"{min(disk) / min(memory) - 1:+.1%}")
 
 
 def cores():
-    wholes, tasks, path = [], [], paper_at(10)
+    wholes, tasks, path = [], [], paper_at(5)
     for jobs in 1, 2:
         wholes.append(command(KNNLAB, "run", path, "--jobs", jobs, "--out", jobs).seconds)
         tasks.append(json.loads(Path(f"{jobs}/manifest.json").read_text())["timings"]["seconds"])
     for part, (one, two) in ("its tasks", tasks), ("the whole command", wholes):
-        row(f"Two cores against one, the paper at 10 repeats, {part}", f"{one / two:.2f}x")
+        row(f"Two cores against one, `run paper`, {part}", f"{one / two:.2f}x")
 
 
 def large():

@@ -43,7 +43,6 @@ print(search.fit(*load_iris(return_X_y=True)).best_params_)
 
 
 def hybrid(what, name, rows, query_sets, counts):
-    """Returns the peer's time on one core."""
     reading = READINGS[name]
     jobs = list(product(sorted(counts, reverse=True), METRICS))
 
@@ -52,7 +51,12 @@ def hybrid(what, name, rows, query_sets, counts):
         return Hunts(rows, Metric(metric), reading, iterations, (0, 2), 1).voters(queries, 15)
 
     def theirs(job):
-        return numpy_hybrid.voters(reading, job[1], rows, np.concatenate(query_sets), 15, job[0], 1)
+        iterations, metric = job
+        # In knnlab's order of the wolves, by which ties are broken.
+        wolves = Hunts(rows, Metric(metric), reading, iterations, (0, 2), 1).wolves(15)
+        queries = np.concatenate(query_sets)
+        found = numpy_hybrid.voters(reading, metric, rows[wolves], queries, 15, iterations, 1)
+        return wolves[found]
 
     fast, found = best_of(5, lambda: on_threads(ours, list(product(jobs, query_sets))))
     slow, expected = best_of(1, lambda: [theirs(job) for job in jobs])
@@ -66,25 +70,14 @@ def hybrid(what, name, rows, query_sets, counts):
         fast,
     )
     race("", "the same on two threads", best_of(1, lambda: on_threads(theirs, jobs))[0], fast)
-    return slow
 
 
 def hybrids():
     iris, wide = np.random.default_rng(0).permutation(read("iris").rows), blobs(2016, 30)[0]
-    times = {}
-    for name in READINGS:
-        times[name] = hybrid(
-            "the paper's work", name, iris[30:], [iris[:30]] * 5, [100, 25, 50, 1000]
-        )
+    for name in "gwo-knn", "gwo-knn-printed", "gwo-knn-reconstructed":
+        what = "Iris, five splits at the paper's iterations"
+        hybrid(what, name, iris[30:], [iris[:30]] * 5, [100, 25, 50, 1000])
         hybrid("2,000 x 30, 25 iterations", name, wide[16:], [wide[:8], wide[8:16]], [25])
-    run = KNNLAB, "run", "paper", "--fresh"
-    whole = command(*run, count=5)
-    race(
-        "Whole `knnlab run paper`, warm",
-        "that NumPy on `gwo-knn-reconstructed` alone",
-        times["gwo-knn-reconstructed"],
-        whole.seconds,
-    )
 
 
 def sweep(count, width, regression=False):
