@@ -90,6 +90,12 @@ def test_any_mix_of_switches_agrees_to_the_bit_through_collapse(reading, size, s
     agree(Regrouped, reading, "euclidean", *size, seed=seed, rows=TRAIN[:20], count=1)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_collapsed_pack_keeps_enough_wolves_for_those_that_leave(seed):
+    reading = replace(READINGS["gwo-knn-printed"], vote="nearest-row")
+    agree(Regrouped, reading, "euclidean", 30, 24, (0, 0.6), seed, TRAIN[:32])
+
+
 @given(shared, st.integers(0, 2**62))
 def test_leaving_out_most_copies_of_a_row_changes_no_vote(reading, seed):
     agree(Regrouped, reading, "euclidean", 3, 4, seed=seed, rows=np.repeat(TRAIN[:3], 9, axis=0))
