@@ -15,7 +15,6 @@ from knnlab.errors import InputError, counted, missing_extra, quoted
 from knnlab.escape import spreadsheet
 from knnlab.runner.folder import write_whole
 
-_EXTRAS = {".xlsx": ("xlsxwriter", "xlsx"), ".parquet": ("pyarrow", "parquet")}
 _NOT_WRITTEN = (".xls", ".xlsm", ".ods", ".mat", ".gz", ".zip")
 # Not 007, nor an id too long for a float.
 _PLAIN_NUMBER = re.compile(r"-?((0|[1-9]\d{0,14})(\.\d+)?)([eE][-+]?\d{1,2})?")
@@ -33,8 +32,8 @@ def check_target(out: Path, inputs: list[Path]) -> None:
     suffix = out.suffix.lower()
     if suffix in _NOT_WRITTEN:
         raise InputError(f"--out: knnlab writes no {suffix} files. Use .csv, .xlsx or .parquet.")
-    if suffix in _EXTRAS and not find_spec(_EXTRAS[suffix][0]):
-        raise missing_extra(f"--out: a {suffix} file", _EXTRAS[suffix][1])
+    if suffix == ".xlsx" and not find_spec("xlsxwriter"):
+        raise missing_extra("--out: a workbook", "xlsx")
 
 
 def _typed(column: np.ndarray) -> list:

@@ -6,7 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from knnlab.errors import InputError, joined
@@ -181,6 +181,12 @@ class Engine(ABC):
     def own_code(self) -> Any:
         """The user's classifier or function, if it runs one."""
         return None
+
+    @cached_property
+    def own_digest(self) -> str:
+        from knnlab.engines.fingerprint import fingerprint
+
+        return fingerprint(self.own_code)[0]
 
     def identity(self) -> list[Any]:
         """All that its results depend on, beside knnlab's own code. The key of its tasks."""

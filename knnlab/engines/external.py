@@ -3,14 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from knnlab.algorithms.neighbours.target import Votes
 from knnlab.engines.base import Engine, Fitted, Training
-from knnlab.engines.fingerprint import fingerprint
 from knnlab.engines.inside import group_arguments, seeded, selected_columns
 from knnlab.errors import quoted
 from knnlab.records import Records, Selection
@@ -27,12 +25,8 @@ class External(Engine):
     def own_code(self) -> Any:
         return self.model
 
-    @cached_property
-    def _digest(self) -> str:
-        return fingerprint(self.model)[0]
-
     def identity(self) -> list[Any]:
-        return ["scikit-learn", self._digest]
+        return ["scikit-learn", self.own_digest]
 
     def rows_needed(self, k: int) -> int:
         return 1

@@ -7,7 +7,6 @@ import traceback
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,14 +28,8 @@ class OwnSearch(Search):
     def own_code(self) -> Any:
         return self.function
 
-    @cached_property
-    def _digest(self) -> str:
-        from knnlab.engines.fingerprint import fingerprint
-
-        return fingerprint(self.function)[0]
-
     def identity(self) -> list[Any]:
-        return ["optimiser", self._digest, self.options()]
+        return ["optimiser", self.own_digest, self.options()]
 
     def optimise(self, problem: Problem) -> None:
         try:
