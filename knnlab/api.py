@@ -214,6 +214,8 @@ def run(
     whose `runs` are the rows of the other engines.
     """
     jobs, own = checked_jobs(jobs), own_engines(classifiers, optimisers)
+    if hasattr(config, "shape"):
+        raise InputError("config: a table goes inside it, as in {'dataset': {'data': table}}.")
     study = load_study(config if isinstance(config, Mapping) else str(config), own)
     plan, folder = make_plan(study, jobs), Path(out) if out else None
     findings = run_plan(plan, folder, jobs, fresh, scheduler, replace=replace)

@@ -1,8 +1,10 @@
 """One engine, fitted on a whole dataset. `knnlab.fit` and `knnlab predict` both use this."""
 
+import json
 import logging
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +17,7 @@ from knnlab.config.sources import parse_source
 from knnlab.config.study import Study
 from knnlab.datasets.dataset import Dataset, load_dataset
 from knnlab.datasets.new_rows import NewRows, read_new
+from knnlab.datasets.questions import Questions, as_keys
 from knnlab.datasets.terms import Terms
 from knnlab.errors import InputError
 from knnlab.parsing.nodes import from_python
@@ -33,11 +36,31 @@ def _on_threads(jobs: int | None, work: Callable[..., Any], *arguments: Any) -> 
         return pool.start(work, *arguments).result()
 
 
+def _as_table(data: Any) -> Any:
+    """A file or a table stays as it is. Lists of rows, and single rows, become a table."""
+    if isinstance(data, str | PathLike) or len(getattr(data, "shape", ())) > 1:
+        return data
+    import pandas as pd
+
+    if isinstance(data, Mapping | pd.Series):  # one row, or columns by name
+        is_row = all(np.ndim(value) == 0 for _, value in data.items())
+        return pd.DataFrame([dict(data)] if is_row else data)
+    rows = list(data) if isinstance(data, Iterable) else []
+    if rows and np.ndim(rows[0]) == 0 and not isinstance(rows[0], Mapping):
+        rows = [rows]
+    if rows and isinstance(rows[0], Mapping):
+        return pd.DataFrame(rows)
+    if len({len(row) for row in rows}) != 1:
+        raise InputError("Give a DataFrame, an array, a file, or rows of equal length.")
+    return pd.DataFrame(rows).to_numpy()
+
+
 @dataclass(frozen=True, repr=False)
 class Model:
     """It reads new rows as its training data was read, and prepares them as those were.
 
-    Its methods take a DataFrame, whose columns are matched by name, an array or a file.
+    Its methods take a DataFrame, whose columns are matched by name, an array, a list of rows
+    or a file.
     """
 
     engine: str
@@ -82,7 +105,7 @@ class Model:
         return f"<knnlab model: {self.engine}, k = {self.k}, {used}>"
 
     def read(self, new: Any) -> NewRows:
-        rows = read_new(parse_source(from_python(new, "new rows"), Path()), self.terms)
+        rows = read_new(parse_source(from_python(_as_table(new), "new rows"), Path()), self.terms)
         for note in rows.notes:
             logging.getLogger("knnlab").warning(f"New rows: {note}.")
         return rows
@@ -174,8 +197,14 @@ def fit(
     and of its engine, with `engine` for `engines`. By default: classic KNN, Euclidean distance
     and `k="auto"`.
     """
-    study = study_from_keywords(
-        data, {"label": label, **keys}, own_engines(classifiers, optimisers)
-    )
+    own = own_engines(classifiers, optimisers)
+    study = study_from_keywords(_as_table(data), {"label": label, **keys}, own)
     check_single(study)
-    return fit_study(study, load_dataset(study.sources[0]), jobs)
+    try:
+        dataset = load_dataset(study.sources[0])
+    except Questions as questions:
+        keys = json.loads(as_keys(replace(study.sources[0], data=None), questions.options))
+        answers = ", ".join(f"{key}={keys[key]!r}" for key in dict(questions.options))
+        advice = f"To take the first choice given, add:\n{answers}"
+        raise InputError(f"{questions.listing}\n{advice}") from None
+    return fit_study(study, dataset, jobs)

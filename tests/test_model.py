@@ -61,6 +61,21 @@ def test_a_pickled_model_predicts_as_the_command_does(engine):
     assert set(model.neighbours(new)["row"]) == set(range(len(new)))
 
 
+def test_rows_may_come_in_any_usual_form():
+    frame = plants().drop(columns="soil").dropna()
+    model, new = knnlab.fit(frame, "species"), frame[:2].drop(columns="species")
+    for form in new.to_dict("records"), new.to_dict("list"), new.to_numpy().tolist():
+        assert model.predict_proba(form).equals(model.predict_proba(new.to_numpy()))
+    for form in new.iloc[0], dict(new.iloc[0]), new.to_numpy()[0]:
+        assert model.predict_proba(form).equals(model.predict_proba(new.to_numpy()[:1]))
+
+
+def test_a_question_ends_with_the_argument_to_add():
+    rows, prices = houses()
+    with pytest.raises(knnlab.InputError, match=r"add:\ntask='regression'$"):
+        knnlab.fit(rows, prices.round())
+
+
 def test_arrays_in_and_the_neighbours_behind_a_prediction():
     rows, labels = blobs(80, 3)
     model = knnlab.fit(rows[:60], labels[:60], k=4, scale="none")
