@@ -10,14 +10,14 @@ from itertools import groupby
 from knnlab import escape
 from knnlab.reports.document import Table, bands
 
-# Lengths are in points. An article has lines of 345, and 550 of height.
-_LINE, _WIDEST = 345, 100
-_LAYOUTS = [  # the first is taken in which the table fits
+# Lengths are in points. The first two are an article's.
+_LINE, _PAGE, _WIDEST = 345, 550, 100
+_LAYOUTS = [  # the first is taken that needs the fewest floats and bands
     (r"\small", 9.25, 12, False),
-    (r"\small", 9.25, 8, True),
+    (r"\small", 9.25, 10, True),
+    (r"\footnotesize", 8.5, 12, True),
     (r"\footnotesize", 8.5, 6, True),
 ]
-_MOST_LINES = 46
 _NARROW, _WIDE = " .,:;!|'()[]-/ijlftI", "mw%±+≥≤<>=#&@_\\~^×"
 _LONGEST_WORD, _PIECE = 20, 8  # characters
 
@@ -103,7 +103,7 @@ class _Layout:
 
     @property
     def fits(self) -> bool:
-        return self._span(range(len(self.widths))) <= _LINE
+        return all(self._span(band) <= _LINE for band in self.bands)
 
     @cached_property
     def bands(self) -> list[list[int]]:
@@ -177,15 +177,18 @@ class _Layout:
         found = bands([sum(heights[row] for row in rows) for rows in units], room)
         return [[row for place in band for row in units[place]] for band in found]
 
+    @cached_property
     def floats(self) -> list[list[str]]:
         """The tabulars of each float. A float cannot be taller than a page."""
+        words = 1.3 * self._width(" ".join([self.table.title, *self.table.notes]))
+        room = max(int(_PAGE / (1.19 * self.em) - words / _LINE) - 3, 20)  # lines
         heights, head = [self._height(row) for row in range(len(self.table.rows))], 4
         parts = [
             (self.tabular(rows, columns), head + sum(heights[row] for row in rows))
-            for rows in self._row_bands(heights, _MOST_LINES - head)
+            for rows in self._row_bands(heights, room - head)
             for columns in self.bands
         ]
-        pages = bands([height for _, height in parts], _MOST_LINES)
+        pages = bands([height for _, height in parts], room)
         return [[parts[place][0] for place in page] for page in pages]
 
 
@@ -202,9 +205,10 @@ def floating(table: Table, folder: str = "") -> str:
     Columns that do not fit go on in another band, and rows in another float.
     """
     layouts = [_Layout(table, *layout) for layout in _LAYOUTS]
-    layout = next((layout for layout in layouts if layout.fits), layouts[-1])
+    fitting = [layout for layout in layouts if layout.fits]
+    layout = min(fitting, key=lambda own: (len(own.floats), len(own.bands)), default=layouts[-1])
     title = _breakable(re.sub(r"^Table \d+\. ", "", table.title))
-    floats, lines = layout.floats(), []
+    floats, lines = layout.floats, []
     for number, tabulars in enumerate(floats):
         lines += [r"\begin{table}[htbp]", r"\centering"]
         if number == 0:
