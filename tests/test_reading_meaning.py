@@ -76,6 +76,23 @@ def test_a_generic_name_settles_the_label_only_without_a_rival(text, label):
         assert asked(rows(text)).options[0][0] == "label"
 
 
+@pytest.mark.parametrize(
+    ("cells", "label"),
+    [
+        (lambda i: f"{i % 3},{i}.5,{'ab'[i % 2]}", "column 3"),
+        (lambda i: f"{'ab'[i % 2]},{i}.5,{i % 5 // 3}", "column 1"),
+        (lambda i: f"{i % 11},{i % 7}.5,{i % 2}", "column 3"),
+    ],
+)
+def test_labels_that_stand_out_without_a_header(cells, label):
+    assert read(rows("|".join(map(cells, range(80))))).summary["label"] == label
+
+
+def test_a_few_labels_of_na_are_missing():
+    data = read(rows("u,label|" + "1.5,a|2.5,b|" * 5 + "3.5,NA"))
+    assert (data.classes, len(data.rows)) == (["a", "b"], 10)
+
+
 def test_a_column_of_train_and_test_is_neither_label_nor_feature():
     frame = FRAME.rename(columns={"class": "plant"}).assign(part=["train", "test"] * 75)
     assert answered(saved(frame)).digest == read("iris").digest
@@ -163,6 +180,15 @@ def test_shared_stems_are_found_among_many_ids():
     ids = [f"s{i // 3}_{i % 3}" for i in range(21_000)]
     with pytest.raises(InputError, match="7,000 stems"):
         load(noise(21_000).assign(take=ids), label="label")
+    names = [f"s{i}" for i in range(21_000)]
+    assert list(load(noise(21_000).assign(take=names), label="label").summary["dropped"]) == [
+        "take"
+    ]
+
+
+def test_milli_and_mega_are_two_units():
+    text = "power,label|" + "|".join(f"{i}.5 mW,{'ab'[i % 2]}" for i in range(9))
+    assert "'2 MW' is not a number" in str(asked(rows(text + "|2 MW,a")))
 
 
 def test_absence_is_a_value():

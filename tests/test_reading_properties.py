@@ -237,6 +237,34 @@ def test_a_random_long_file_reads_as_a_short_one(seed):
     assert_reads_as_a_short_file(text.getvalue(), **options)
 
 
+@pytest.mark.parametrize("remarks", [("1,5", "good"), ("0.5", "good"), ("1.0", "")])
+def test_a_remark_sets_no_decimal_mark_for_a_long_file(remarks):
+    lines = [f"{i % 3};{i % 7};{i * 7 % 90 + 1},200;{remarks[i % 2]};{i % 2}" for i in range(300)]
+    text = "\n".join(["p;q;price;remark;label", *lines, "1;2;3;late;0"])
+    assert_reads_as_a_short_file(text)
+    assert_reads_as_a_short_file(text.replace(",200", ".200"), drop="remark")
+
+
+def test_a_late_comma_puts_a_long_files_points_in_doubt():
+    lines = [
+        f"{i * 7 % 300 + 1}.{i:03},{i % 7}.5,{i % 9 + 1}.125,{i % 4},{i % 2}" for i in range(300)
+    ]
+    assert_reads_as_a_short_file("\n".join(["p,q,r,s,label", *lines, '1,2,3,"4,5",0', "x,2,3,4,0"]))
+
+
+def test_a_long_test_file_is_read_in_the_training_files_terms():
+    lines = [f"{i / 8},{i % 5},0{i % 3},{'01' if i % 2 else '001'},{i % 7}" for i in range(300)]
+    text = "\n".join(["u,v,code,kind,w", *lines])
+    write("t.csv", text)
+    assert_reads_as_a_short_file(text, label="kind", categorical="code", keep="u", test="t.csv")
+    assert read("d.csv", label="kind", keep="u", test="t.csv").classes == ["001", "01"]
+
+
+def test_one_early_comma_makes_no_thousands_in_a_long_file():
+    lines = [f"{i % 3},{i % 5},{i % 7},{i * 7 % 90 + 1}.125,{i % 2}" for i in range(300)]
+    assert_reads_as_a_short_file("\n".join(["p,q,r,s,label", '1,2,"3,5",4.125,0', *lines]))
+
+
 def test_clean_columns_of_a_long_file_never_become_text():
     text = "a,b,n,x,gaps,label\n" + "1,2,3,0.5,7,x\n4,5,6,1.25,,y\n1,2,3,4,5,x\n" * 15_000
     columns = read_table(source(write("d.csv", text))).columns

@@ -157,12 +157,13 @@ def _table_and_meaning(source: Source) -> tuple[RawTable, Meaning]:
     table = without_totals(table)
     try:
         meaning = interpret(table, source)
-        if table.parsed and _needs_spelling(table, meaning):
-            return _table_and_meaning(replace(source, verbatim=True))
     except InputError:
         # The fault may only follow from a first choice that the user would not make.
         if not table.questions:
             raise
+    else:
+        if table.parsed and _needs_spelling(table, meaning):
+            return _table_and_meaning(replace(source, verbatim=True))
     if table.questions:
         raise Questions(source, table.questions)
     return table, meaning

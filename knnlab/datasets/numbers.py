@@ -56,4 +56,8 @@ def is_number(text: str) -> bool:
 def split_unit(text: str) -> tuple[str, str] | None:
     """('12', '%') from '12%', and so for currency signs and units; None if it holds no number."""
     match = _AFFIXED.fullmatch(text) if len(text) < 40 else None
-    return (match[1] + match[3], match[2] + (match[4] or "").casefold()) if match else None
+    if not match:
+        return None
+    unit = match[4] or ""
+    is_prefixed = re.fullmatch("[mM][A-Z]", unit)  # mW is not MW
+    return match[1] + match[3], match[2] + (unit if is_prefixed else unit.casefold())

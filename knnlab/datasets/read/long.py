@@ -9,44 +9,46 @@ import numpy as np
 
 from knnlab.datasets.numbers import is_missing, readings
 from knnlab.datasets.read.blocks import Block, Record
+from knnlab.datasets.read.header import is_word
 from knnlab.datasets.read.layout import Layout
 from knnlab.datasets.source import Column, Source
 from knnlab.datasets.table import LABEL_NAMES, Array, Coded, RawTable, plain_name
 from knnlab.errors import InputError
 
-_PROBED = 2_000  # cells
+_PROBED = 20  # columns
+
+Sample = list[tuple[str, ...]]  # each column's first cells
 
 
-def _decimal_mark(rows: list[Record]) -> str | None:
-    """The one mark that the first rows show beyond doubt."""
-    cells = (cell.strip() for _, row in rows for cell in row if "." in cell or "," in cell)
-    both = list(map(readings, islice(cells, _PROBED)))
+def _decimal_mark(sample: Sample) -> str | None:
+    """The one mark that the columns of numbers show beyond doubt."""
+    marked = (cells for cells in sample if any("." in cell or "," in cell for cell in cells))
+    numeric = (cells for cells in marked if not any(map(is_word, cells)))
+    both = [readings(cell.strip()) for cells in islice(numeric, _PROBED) for cell in cells]
     points = any(point is not None and comma is None for point, comma in both)
-    commas = any(comma is not None and point is None for point, comma in both)
-    if points == commas:
-        return None
-    return "point" if points else "comma"
+    commas = sum(comma is not None and point is None for point, comma in both)
+    if points:
+        return None if commas else "point"
+    return "comma" if commas > 1 else None  # a single comma may be a slip
 
 
-def _spelling_matters(source: Source, layout: Layout, rows: list[Record]) -> set[int]:
+def _found(head: RawTable, *given: Column | None) -> set[int]:
+    places: set[int] = set()
+    for column in filter(None, given):
+        with suppress(InputError):  # reported once the whole table is there
+            places |= head.find_all([column])
+    return places
+
+
+def _spelling_matters(source: Source, head: RawTable, sample: Sample, reach: int) -> set[int]:
     """The columns that may become classes, groups or categories, where 01 differs from 1."""
-    columns = list(zip(*(cells for _, cells in rows), strict=True))
-    head = RawTable(source.path, layout.names, [np.empty(0)] * layout.width, np.ones(1))
-
-    def found(*given: Column | None) -> set[int]:
-        places: set[int] = set()
-        for column in filter(None, given):
-            with suppress(InputError):  # reported once the whole table is there
-                places |= head.find_all([column])
-        return places
-
     named = {i for i, name in enumerate(head.names) if plain_name(name) in LABEL_NAMES}
-    labels = found(source.label) or named
-    texts = found(source.group, source.group_stem, *source.categorical)
-    for i, cells in enumerate(columns):
+    labels = _found(head, source.label) or named
+    texts = _found(head, source.group, source.group_stem, *source.categorical)
+    for i, cells in enumerate(sample):
         distinct = set(cells)
         repeats = len(distinct) <= len(cells) / 2
-        at_an_edge = i < 2 or i >= layout.reach - 1
+        at_an_edge = i < 2 or i >= reach - 1
         is_label = i in labels and (repeats or all(map(str.isdecimal, distinct)))
         is_tick = len(distinct) <= 2 and any(map(is_missing, distinct))
         if is_label or is_tick or (repeats and at_an_edge):
@@ -72,8 +74,12 @@ class LongRows:
         from knnlab.datasets.read.arrow import Parser
 
         self.layout, self.separator = layout, separator
-        self.mark = source.decimal or _decimal_mark(first)
-        texts |= _spelling_matters(source, layout, first)
+        sample = list(zip(*(cells for _, cells in first), strict=True))
+        head = RawTable(source.path, layout.names, [np.empty(0)] * layout.width, np.ones(1))
+        texts |= _spelling_matters(source, head, sample, layout.reach)
+        ignored = texts | _found(head, *source.drop)
+        numbers = [cells for i, cells in enumerate(sample) if i not in ignored]
+        self.mark = source.decimal or _decimal_mark(numbers)
         self.parser = Parser(layout.width, separator, self.mark, source.missing, texts)
 
     def _may_be_no_data(self, columns: list[Array]) -> bool:
