@@ -1,6 +1,6 @@
 """Scikit-learn estimators over the same code as the engines.
 
-Neither scales its input, so put a scaler before it in a Pipeline.
+None scales its input, so put a scaler before it in a Pipeline.
 """
 
 from collections.abc import Callable, Mapping
@@ -11,80 +11,162 @@ import numpy as np
 
 from knnlab.algorithms.gwo_knn.reading import READINGS, SWITCHES
 from knnlab.algorithms.neighbours.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
-from knnlab.algorithms.neighbours.votes import Target, Votes
+from knnlab.algorithms.neighbours.target import Target, Votes
 from knnlab.algorithms.parallel import cores, threads
 from knnlab.config.engines import parse_engine
-from knnlab.datasets.infer.columns import LARGEST_VALUE
+from knnlab.datasets.numbers import LARGEST_VALUE
 from knnlab.datasets.prepare import by_first_row
-from knnlab.engines.base import MOST_ITERATIONS, Fitted, Training
+from knnlab.engines.base import Engine, Training
+from knnlab.engines.selection import optimiser_engine
 from knnlab.errors import InputError, missing_extra
 from knnlab.parsing import values
-from knnlab.parsing.nodes import from_python
-from knnlab.scores import SCORES
+from knnlab.parsing.nodes import Node, from_python
+from knnlab.parsing.values import AUTO, K
+from knnlab.records import Records
+from knnlab.scores import SCORES, Score
 
 try:
-    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
     from sklearn.feature_selection import SelectorMixin
-    from sklearn.utils import check_random_state
-    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+    from sklearn.utils.multiclass import check_classification_targets, type_of_target
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(str(missing_extra("knnlab.estimators", "sklearn"))) from error
 
-__all__ = ["GWOFeatureSelector", "GWOKNNClassifier"]
+__all__ = [
+    "GWOEnsembleClassifier",
+    "GWOEnsembleRegressor",
+    "GWOFeatureSelector",
+    "GWOKNNClassifier",
+    "GWOKNNRegressor",
+]
 
 
-def _measurable(rows: np.ndarray) -> np.ndarray:
-    if np.abs(rows).max() > LARGEST_VALUE:
-        raise InputError(f"X holds a value beyond the limit of ±{LARGEST_VALUE:g}. Scale it first.")
-    return rows
+def _measurable(name: str, numbers: np.ndarray) -> np.ndarray:
+    if not np.abs(numbers).max() <= LARGEST_VALUE:
+        raise InputError(f"{name} holds a value beyond ±{LARGEST_VALUE:g}. Scale it first.")
+    return numbers
 
 
-def _fit(estimator: Any, X: Any, y: Any, options: Mapping[str, Any]) -> tuple[Fitted, np.ndarray]:
-    """The fitted engine, and the class behind each label number."""
-    place = type(estimator).__name__
-    keys = "n_neighbors", "metric", "p", "iterations"
-    fields = {key: replace(from_python(getattr(estimator, key), place), key=key) for key in keys}
-    k = values.whole(fields["n_neighbors"], 1, values.MOST_K)
-    metric = Metric(
-        values.choice(fields["metric"], METRICS), values.number(fields["p"], 1, LARGEST_P)
-    )
-    iterations = values.whole(fields["iterations"], 1, MOST_ITERATIONS)
-    engine = parse_engine(from_python({**options, "weights": estimator.weights}, place), {}, {})
+class _OverEngine(BaseEstimator):
+    """Turns parameters into an engine, and X and y into its training rows."""
 
-    X, y = validate_data(estimator, X, y, dtype=np.float64, order="C")
-    check_classification_targets(y)
-    if len(X) < engine.rows_needed(k):
-        raise InputError(
-            f"{place}: n_neighbors = {k} needs {engine.rows_needed(k)} rows, "
-            f"but n_samples = {len(X)}."
+    random_state: Any
+    n_jobs: int | None
+    scoring: str | None = None
+
+    def _task(self, y: np.ndarray) -> str:
+        raise NotImplementedError
+
+    def _node(self, key: str) -> Node:
+        return replace(from_python(getattr(self, key), type(self).__name__), key=key)
+
+    def _engine(
+        self, given: Mapping[str, Any], *keys: str, own: Mapping[str, Engine] | None = None
+    ) -> Engine:
+        """The engine with the options `given`, and with the parameters that `keys` name."""
+        options = {**given, **{key: getattr(self, key) for key in ("iterations", "weights", *keys)}}
+        engine = parse_engine(from_python(options, type(self).__name__), {}, own or {})
+        if len(engine.iterations) > 1:
+            raise self._node("iterations").error("is not allowed. Give one number.")
+        return engine
+
+    def _k(self) -> K:
+        node = self._node("n_neighbors")
+        return AUTO if node.value == AUTO else values.whole(node, 1, values.MOST_K)
+
+    def _score(self, task: str) -> Score:
+        if self.scoring is None:
+            return SCORES["rmse" if task == "regression" else "accuracy"]
+        allowed = [name for name, score in SCORES.items() if score.task == task]
+        return SCORES[values.choice(self._node("scoring"), allowed)]
+
+    def _target(self, y: np.ndarray, task: str) -> Target:
+        if task == "regression":
+            return Target(_measurable("y", y.astype(np.float64)), None)
+        check_classification_targets(y)
+        self._classes, labels = by_first_row(y)
+        return Target(labels, len(self._classes))
+
+    def _fit(self, engine: Engine, X: Any, y: Any, groups: Any = None) -> None:
+        k, name = self._k(), values.choice(self._node("metric"), METRICS)
+        metric = Metric(name, values.number(self._node("p"), 1, LARGEST_P))
+        X, y = validate_data(self, X, y, dtype=np.float64, order="C")
+        check_consistent_length(X, groups)
+        task = self._task(y)
+        target = self._target(y, task)
+        needed = max(engine.rows_needed(1), 2) if k == AUTO else engine.rows_needed(k)
+        if len(X) < needed:
+            raise InputError(
+                f"{type(self).__name__}: n_neighbors = {k} needs {needed} rows, "
+                f"but n_samples = {len(X)}."
+            )
+        training = Training(
+            rows=_measurable("X", X),
+            target=target,
+            origin=np.arange(X.shape[1]),
+            metric=metric,
+            iterations=engine.iterations[0],
+            seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
+            score=self._score(task),
+            groups=None if groups is None else by_first_row(column_or_1d(groups))[1],
         )
-    classes, labels = by_first_row(y)
-    seed = int(check_random_state(estimator.random_state).randint(2**31 - 1))
-    target, origin = Target(labels, len(classes)), np.arange(X.shape[1])
-    training = Training(
-        _measurable(X), target, origin, metric, iterations, seed, SCORES["accuracy"]
-    )
-    return _on_threads(estimator.n_jobs, engine.fit, training, [k]), classes
+        self.n_neighbors_ = self._on_threads(engine.choose_k, training) if k == AUTO else k
+        self._fitted = self._on_threads(engine.fit, training, [self.n_neighbors_])
+
+    def _records(self) -> Records:
+        return self._fitted.records(np.empty((0, self.n_features_in_)))
+
+    def _votes(self, X: Any) -> Votes:
+        check_is_fitted(self, "_fitted")
+        X = validate_data(self, X, dtype=np.float64, order="C", reset=False)
+        return self._on_threads(self._fitted.predict, _measurable("X", X))
+
+    def _on_threads(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        count = self.n_jobs or 1
+        with threads(count if count > 0 else max(1, cores() + 1 + count)) as pool:
+            return pool.start(work, *arguments).result()
 
 
-def _on_threads(n_jobs: int | None, work: Callable[..., Any], *arguments: Any) -> Any:
-    count = n_jobs or 1
-    with threads(count if count > 0 else max(1, cores() + 1 + count)) as pool:
-        return pool.start(work, *arguments).result()
+class _Classifier(ClassifierMixin, _OverEngine):
+    def _task(self, y: np.ndarray) -> str:
+        return "classification"
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.sort(self._classes)
+
+    def predict(self, X: Any) -> np.ndarray:
+        winners = self._votes(X).predictions[0]
+        return self._classes[winners]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's share of the vote.
+
+        The winner of a tie gets one rounding step more, so the largest share is the prediction.
+        """
+        votes = self._votes(X)
+        assert votes.shares is not None
+        winners, shares = votes.predictions[0], votes.shares[0]
+        largest = shares.max(axis=1)
+        tied = np.flatnonzero((shares == largest[:, None]).sum(axis=1) > 1)
+        shares[tied, winners[tied]] = np.nextafter(largest[tied], 1)
+        return shares[:, np.argsort(self._classes)]
 
 
-class GWOKNNClassifier(ClassifierMixin, BaseEstimator):
-    """The GWO-KNN hybrid: `n_neighbors` hunts of `iterations` steps each cast one vote.
+class _Regressor(RegressorMixin, _OverEngine):
+    def _task(self, y: np.ndarray) -> str:
+        return "regression"
 
-    `reading` is 'gwo-knn', 'gwo-knn-printed' or 'gwo-knn-reconstructed', and `switches` a dict
-    that changes any of its switches. Equal votes go to the class that voted first. A row's
-    prediction depends on its values and `random_state`, and not on the other rows predicted.
-    """
+    def predict(self, X: Any) -> np.ndarray:
+        return self._votes(X).predictions[0]
 
+
+class _Hybrid(_OverEngine):
     def __init__(
         self,
-        n_neighbors: int = 5,
+        n_neighbors: K = 5,
         *,
         iterations: int = 25,
         metric: str = "euclidean",
@@ -108,52 +190,105 @@ class GWOKNNClassifier(ClassifierMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        reading = values.choice(from_python(self.reading, "GWOKNNClassifier: reading"), READINGS)
-        from_python(self.switches or {}, "GWOKNNClassifier: switches").fields(SWITCHES, "switch")
-        options = {**(self.switches or {}), "engine": reading, "a_range": self.a_range}
-        self._fitted, self._classes = _fit(self, X, y, options)
-        self.classes_ = np.sort(self._classes)
+        reading = values.choice(self._node("reading"), READINGS)
+        if self.switches:
+            self._node("switches").fields(SWITCHES, "switch")
+        self._fit(self._engine({**(self.switches or {}), "engine": reading}, "a_range"), X, y)
         return self
 
-    def _votes(self, X: Any) -> Votes:
-        check_is_fitted(self)
-        X = _measurable(validate_data(self, X, dtype=np.float64, order="C", reset=False))
-        return _on_threads(self.n_jobs, self._fitted.predict, X)
 
-    def predict(self, X: Any) -> np.ndarray:
-        winners = self._votes(X).predictions[0]
-        return self._classes[winners]
+class GWOKNNClassifier(_Classifier, _Hybrid):
+    """The GWO-KNN hybrid: `n_neighbors` hunts of `iterations` steps each cast one vote.
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's share of the vote. The winner of a tie gets one rounding step more, so that
-        the largest share is always the class predicted."""
-        votes = self._votes(X)
-        assert votes.shares is not None
-        winners, shares = votes.predictions[0], votes.shares[0]
-        largest = shares.max(axis=1)
-        tied = np.flatnonzero((shares == largest[:, None]).sum(axis=1) > 1)
-        shares[tied, winners[tied]] = np.nextafter(largest[tied], 1)
-        return shares[:, np.argsort(self._classes)]
+    `reading` is the name of a gwo-knn engine, and `switches` a dict that changes any of its
+    switches. A row's prediction depends on its values and `random_state`, and not on the other
+    rows predicted.
+    """
 
 
-class GWOFeatureSelector(SelectorMixin, BaseEstimator):
+class GWOKNNRegressor(_Regressor, _Hybrid):
+    """The GWO-KNN hybrid for numbers. Its parameters are those of `GWOKNNClassifier`."""
+
+
+class _Ensemble(_OverEngine):
+    def __init__(
+        self,
+        n_neighbors: K = AUTO,
+        *,
+        optimiser: str | Mapping[str, Any] | Callable[[Any], object] = "gwo",
+        packs: int = 6,
+        wolves: int = 10,
+        iterations: int = 100,
+        metric: str = "euclidean",
+        p: float = DEFAULT_P,
+        weights: str = "distance",
+        scoring: str | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.optimiser = optimiser
+        self.packs = packs
+        self.wolves = wolves
+        self.iterations = iterations
+        self.metric = metric
+        self.p = p
+        self.weights = weights
+        self.scoring = scoring
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with the same value in `groups` never judge each other."""
+        options, own = {"engine": "gwo-ensemble", "optimiser": self.optimiser}, {}
+        if callable(self.optimiser):
+            options["optimiser"], own["own"] = "own", optimiser_engine("own", self.optimiser)
+        self._fit(self._engine(options, "packs", "wolves", own=own), X, y, groups)
+        records = self._records()
+        assert records.selection
+        self.feature_importances_ = records.selection.weights / records.selection.weights.sum()
+        self.n_evaluations_ = records.scalars["evaluations"]
+        return self
+
+
+class GWOEnsembleClassifier(_Classifier, _Ensemble):
+    """Many KNN classifiers vote, on subsets of the features that several packs of wolves found.
+
+    `optimiser` is a name, a dict of a `name` and options, or a function of a problem. After `fit`:
+    `feature_importances_`, which sum to 1, and `n_evaluations_`.
+    """
+
+
+class GWOEnsembleRegressor(_Regressor, _Ensemble):
+    """The ensemble for numbers. Its parameters are those of `GWOEnsembleClassifier`."""
+
+
+class GWOFeatureSelector(SelectorMixin, _OverEngine):
     """Keeps the features that binary GWO finds best for KNN on the rows given to `fit`.
 
-    After `fit`: `support_`, `n_evaluations_`, `history_` (the best fitness after each iteration)
-    and `search_accuracy_`, a share of 1 that is measured inside the search and so is optimistic.
+    With `task='auto'`, a y that has fractions is a regression. After `fit`: `support_`,
+    `n_evaluations_`, `history_` (the best fitness after each iteration) and `search_score_`, which
+    is measured inside the search and so is optimistic. So is `search_accuracy_`, a share of 1.
     """
 
     def __init__(
         self,
-        n_neighbors: int = 5,
+        n_neighbors: K = 5,
         *,
         wolves: int = 10,
         iterations: int = 100,
         form: str = "fresh",
+        transfer: str = "auto",
+        a_range: tuple[float, float] = (0, 2),
         inner: str | float = "loo",
+        error_weight: float = 0.99,
+        tiebreak: str = "auto",
+        screen: str | int = "auto",
         metric: str = "euclidean",
         p: float = DEFAULT_P,
         weights: str = "uniform",
+        task: str = "auto",
+        scoring: str | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -161,27 +296,39 @@ class GWOFeatureSelector(SelectorMixin, BaseEstimator):
         self.wolves = wolves
         self.iterations = iterations
         self.form = form
+        self.transfer = transfer
+        self.a_range = a_range
         self.inner = inner
+        self.error_weight = error_weight
+        self.tiebreak = tiebreak
+        self.screen = screen
         self.metric = metric
         self.p = p
         self.weights = weights
+        self.task = task
+        self.scoring = scoring
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        options = {
-            "engine": "gwo-select",
-            "wolves": self.wolves,
-            "form": self.form,
-            "inner": self.inner,
-        }
-        fitted, _ = _fit(self, X, y, options)
-        records = fitted.records(np.empty((0, self.n_features_in_)))
+    def _task(self, y: np.ndarray) -> str:
+        task = values.choice(self._node("task"), ["auto", "classification", "regression"])
+        if task != "auto":
+            return task
+        return "regression" if type_of_target(y) == "continuous" else "classification"
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with the same value in `groups` never judge each other."""
+        of_gwo = "wolves", "form", "transfer", "a_range"
+        of_fitness = "inner", "error_weight", "tiebreak", "screen"
+        self._fit(self._engine({"engine": "gwo-select"}, *of_gwo, *of_fitness), X, y, groups)
+        records = self._records()
+        del self._fitted  # it holds the training rows, which a selector has no use for
         assert records.selection
         self.support_ = records.selection.weights > 0
         self.n_evaluations_ = records.scalars["evaluations"]
         self.history_ = records.curves["fitness"]
-        self.search_accuracy_ = records.scalars["search_accuracy"] / 100
+        self.search_score_ = records.scalars["search_score"]
+        self.search_accuracy_ = records.scalars.get("search_accuracy", np.nan) / 100
         return self
 
     def _get_support_mask(self) -> np.ndarray:
