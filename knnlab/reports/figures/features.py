@@ -69,6 +69,5 @@ def importance(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
         return None
     title = f"Feature importance on {label(dataset)}"
     caption = f"The {len(weights)} features of {dataset} that count most, {_OVER_ALL}."
-    for engine in weights:
-        caption += f" {engine} is {results.manifest['engines'][engine]['about']}."
+    caption += " The methods paragraph says how each engine weighs them."
     return _bars(results, weights, title, "Mean weight or importance (%)"), caption
