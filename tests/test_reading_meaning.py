@@ -281,6 +281,11 @@ def test_ordinary_columns_raise_no_question():
         assert read(saved(table)).summary["feature_names"] == features
 
 
+def test_repeated_rows_do_not_make_subjects_of_a_measurement():
+    frame = noise(600).assign(weight=np.random.default_rng(1).integers(10_000, size=600))
+    assert read(saved(pd.concat([frame] * 5))).summary["features"] == 3
+
+
 def test_groups_that_cannot_be_used():
     text = PATIENTS.assign(site="one").to_csv(index=False)
     fails(text, "one group", group="site")

@@ -61,7 +61,8 @@ def _each_has_one_label(values: Values, labels: Values, others: Iterable[Values]
     for other in others:
         data = np.nan_to_num(other.data)
         copies &= data[rows[1:]] == data[rows[:-1]]
-    return bool(by_chance * (same & ~copies).sum() >= 5)
+    expected = by_chance * (same & ~copies).sum()
+    return bool(expected >= 5 and (same & ~copies & differ).sum() <= 0.1 * expected)
 
 
 def shared_stems(values: Values, classes: int) -> str | None:
