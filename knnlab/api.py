@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from knnlab.config.arguments import checked_jobs, own_engines
 from knnlab.config.load import load_study
+from knnlab.errors import InputError
 from knnlab.runner import last_run
 from knnlab.runner.execute import Backlog, Executor, Progress, backlogs, execute, local_threads
 from knnlab.runner.failures import Failures, TasksFailed, failure_message, without_failed

@@ -186,18 +186,27 @@ def feature_search():
     race("The same with one inner split", "mafese", slow, ours(0.2)[0])
 
 
-def reading():
+def large_tables():
     rng = np.random.default_rng(0)
     pixels = rng.integers(256, size=(784, 70_000), dtype="u1")
     pixels[rng.integers(100, size=pixels.shape, dtype="u1") >= 44] = 0
-    columns = {f"pixel{i}": column for i, column in enumerate(pixels)}
-    labels = rng.integers(10, size=70_000)
-    pyarrow.csv.write_csv(pyarrow.table({**columns, "label": labels}), "pixels.csv")
-    theirs = command(sys.executable, "-c", "import pandas; pandas.read_csv('pixels.csv')", count=2)
-    ours = command(KNNLAB, "inspect", "pixels.csv", count=2)
-    size = Path("pixels.csv").stat().st_size / 1e6
-    what = f"`inspect`, {size:.0f} MB of 70,000 x 784 pixels"
-    row(what, "pandas' `read_csv`", theirs, ours, f"{theirs.seconds / ours.seconds:.1f}x")
+    yield "pixels", list(pixels)
+    floats = rng.normal(size=(20, 400_000)).round(6)
+    yield "floats with gaps", [pyarrow.array(x, mask=rng.random(len(x)) < 0.05) for x in floats]
+    words = np.array(["north", "south", "east", "west", "centre"])
+    yield "words", list(words[rng.integers(5, size=(20, 400_000))])
+
+
+def reading():
+    for what, columns in large_tables():
+        named = {f"x{i}": column for i, column in enumerate(columns)}
+        labels = np.random.default_rng(0).integers(10, size=len(columns[0]))
+        pyarrow.csv.write_csv(pyarrow.table({**named, "label": labels}), "d.csv")
+        theirs = command(sys.executable, "-c", "import pandas; pandas.read_csv('d.csv')", count=2)
+        ours = command(KNNLAB, "inspect", "d.csv", count=2)
+        size = Path("d.csv").stat().st_size / 1e6
+        work = f"`inspect`, {size:.0f} MB of {len(labels):,} x {len(columns)} {what}"
+        row(work, "pandas' `read_csv`", theirs, ours, f"{theirs.seconds / ours.seconds:.1f}x")
 
 
 def start_up():

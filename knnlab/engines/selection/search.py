@@ -109,11 +109,11 @@ class BuiltInSearch(Search):
     def settings(self) -> list[str]:
         """The optimiser's options that were left as they are. The others stand beside its name."""
         left = [
-            f"{key} = {value}"
+            f"{key}: {list(value) if isinstance(value, tuple) else value}"
             for key, value in self.optimiser.defaults.items()
             if key not in self.changed and value not in ("auto", "none")
         ]
-        return [joined(left)] if left else []
+        return [f"its defaults ({', '.join(left)})"] if left else []
 
     def optimise(self, problem: Problem) -> None:
         self.optimiser.load(**self.tuning)(problem)
