@@ -102,7 +102,7 @@ def test_the_readme_and_audit_page_agree_with_the_committed_verdicts():
     assert len(stated) == 5
     assert all(reached[engine] == int(count) for engine, count in stated)
     shown = claims.set_index(["engine", "figure"])
-    for engine in "gwo-knn-printed", "gwo-knn-reconstructed", "fixed-c":
+    for engine in "gwo-knn-printed", "gwo-knn-reconstructed", "gwo-knn-fixed-c":
         for figure, row in shown.loc[engine].iterrows():
             bold = "**" * (row["verdict"] == "within reach")
             cell = f"| {bold}{row['reach_low']:.1f}–{row['reach_high']:.1f}{bold} |"
