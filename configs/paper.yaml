@@ -25,7 +25,7 @@ introduction: >
   guesses.
 conclusion: >
   The audit (knnlab run audit) removes that luck. From 200 repeats it works out what a study like
-  this one could report, and finds 11 of the 13 published values within reach of gwo-knn-fixed-c.
+  this one could report, and finds 10 of the 13 published values within reach of gwo-knn-fixed-c.
 
   The paper claims that the hybrid can be useful with the right settings: it reports 90% or more
   with Euclidean distance and 25 iterations, erratic scores with more iterations, and poor ones
