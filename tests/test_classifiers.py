@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -329,3 +330,19 @@ def test_a_new_process_finds_the_same_digest():
         for seed in "12"
     }
     assert len(digests) == 1
+
+
+class Noisy(DummyClassifier):
+    def fit(self, X, y):
+        warnings.resetwarnings()  # as scikit-learn does, for a moment, on every thread
+        warnings.simplefilter("always")
+        warnings.warn("did not converge", stacklevel=1)
+        return super().fit(X, y)
+
+
+def test_a_models_warning_is_shown_once_and_the_filters_survive(monkeypatch):
+    shown, filters = [], list(warnings.filters)
+    monkeypatch.setattr(warnings, "showwarning", lambda message, *_: shown.append(str(message)))
+    knnlab.run({"dataset": "iris", "engines": "noisy"}, classifiers={"noisy": Noisy()}, jobs=1)
+    assert shown == ["did not converge"]
+    assert all(entry in warnings.filters for entry in filters)

@@ -4,6 +4,7 @@ import re
 import runpy
 import shlex
 import subprocess
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -28,13 +29,16 @@ def blocks(text, language):
 
 
 @pytest.fixture(autouse=True)
-def example_files(no_figures):
-    """The files that examples name. Bundled configs run in full, but with two repeats."""
+def example_files(no_figures, monkeypatch):
+    """The files that examples name. Bundled configs get two repeats, and no 1000 iterations."""
     write("flowers.csv", IRIS.replace("class", "species"))
     write("new.csv", "sepal_length,sepal_width,petal_length,petal_width\n5,3.4,1.5,0.2\n")
     write("study.yaml", blocks(TEXT["config.md"], "yaml")[0])
     for path in ROOT.glob("configs/*.yaml"):
-        write(f"configs/{path.name}", re.sub(r"repeats: \d+", "repeats: 2", path.read_text()))
+        text = re.sub(r"repeats: \d+", "repeats: 2", path.read_text())
+        write(f"configs/{path.name}", text.replace(" 1000]", " 5]"))
+    shortened = {path.stem: path for path in Path("configs").iterdir()}
+    monkeypatch.setattr("knnlab.config.load.bundled_configs", lambda: shortened)
 
 
 @pytest.mark.parametrize("page", [name for name in PAGES if blocks(TEXT[name], "sh")])

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -141,8 +142,12 @@ def test_text_stays_text_and_only_csv_needs_an_apostrophe(suffix):
     write("t.csv", "size,class\n1.5,-ve\n8.5,=1+1\n")
     write("n.csv", "code,size\n007,1.25\n010,9\n")
     notes = cli("predict", "t.csv", "n.csv", "--k", 1, "--out", f"o.{suffix}").stderr
-    read = {"csv": pd.read_csv, "xlsx": pd.read_excel, "parquet": pd.read_parquet}[suffix]
-    out = read(f"o.{suffix}", **({} if suffix == "parquet" else {"dtype": {"code": str}}))
+    read = {
+        "csv": partial(pd.read_csv, dtype={"code": str}),
+        "xlsx": partial(pd.read_excel, dtype={"code": str}, engine="openpyxl"),
+        "parquet": pd.read_parquet,
+    }[suffix]
+    out = read(f"o.{suffix}")
     mark = "'" if suffix == "csv" else ""
     assert out["prediction"].tolist() == [f"{mark}-ve", f"{mark}=1+1"]
     assert (out["code"].tolist(), out["size"].tolist()) == (["007", "010"], [1.25, 9])

@@ -81,6 +81,13 @@ def test_a_random_table_reads_back_equal(form, table):
     assert list(zip(*decoded(data), labels_of(data), strict=True)) == table
 
 
+@pytest.mark.parametrize("mark", ",;|")
+def test_a_mark_inside_most_words_does_not_outrank_spaces(mark):
+    table = [(0.5, f"a{mark}b", i / 4, "yes" if i % 2 else "nay") for i in range(9)]
+    data = read(write("d.txt", delimited(table, " ")), keep=NAMES[:3])
+    assert list(zip(*decoded(data), labels_of(data), strict=True)) == table
+
+
 @settings(max_examples=30)
 @given(st.lists(st.tuples(NUMBERS, NUMBERS), min_size=2, max_size=9))
 def test_a_random_libsvm_table_reads_back_equal(rows):

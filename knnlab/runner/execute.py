@@ -3,6 +3,7 @@
 import json
 import math
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -11,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice, product
 from statistics import median_low
+from typing import Any
 
 from knnlab.algorithms.parallel import threads
 from knnlab.runner.failures import Failures
@@ -44,10 +46,28 @@ class Backlog:
 
 
 @contextmanager
+def _warnings_once() -> Iterator[None]:
+    """Scikit-learn swaps the warning filters as it works, which on several threads can empty them.
+
+    So each warning is shown once, but for the one about that, and the filters are put back.
+    """
+    show, seen = warnings.showwarning, set()
+
+    def show_once(message: Warning | str, *details: Any, **options: Any) -> None:
+        if str(message) not in seen and "sklearn.utils.parallel.delayed" not in str(message):
+            seen.add(str(message))
+            show(message, *details, **options)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show_once
+        yield
+
+
+@contextmanager
 def local_threads(plan: Plan, jobs: int) -> Iterator[Executor]:
     from knnlab.runner.work import run_batch
 
-    with threads(jobs) as pool:
+    with _warnings_once(), threads(jobs) as pool:
         yield Executor(
             lambda batch: pool.start(run_batch, batch, plan.datasets[batch[0].setting.dataset]),
             lambda: jobs,

@@ -46,6 +46,10 @@ def _separator(head: list[str]) -> str:
     words = " ".join(lines).split()
     if common == [","] and all(re.fullmatch(r"[^,]+|[-+]?\d+,\d+", word) for word in words):
         common = [] if len(words) > len(lines) else common  # every comma is a decimal one
+    counts = {len(line.split()) for line in lines}
+    if len(counts) == 1 and min(counts) > 1 + max(sum(map(x.count, common)) for x in lines):
+        # Spaces cut every line alike, so a mark that some lines lack stands inside cells.
+        common = [mark for mark in common if all(mark in line for line in lines)]
     if len(common) < 2:
         return common[0] if common else " "
     import clevercsv
