@@ -1,4 +1,4 @@
-"""A file of published figures, to set beside a study's own."""
+"""A file of published values, to set beside a study's own."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +28,7 @@ class Claim:
 @dataclass(frozen=True)
 class Claims:
     source: str
-    repeats: int  # that each published figure averages
+    repeats: int  # that each published value averages
     figures: tuple[Claim, ...]
 
 
@@ -44,7 +44,7 @@ def _claim(node: Node, column_ks: tuple[int, ...], dataset: str | None) -> Claim
     relations = [relation for relation in RELATIONS if relation in given]
     if len(relations) != 1 or "metric" not in given:
         raise InputError(
-            f"{node.place}: a figure needs a metric and one of {', '.join(RELATIONS)}."
+            f"{node.place}: a published value needs a metric and one of {', '.join(RELATIONS)}."
         )
     statistic = values.choice(given["statistic"], STATISTICS) if "statistic" in given else "cell"
     ks = _fixed_ks(given["k"]) if "k" in given else column_ks
@@ -67,7 +67,7 @@ def _claim(node: Node, column_ks: tuple[int, ...], dataset: str | None) -> Claim
 
 def load_claims(path: Path) -> Claims:
     given = from_yaml(path).fields(["source", "dataset", "repeats", "k", "figures"])
-    for key, meaning in ("repeats", "how many repeats each figure averages"), ("figures", "a list"):
+    for key, meaning in ("repeats", "how many repeats each value averages"), ("figures", "a list"):
         if key not in given:
             raise InputError(f"{path}: the key '{key}' is missing. Add it: {meaning}.")
     ks = _fixed_ks(given["k"]) if "k" in given else ()
