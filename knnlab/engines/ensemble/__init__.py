@@ -5,6 +5,6 @@ from knnlab.engines.ensemble.engine import Ensemble
 ENGINES = [
     Ensemble(
         kind="gwo-ensemble",
-        about="a vote of many KNN classifiers, on subsets of features that several searches found",
+        about="a vote of many KNN models, on subsets of features that several searches found",
     )
 ]

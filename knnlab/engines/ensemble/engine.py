@@ -12,7 +12,7 @@ from knnlab.engines import selection
 from knnlab.engines.base import Engine, Fitted, Parser, Training, iterations_option, option
 from knnlab.engines.plugins import installed_engines
 from knnlab.engines.selection.search import BuiltInSearch, Search
-from knnlab.errors import InputError, joined
+from knnlab.errors import InputError, counted, joined
 from knnlab.parsing import values
 from knnlab.parsing.nodes import Node
 from knnlab.parsing.values import AUTO, K
@@ -101,11 +101,12 @@ class Ensemble(Engine):
 
     def described(self) -> dict[str, Any]:
         described, search = super().described(), self.optimiser
+        packs = counted(min(self.packs, max(self.iterations)), "search", "searches")
         title = search.optimiser.title if isinstance(search, BuiltInSearch) else search.name
         method = (
             f"{self.name} is {described['about']}. "
-            f"{self.packs} searches by {title} divided {joined(self.iterations)} iterations of "
-            f"{self.wolves} candidates between them, each on a sample of the training rows. "
+            f"{packs} by {title} spent {joined(self.iterations)} iterations of "
+            f"{self.wolves} candidates in all, each on a sample of the training rows. "
             "Members were picked by their leave-one-out squared error on the training rows, from "
             "the best subsets, all features, and the outputs of a ridge regression. "
             "A feature's importance is its part of the members' say, relative to the largest."

@@ -22,7 +22,7 @@ HUNTING_K = 5
 LEADERS = 3
 ERROR_WEIGHT = 0.99
 FEWEST_ROWS, MOST_ROWS = 20, 1000
-MOST_SHARES = 100_000  # rows x classes in one set of votes, which bounds the memory
+MOST_SHARES = 250_000  # rows x classes in one set of votes, which bounds the memory
 WIDEST_SCREEN, NARROWEST_SCREEN = 500, 50
 
 
