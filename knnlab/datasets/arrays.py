@@ -1,5 +1,7 @@
 """Columns and names as the arrays that engines take."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
 from knnlab.datasets.table import RawTable
@@ -10,10 +12,12 @@ _TILE_ROWS, _TILE_COLUMNS = 4096, 32  # copied at a time, as whole columns would
 
 def stacked(columns: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
     """The `kept` rows of the columns, in which equal values have equal bytes."""
-    rows, top = np.empty((int(kept.sum()), len(columns))), 0
-    for start in range(0, len(kept), _TILE_ROWS):
+    rows = np.empty((int(kept.sum()), len(columns)))
+    above = np.cumsum(kept) - kept
+
+    def fill(start: int) -> None:
         part = slice(start, start + _TILE_ROWS)
-        count = int(kept[part].sum())
+        top, count = above[start], int(kept[part].sum())
         for left in range(0, len(columns), _TILE_COLUMNS):
             tile = np.array([column[part] for column in columns[left : left + _TILE_COLUMNS]])
             if tile.dtype.kind == "f":
@@ -22,7 +26,9 @@ def stacked(columns: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
             if count < tile.shape[1]:
                 tile = tile[:, kept[part]]
             rows[top : top + count, left : left + _TILE_COLUMNS] = tile.T
-        top += count
+
+    with ThreadPoolExecutor(2) as pool:  # memory is the limit, so more threads gain little
+        list(pool.map(fill, range(0, len(kept), _TILE_ROWS)))
     return rows
 
 

@@ -70,18 +70,22 @@ class Parser:
         else:
             self.texts.add(column)
 
-    def parse(self, piece: str) -> list[Array]:
-        """The columns. Raises a ValueError for a ragged row, or for a word among numbers."""
+    def parse(self, piece: str, parts: int = 1) -> list[Array]:
+        """The columns. Raises a ValueError for a ragged row, or for a word among numbers.
+
+        Threads parse so many `parts` at once, each of which must be longer than a row.
+        """
         # Whole numbers are parsed faster, but as those pyarrow would also take 0x1F.
         dtype = np.float64 if self.mark or "x" in piece or "X" in piece else np.int64
         number = pa.from_numpy_dtype(dtype)
         types = {name: _CODED if i in self.texts else number for i, name in enumerate(self.names)}
         content = piece.encode()
+        size, quoted = len(content) // parts + 1, '"' in piece
         table = csv.read_csv(
             pa.BufferReader(content),
-            csv.ReadOptions(column_names=self.names, use_threads=False, block_size=len(content)),
+            csv.ReadOptions(column_names=self.names, use_threads=parts > 1, block_size=size),
             csv.ParseOptions(
-                delimiter=self.separator, newlines_in_values=True, ignore_empty_lines=False
+                delimiter=self.separator, newlines_in_values=quoted, ignore_empty_lines=False
             ),
             csv.ConvertOptions(
                 column_types=types, null_values=list(self.gaps), decimal_point=_POINTS[self.mark]

@@ -16,6 +16,7 @@ from knnlab.datasets.table import LABEL_NAMES, Array, Coded, RawTable, plain_nam
 from knnlab.errors import InputError
 
 _PROBED = 20  # columns
+_PARTS, _WORTH_THREADS = 2, 4_000_000  # characters
 
 Sample = list[tuple[str, ...]]  # each column's first cells
 
@@ -102,7 +103,7 @@ class LongRows:
         if self.layout.held:
             return None
         try:
-            columns = self.parser.parse(piece)
+            columns = self.parser.parse(piece, _PARTS if len(piece) > _WORTH_THREADS else 1)
         except ValueError:
             return None
         if self._may_be_no_data(columns):
