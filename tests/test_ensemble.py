@@ -331,4 +331,7 @@ def test_the_bundled_config_reports_the_importances(tmp_path):
     knnlab.run(study, out="out")
     features = pd.read_csv("out/features.csv").query("engine == 'gwo-ensemble'")
     assert features["mean_weight"].between(0, 1).all() and features["mean_weight"].nunique() > 10
-    assert "6 searches by random search spent 100 iterations" in (tmp_path / "out/report.md").read_text()
+    assert (
+        "6 searches by random search spent 100 iterations"
+        in (tmp_path / "out/report.md").read_text()
+    )
