@@ -64,7 +64,7 @@ _A_RANGE = Option((0.0, 2.0), values.a_range)
 OPTIMISERS = {
     "gwo": Optimiser(
         "binary_gwo",
-        "binary GWO after Emary and others (2016)",
+        "binary GWO, adapted from Emary and others (2016)",
         {
             "form": _choice("fresh", "sigmoid"),
             "transfer": _TRANSFER,
