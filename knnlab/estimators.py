@@ -12,7 +12,7 @@ import numpy as np
 from knnlab.algorithms.gwo_knn.reading import READINGS, SWITCHES
 from knnlab.algorithms.neighbours.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
 from knnlab.algorithms.neighbours.target import Target, Votes
-from knnlab.algorithms.parallel import cores, threads
+from knnlab.algorithms.parallel import cores, on_threads
 from knnlab.config.engines import parse_engine
 from knnlab.datasets.numbers import LARGEST_VALUE
 from knnlab.datasets.prepare import by_first_row
@@ -96,7 +96,7 @@ class _OverEngine(BaseEstimator):
         check_consistent_length(X, groups)
         task = self._task(y)
         target = self._target(y, task)
-        needed = max(engine.rows_needed(1), 2) if k == AUTO else engine.rows_needed(k)
+        needed = engine.rows_needed_for(k)
         if len(X) < needed:
             raise InputError(
                 f"{type(self).__name__}: n_neighbors = {k} needs {needed} rows, "
@@ -125,8 +125,7 @@ class _OverEngine(BaseEstimator):
 
     def _on_threads(self, work: Callable[..., Any], *arguments: Any) -> Any:
         count = self.n_jobs or 1
-        with threads(count if count > 0 else max(1, cores() + 1 + count)) as pool:
-            return pool.start(work, *arguments).result()
+        return on_threads(count if count > 0 else max(1, cores() + 1 + count), work, *arguments)
 
 
 class _Classifier(ClassifierMixin, _OverEngine):

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from knnlab.algorithms.neighbours.target import Votes
-from knnlab.algorithms.parallel import threads
+from knnlab.algorithms.parallel import on_threads
 from knnlab.config.arguments import checked_jobs, own_engines, study_from_keywords
 from knnlab.config.sources import parse_source
 from knnlab.config.study import Study
@@ -29,11 +29,6 @@ from knnlab.runner.plan import Setting, Task, score_of
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def _on_threads(jobs: int | None, work: Callable[..., Any], *arguments: Any) -> Any:
-    with threads(checked_jobs(jobs)) as pool:
-        return pool.start(work, *arguments).result()
 
 
 def _as_table(data: Any) -> Any:
@@ -111,7 +106,8 @@ class Model:
         return rows
 
     def votes(self, rows: np.ndarray) -> Votes:
-        return _on_threads(self.jobs, self.learner.predict, self.learner.preparation.apply(rows))
+        prepared = self.learner.preparation.apply(rows)
+        return on_threads(checked_jobs(self.jobs), self.learner.predict, prepared)
 
     def _named(self, labels: np.ndarray) -> np.ndarray:
         import pandas as pd
@@ -144,7 +140,9 @@ class Model:
         import pandas as pd
 
         queries = self.learner.preparation.apply(self.read(new).rows)
-        found, distances = _on_threads(self.jobs, self.learner.fitted.neighbours, queries)
+        found, distances = on_threads(
+            checked_jobs(self.jobs), self.learner.fitted.neighbours, queries
+        )
         rows, places = np.nonzero(found >= 0)
         found = found[rows, places]
         columns = {"row": rows, "rank": places + 1, "neighbour": found}
@@ -177,7 +175,7 @@ def fit_study(study: Study, dataset: Dataset, jobs: int | None, queries: int = 0
     setting = Setting(0, engine, study.metrics[0], iterations, protocol, score)
     task = Task(setting, 0, None, study.grid(engine).ks)
     every_row, every_feature = (np.ones(count, bool) for count in dataset.rows.shape)
-    learner = _on_threads(jobs, learn, task, dataset, every_row, every_feature)
+    learner = on_threads(checked_jobs(jobs), learn, task, dataset, every_row, every_feature)
     records = learner.fitted.records(learner.preparation.apply(dataset.rows[:1]))
     return Model(engine.name, dataset.terms, learner, records, dataset.labels, jobs)
 

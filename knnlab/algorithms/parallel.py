@@ -70,6 +70,12 @@ def threads(count: int) -> Iterator[Threads]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def on_threads(count: int, work: Callable[..., R], *arguments: Any) -> R:
+    """One piece of work, whose blocks share `count` threads."""
+    with threads(count) as pool:
+        return pool.start(work, *arguments).result()
+
+
 def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """`work` on every item, in order. Within `Threads.start`, idle threads take some."""
     pool, waiting = _current.get(), list(items)

@@ -158,6 +158,10 @@ class Engine(ABC):
         """The fewest training rows that it can work with."""
         return k
 
+    def rows_needed_for(self, k: K) -> int:
+        """The same for any k of a config. AUTO's leave-one-out needs a second row."""
+        return max(self.rows_needed(1), 2) if k == AUTO else self.rows_needed(k)
+
     def choose_k(self, training: Training) -> K:
         """The k for `k: auto`: classic KNN's best by leave-one-out, or the smallest of several.
 

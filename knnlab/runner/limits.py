@@ -6,9 +6,9 @@ from knnlab.algorithms.parallel import free_memory
 from knnlab.config.study import Protocol, Study
 from knnlab.datasets.dataset import Dataset
 from knnlab.datasets.splits import Sizes
-from knnlab.engines.base import LARGEST_AUTO_K, Engine
+from knnlab.engines.base import LARGEST_AUTO_K
 from knnlab.errors import InputError, counted, joined, listed
-from knnlab.parsing.values import AUTO, K
+from knnlab.parsing.values import AUTO
 from knnlab.scores import SCORES
 
 
@@ -45,27 +45,21 @@ def split_sizes(study: Study, protocol: Protocol, dataset: Dataset) -> Sizes:
     )
 
 
-def _rows_needed(engine: Engine, k: K) -> int:
-    if k == AUTO:  # leave-one-out needs a second row
-        return max(engine.rows_needed(1), 2)
-    return engine.rows_needed(k)
-
-
 def fit_ks(study: Study, name: str, rows: int) -> Study:
     """Refuse a k that `rows` training rows are too few for. The default range shrinks to fit."""
     for engine in study.engines:
-        fitting = tuple(k for k in study.ks if _rows_needed(engine, k) <= rows)
+        fitting = tuple(k for k in study.ks if engine.rows_needed_for(k) <= rows)
         if fitting == study.ks:
             continue
         if fitting and "k" not in study.written:
             study = replace(study, ks=fitting)
             continue
-        k = max(study.ks, key=lambda k: _rows_needed(engine, k))
+        k = max(study.ks, key=engine.rows_needed_for)
         most = next((k for k in range(rows, 0, -1) if engine.rows_needed(k) <= rows), None)
         allowed = f"Allowed: k from 1 to {most}." if most else "Use more rows."
         cause = (
             f"{name} has {rows:,} training rows, "
-            f"and {engine.name} needs {_rows_needed(engine, k):,} for k = {k}. {allowed}"
+            f"and {engine.name} needs {engine.rows_needed_for(k):,} for k = {k}. {allowed}"
         )
         if node := study.written.get("k"):
             raise node.error(f"is too large: {cause}")

@@ -18,11 +18,10 @@ class InnerKnn:
         self.training, self.k, self.brier = training, k, brier
         self.judged: np.ndarray | None = None  # a mask of the rows predicted, or None for all
         rows, target, groups, queries = training.rows, training.target, training.groups, None
-        strata = target.values if target.classes else np.zeros(len(rows), np.intp)
         if not isinstance(inner, str) and inner >= 2:
-            groups = fold_numbers(strata, int(inner), True, training.seed, groups)
+            groups = fold_numbers(target.values, int(inner), True, training.seed, groups)
         elif not isinstance(inner, str):
-            self.judged = held = hold_out(strata, inner, True, training.seed, groups)
+            self.judged = held = hold_out(target.values, inner, True, training.seed, groups)
             if not held.any():
                 raise InputError("inner: too few rows to hold any out. Use inner: loo.")
             rows, target, groups, queries = rows[~held], target.take(~held), None, rows[held]
