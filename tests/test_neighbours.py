@@ -9,28 +9,23 @@ from hypothesis import strategies as st
 from sklearn.neighbors import NearestNeighbors
 
 from knnlab.algorithms import parallel
-from knnlab.algorithms.neighbours import copies, knn, pairs, ranking, sketch
+from knnlab.algorithms.neighbours import copies, knn, layout, sketch
 from knnlab.algorithms.neighbours.knn import Knn, weighted_votes
-from knnlab.algorithms.neighbours.metrics import BITS, METRICS, PAIRS, PRODUCTS, Metric
+from knnlab.algorithms.neighbours.metrics import BITS, METRICS, PAIRS, Metric
 from knnlab.algorithms.neighbours.target import Target
 
 SMOOTH = [name for name in METRICS if name != "hamming"]
 PLAIN = sorted(set(METRICS) - {"cosine"})
+WIDTHS = [1, 3, 6, 35, 257]
 seeds = st.integers(0, 2**32)
-
-
-def coarse_unit(rows, centre, *_):
-    """So coarse that the screen's margin matters."""
-    unit = np.abs(rows - centre).max() / 30
-    return (unit, np.inf) if 1e-10 < unit < 1e10 else (0.0, 0.0)
 
 
 @pytest.fixture(params=["brute force", "tree", "whole numbers"])
 def each_path(request, monkeypatch):
     most = 8 if request.param == "tree" else 0
-    monkeypatch.setattr(sketch, "tree_axes", lambda rows, _: np.arange(rows.shape[1])[:most])
+    monkeypatch.setattr(sketch, "tree_axes", lambda _, columns, _n: np.arange(len(columns))[:most])
     if request.param == "whole numbers":
-        monkeypatch.setattr(sketch, "unit_for", coarse_unit)
+        monkeypatch.setattr(layout, "_FEWEST_PAIRED", 1)
 
 
 def calls(monkeypatch, module, name):
@@ -84,7 +79,7 @@ def awkward(rng, count, width, kind):
 @given(seeds, st.sampled_from(PLAIN))
 def test_awkward_rows_come_in_the_plain_order(each_path, kind, seed, name):
     rng = np.random.default_rng(seed)
-    count, width, k = rng.choice([1, 20, 150, 400]), rng.choice([1, 3, 6, 35]), rng.integers(1, 40)
+    count, width, k = rng.choice([1, 20, 150, 400]), rng.choice(WIDTHS), rng.integers(1, 40)
     data = awkward(rng, count + 5, width, kind)
     rows, queries = data[5:], data[:5]
     expected = [plain.neighbours(name, rows, query, k) for query in queries]
@@ -115,38 +110,36 @@ def test_the_data_chooses_the_path(monkeypatch, width, rank, noise, columns, tre
     rng = np.random.default_rng(0)
     data = rng.normal(size=(21_600, rank)) @ rng.normal(size=(rank, width)) + 50
     data += rng.normal(0, noise, data.shape)
-    scans = calls(monkeypatch, knn, "scan_all")
+    scans = calls(monkeypatch, knn, "scan")
     found, _ = nearest(Metric("euclidean"), data[1600:], data[:1600], 5)
-    screen, _, _, leaves = scans[0][1]
-    assert (screen.width <= columns, len(leaves.axes) > 0) == (True, tree)
+    screen, *_, leaves = scans[0][1]
+    assert (len(screen.columns) <= columns, len(leaves.lines) > 0) == (True, tree)
     expected = [plain.neighbours("euclidean", data[1600:], query, 5) for query in data[:20]]
     assert found[:20].tolist() == expected
 
 
-@pytest.mark.parametrize(("outlier", "formula"), [(0, PAIRS), (1e4, PRODUCTS)])
-def test_wide_rows_are_screened_as_whole_numbers_if_those_hold_them(monkeypatch, outlier, formula):
+@pytest.mark.parametrize("outlier", [0, 1e4, 1e20])
+def test_wide_rows_are_screened_as_whole_numbers_whatever_one_holds(monkeypatch, outlier):
     data = np.random.default_rng(0).choice([-1.0, 1], size=(1100, 601))
     data[101, 0] += outlier
-    scans = calls(monkeypatch, knn, "scan_all")
+    scans = calls(monkeypatch, knn, "scan")
     found, _ = nearest(Metric("euclidean"), data[100:], data[:100], 5)
-    assert scans[0][1].screen.formula == formula
+    assert scans[0][1].screen.formula == PAIRS
     assert found[:9].tolist() == [plain.neighbours("euclidean", data[100:], q, 5) for q in data[:9]]
 
 
-def test_whole_numbers_at_their_largest_do_not_overflow(monkeypatch):
-    monkeypatch.setattr(sketch, "unit_for", lambda *_: (1 / pairs._LARGEST, 1.0))
-    monkeypatch.setattr(sketch, "_typical", lambda rows: np.zeros(600))
-    rows = np.array([[0.5], [1], [-1]]).repeat(600, axis=1)
-    assert nearest(Metric("euclidean"), rows, rows, 1)[0].tolist() == [[0], [1], [2]]
+@pytest.mark.parametrize("filled", [1, 256, 600])
+def test_whole_numbers_at_their_largest_do_not_overflow(filled):
+    rows = np.zeros((12, 600))
+    rows[:3, :filled] = [[0.5], [1], [-1]]
+    assert nearest(Metric("euclidean"), rows, rows[:3], 1)[0].tolist() == [[0], [1], [2]]
 
 
 def test_rows_of_0_and_1_are_searched_as_bits(monkeypatch):
-    rows, scans = (
-        awkward(np.random.default_rng(0), 50, 70, "0 and 1"),
-        calls(monkeypatch, knn, "scan_all"),
-    )
+    rows = awkward(np.random.default_rng(0), 50, 70, "0 and 1")
+    scans = calls(monkeypatch, knn, "scan")
     nearest(Metric("euclidean"), rows, rows, 3)
-    assert scans[0][1].screen[:2] == (BITS, 3)
+    assert scans[0][1].screen.formula == BITS
 
 
 @given(seeds, st.sampled_from(PLAIN), st.sampled_from([0, 2]))
@@ -174,7 +167,7 @@ def test_block_size_and_threads_change_nothing(each_path, monkeypatch):
     )
     whole = model.predict_own([1, 9])
     monkeypatch.setattr(parallel, "_BLOCK_STEPS", 1)
-    scans = calls(monkeypatch, ranking, "scan")
+    scans = calls(monkeypatch, knn, "scan")
     with parallel.threads(3) as pool:
         assert np.array_equal(pool.start(model.predict_own, [1, 9]).result().shares, whole.shares)
     assert len(scans) > 3

@@ -25,7 +25,7 @@ def grid(rng, count, width, levels=3):
 
 
 def force(patch, tree=False, merged=False):
-    patch.setattr(sketch, "tree_axes", lambda rows, _: np.arange(rows.shape[1] if tree else 0))
+    patch.setattr(sketch, "tree_axes", lambda _, seen, _n: np.arange(len(seen) if tree else 0))
     patch.setattr(voters, "has_many_copies", lambda _: merged)
 
 

@@ -14,6 +14,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _BLOCK_STEPS = 2e8  # a few hundredths of a second
+_SHARED_STEPS = 1e6  # about what it costs to wake a thread
 
 
 def cores() -> int:
@@ -98,13 +99,6 @@ def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     return results
 
 
-def per_thread(count: int) -> list[slice]:
-    """Cut `count` items into one piece for each thread that is free to take one."""
-    pool = _current.get()
-    free = pool.count // max(1, len(pool.started)) if pool else 1
-    return _pieces(count, min(count, max(1, free)))
-
-
 def _pieces(count: int, pieces: int) -> list[slice]:
     return [slice(count * i // pieces, count * (i + 1) // pieces) for i in range(pieces)]
 
@@ -113,3 +107,14 @@ def blocks(count: int, steps_each: float, least: int = 1) -> list[slice]:
     """Cut `count` items into even blocks, given the arithmetic steps that one item takes."""
     most = max(least, int(_BLOCK_STEPS / max(steps_each, 1)))
     return _pieces(count, -(-count // most))
+
+
+def shared_blocks(count: int, steps_each: float, least: int = 1) -> list[slice]:
+    """Like `blocks`, and at least one for each free thread if the work repays waking it."""
+    steps = count * steps_each
+    if steps < 2 * _SHARED_STEPS:
+        return [slice(0, count)]
+    pool = _current.get()
+    free = pool.count // max(1, len(pool.started)) if pool else 1
+    shared = _pieces(count, min(count, free, int(steps / _SHARED_STEPS)))
+    return max(shared, blocks(count, steps_each, least), key=len)

@@ -1,11 +1,12 @@
 """A numba type that holds 16 floats and does arithmetic on all of them at once.
 
-LLVM maps it to whatever vector registers the processor has. `+ - * / ** abs min max` work on
-lanes as on numbers, and a number beside lanes is repeated, so one formula serves both. Float64
+LLVM maps it to whatever vector registers the processor has. `+ - * / **`, `abs`, `min` and the
+like work on lanes as on numbers, and a number beside lanes is repeated, so one formula serves both. Float64
 lanes round exactly as scalar code does. Float32 lanes, which only ever screen candidates, may
 fuse a multiplication with an addition.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +15,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.np.arrayobj import populate_array
 
 LANES = 16
 
@@ -99,6 +101,7 @@ _extend(operator.truediv, _arithmetic("fdiv"))
 _extend(operator.pow, _llvm("pow"))
 _extend(abs, _llvm("fabs"), unary=True)
 _extend(round, _llvm("rint"), unary=True)
+_extend(math.sqrt, _llvm("sqrt"), unary=True)
 _extend(min, _pick("<"))
 _extend(max, _pick(">"))
 
@@ -140,33 +143,55 @@ def load_first(_: Any, array: Any, start: Any, count: Any) -> Any:
 
 
 @intrinsic
-def load_column(_: Any, array: Any, width: Any, rows: Any, column: Any) -> Any:
-    """`array[rows[:LANES], column]` of a C-ordered array that has `width` columns, unchecked."""
+def load_column(_: Any, array: Any, rows: Any, column: Any) -> Any:
+    """`array[rows[:LANES], column]` of a C-ordered array, unchecked."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = _data(context, builder, signature.args[0], values[0])
-        numbers = _data(context, builder, signature.args[2], values[2])
+        table = context.make_array(array)(context, builder, values[0])
+        width, top = builder.extract_value(table.shape, 1), builder.gep(table.data, [values[2]])
+        numbers = _data(context, builder, rows, values[1])
         result = context.get_value_type(signature.return_type)(None)
         for lane in map(ir.IntType(32), range(LANES)):
-            start = builder.mul(builder.load(builder.gep(numbers, [lane])), values[1])
-            value = builder.load(builder.gep(data, [builder.add(start, values[3])]))
-            result = builder.insert_element(result, value, lane)
+            start = builder.mul(builder.load(builder.gep(numbers, [lane])), width)
+            result = builder.insert_element(result, builder.load(builder.gep(top, [start])), lane)
         return result
 
-    return Lanes(array.dtype)(array, types.intp, rows, types.intp), lower
+    return Lanes(array.dtype)(array, rows, types.intp), lower
 
 
 @intrinsic
 def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
-    """Float64 lanes are rounded to fit a float32 array."""
-
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        value = values[2]
-        if lanes.dtype != array.dtype:
-            value = builder.fptrunc(value, context.get_value_type(Lanes(array.dtype)))
-        builder.store(value, _address(context, builder, signature, values), align=4)
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
 
-    return types.void(array, types.intp, lanes), lower
+    return types.void(array, types.intp, Lanes(array.dtype)), lower
+
+
+@intrinsic
+def narrowed(_: Any, lanes: Any) -> Any:
+    """Float64 lanes, rounded to float32."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.fptrunc(values[0], context.get_value_type(signature.return_type))
+
+    return Lanes(types.float32)(lanes), lower
+
+
+@intrinsic(prefer_literal=True)
+def local(_: Any, dtype: Any, size: Any) -> Any:
+    """An empty array of a constant size on the stack. It is gone when its function returns."""
+    kind = types.Array(dtype.dtype, 1, "C")
+
+    def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        element = context.get_data_type(kind.dtype)
+        data = cgutils.alloca_once(builder, element, size.literal_value)
+        data.align = 64
+        array, step = context.make_array(kind)(context, builder), context.get_abi_sizeof(element)
+        stride = context.get_constant(types.intp, step)
+        populate_array(array, data, [values[1]], [stride], stride, None)
+        return array._getvalue()
+
+    return kind(dtype, size), lower
 
 
 @intrinsic
@@ -178,6 +203,17 @@ def item(_: Any, array: Any, index: Any) -> Any:
         return builder.load(builder.gep(data, [values[1]]))
 
     return array.dtype(array, types.intp), lower
+
+
+@intrinsic
+def put(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """`array.flat[index] = value`, likewise."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        data = _data(context, builder, array, values[0])
+        builder.store(values[2], builder.gep(data, [values[1]]))
+
+    return types.void(array, types.intp, array.dtype), lower
 
 
 @intrinsic

@@ -14,17 +14,28 @@ _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 
 @intrinsic
-def add_differing_bits(_: Any, counts: Any, lanes: Any, value: Any, mask: Any) -> Any:
-    """Add to whole `counts` in how many of the bits of `mask` each lane differs from `value`."""
+def append_sign(_: Any, bits: Any, lanes: Any) -> Any:
+    """Shift `bits` up by one, and end them with a 1 in the lanes that are negative."""
+
+    def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        before, floats = (builder.bitcast(x, _WHOLES) for x in values)
+        signs = builder.lshr(floats, _WHOLES([31] * LANES))
+        return builder.bitcast(builder.or_(builder.add(before, before), signs), _FLOATS)
+
+    return bits(bits, lanes), lower
+
+
+@intrinsic
+def add_differing_bits(_: Any, counts: Any, lanes: Any, value: Any) -> Any:
+    """Add to whole `counts` in how many bits each lane differs from `value`."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         given = operands(context, builder, signature, values)
-        before, a, b, kept = (builder.bitcast(x, _WHOLES) for x in given)
-        differing = builder.and_(builder.xor(a, b), kept)
-        count = call_llvm(builder, f"llvm.ctpop.v{LANES}i32", _WHOLES, differing)
+        before, a, b = (builder.bitcast(x, _WHOLES) for x in given)
+        count = call_llvm(builder, f"llvm.ctpop.v{LANES}i32", _WHOLES, builder.xor(a, b))
         return builder.bitcast(builder.add(before, count), _FLOATS)
 
-    return counts(counts, lanes, value, mask), lower
+    return counts(counts, lanes, value), lower
 
 
 @intrinsic
@@ -50,10 +61,9 @@ def add_pair_products(_: Any, sums: Any, pairs: Any, pair: Any) -> Any:
 @intrinsic
 def as_pairs(_: Any, firsts: Any, seconds: Any) -> Any:
     def lower(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        halves = (builder.fptosi(x, ir.VectorType(ir.IntType(16), LANES)) for x in values)
-        alternating = [lane + half for lane in range(LANES) for half in (0, LANES)]
-        order = ir.VectorType(ir.IntType(32), 2 * LANES)(alternating)
-        return builder.bitcast(builder.shuffle_vector(*halves, order), _FLOATS)
+        low, high = (builder.fptosi(x, _WHOLES) for x in values)
+        low = builder.and_(low, _WHOLES([0xFFFF] * LANES))
+        return builder.bitcast(builder.or_(low, builder.shl(high, _WHOLES([16] * LANES))), _FLOATS)
 
     return Lanes(types.float32)(firsts, seconds), lower
 

@@ -1,4 +1,4 @@
-"""The rows that the screen has not ruled out for a query, and their exact ranking."""
+"""The rows that the screen has not ruled out for a query."""
 
 from typing import Any, NamedTuple
 
@@ -16,25 +16,25 @@ from knnlab.algorithms.compiled.lanes import (
     item,
     largest_lane,
     load,
+    local,
+    put,
     repeated,
     store,
 )
-from knnlab.algorithms.neighbours.distances import Ruler, rounded, total_between
-from knnlab.algorithms.neighbours.metrics import BITS
-from knnlab.algorithms.neighbours.screen import NO_LIMIT, STEP, Screen, limit_for, margin
+from knnlab.algorithms.neighbours.distances import Ruler, total_between
+from knnlab.algorithms.neighbours.margins import NO_LIMIT, Errors, limit_for, margin
+from knnlab.algorithms.neighbours.screen import BATCH
+
+_QUOTA = 16
+_BEST = _QUOTA * LANES
+_EACH_ROW = sum(1 << row * LANES for row in range(BATCH))
 
 
 class Candidates(NamedTuple):
-    """One query's, in no order. Their count is kept apart, and a tile's room is free after it."""
+    """In no order. Their count is kept apart, and a tile's room is free after it."""
 
     estimates: np.ndarray
     rows: np.ndarray
-
-
-class Ranking(NamedTuple):
-    found: np.ndarray
-    totals: np.ndarray
-    spare: Candidates
 
 
 class Question(NamedTuple):
@@ -48,7 +48,61 @@ class Question(NamedTuple):
 
 
 @inline
-def _count_smaller(values: np.ndarray, count: int, these: Any) -> Any:
+def kth_or_more(estimates: np.ndarray, count: int, k: int) -> Any:
+    """For each lane of `count` lines of estimates, a value that at least k do not exceed.
+
+    The lines are dealt into piles, and each pile stands for its least. Each of a few parts of the
+    piles then finds its share of the k, by an insertion sort of all lanes at once.
+    """
+    best, parts = local(np.float32, _BEST), (k + _QUOTA - 1) // _QUOTA
+    quota = (k + parts - 1) // parts
+    piles, infinite = 4 * quota * parts, repeated(np.float32(np.inf))
+    worst = repeated(np.float32(-np.inf))
+    for part in range(parts):
+        for place in range(quota):
+            store(best, place * LANES, infinite)
+        for pile in range(part, min(piles, count), parts):
+            least = infinite
+            for line in range(pile, count, piles):
+                least = min(least, load(estimates, line * LANES))
+            for place in range(quota):
+                rival = load(best, place * LANES)
+                store(best, place * LANES, min(rival, least))
+                least = max(rival, least)
+        worst = max(worst, load(best, (quota - 1) * LANES))
+    return worst
+
+
+@inline
+def collect(
+    estimates: np.ndarray,
+    numbers: np.ndarray,
+    wanted: int,
+    limits: Any,
+    held: Candidates,
+    counts: np.ndarray,
+) -> None:
+    """Hand each `wanted` lane of the estimates those of the rows `numbers` within its limit."""
+    room = held.rows.shape[1]
+    for row in range(0, len(numbers), BATCH):
+        at = row * LANES
+        bits = at_most(load(estimates, at), limits)
+        bits |= at_most(load(estimates, at + LANES), limits) << LANES
+        bits |= at_most(load(estimates, at + 2 * LANES), limits) << 2 * LANES
+        bits |= at_most(load(estimates, at + 3 * LANES), limits) << 3 * LANES
+        bits &= wanted * _EACH_ROW
+        while bits:
+            spot = at + first_set(bits)
+            bits &= bits - 1
+            lane = spot % LANES
+            count = item(counts, lane)
+            put(held.estimates, lane * room + count, item(estimates, spot))
+            put(held.rows, lane * room + count, item(numbers, spot // LANES))
+            put(counts, lane, count + 1)
+
+
+@inline
+def count_smaller(values: np.ndarray, count: int, these: Any) -> Any:
     smaller = repeated(np.float32(0))
     for i in range(count):
         smaller = smaller + if_below(item(values, i), these, 1.0, 0.0)
@@ -56,13 +110,13 @@ def _count_smaller(values: np.ndarray, count: int, these: Any) -> Any:
 
 
 @inline
-def kth_smallest(values: np.ndarray, count: int, k: int) -> float:
+def _kth_smallest(values: np.ndarray, count: int, k: int) -> float:
     """Infinities must fill up the last tile of `values`, and k is at most their `count`."""
     if count <= 3 * LANES:  # comparing all with all needs no branches
         best = repeated(np.float32(-np.inf))
         for at in range(0, count, LANES):
             these = load(values, at)
-            best = if_below(_count_smaller(values, count, these), k, max(best, these), best)
+            best = if_below(count_smaller(values, count, these), k, max(best, these), best)
         return np.float64(largest_lane(best))
     low, high = np.float32(-np.inf), np.float32(np.inf)
     for at in range(0, count, LANES):
@@ -77,125 +131,28 @@ def kth_smallest(values: np.ndarray, count: int, k: int) -> float:
     return np.float64(high)
 
 
-@inline
-def collect(
-    held: Candidates,
-    count: int,
-    estimates: np.ndarray,
-    numbers: np.ndarray,
-    begin: int,
-    end: int,
-    limit: float,
-) -> int:
-    """Add the rows from `begin` to `end` whose estimate is within the limit. Returns the count."""
-    for at in range(0, end - begin, STEP):
-        bits = at_most(load(estimates, at), limit)
-        bits |= at_most(load(estimates, at + LANES), limit) << LANES
-        while True:  # Writing a first row even if there is none spares a branch.
-            i = at + first_set(bits | (1 << (STEP - 1)))
-            held.estimates[np.uint64(count)] = item(estimates, i)
-            held.rows[np.uint64(count)] = item(numbers, begin + i)
-            count += bits != 0
-            bits &= bits - 1
-            if not bits:
-                break
-    return count
-
-
 @subroutine
 def thin_out(
-    screen: Screen, ruler: Ruler, question: Question, held: Candidates, count: int
+    errors: Errors, ruler: Ruler, question: Question, held: Candidates, count: int
 ) -> tuple[int, float]:
     """Drop the candidates that k others surely beat. Returns the new count and limit."""
     rows, queries, query, size, k = question
     if count < k:
         return count, NO_LIMIT
     store(held.estimates, count, repeated(np.float32(np.inf)))
-    kth = kth_smallest(held.estimates, count, k)
-    if screen.sharp:
-        worst = kth + margin(screen, ruler, kth, size)
+    kth = _kth_smallest(held.estimates, count, k)
+    if errors.sharp:
+        worst = kth + margin(errors, kth, size)
     else:
         worst, measured = 0.0, 0
         for i in range(count):
             if item(held.estimates, i) <= kth and measured < k:
                 total = total_between(ruler, rows, item(held.rows, i), queries, query)
                 worst, measured = max(worst, total), measured + 1
-    limit, kept = limit_for(screen, ruler, worst, size), 0
+    limit, kept = limit_for(errors, worst, size), 0
     for i in range(count):
-        value, row = item(held.estimates, i), item(held.rows, i)
-        held.estimates[np.uint64(kept)], held.rows[np.uint64(kept)] = value, row
+        value = item(held.estimates, i)
+        put(held.estimates, kept, value)
+        put(held.rows, kept, item(held.rows, i))
         kept += value <= limit
     return kept, limit
-
-
-@inline
-def _insert(
-    found: np.ndarray, totals: np.ndarray, count: int, k: int, row: int, total: float
-) -> int:
-    """Keep the k best in order of total and row, and after them all that tie with the k-th."""
-    if count >= k and total > item(totals, k - 1):
-        return count
-    place = count
-    while place > 0:
-        before = min(place, k) - 1
-        rival, rival_row = item(totals, before), item(found, before)
-        if rival < total or (rival == total and rival_row < row):
-            break
-        totals[np.uint64(place)], found[np.uint64(place)] = rival, rival_row
-        place = before
-    totals[np.uint64(place)], found[np.uint64(place)] = total, row
-    return k if count >= k and item(totals, k - 1) < item(totals, count) else count + 1
-
-
-@inline
-def _sort(held: Candidates, count: int, out: Candidates, equals: np.ndarray) -> None:
-    """By counting the smaller estimates of each. `equals` is scratch space."""
-    for i in range(count):
-        equals[np.uint64(i)] = 0
-    for at in range(0, count, LANES):
-        store(out.estimates, count, _count_smaller(held.estimates, count, load(held.estimates, at)))
-        for i in range(at, min(at + LANES, count)):
-            smaller = np.uint64(item(out.estimates, count + i - at))
-            place = smaller + np.uint64(equals[smaller])
-            equals[smaller] += 1
-            out.estimates[place], out.rows[place] = item(held.estimates, i), item(held.rows, i)
-
-
-@inline
-def rank(
-    screen: Screen,
-    ruler: Ruler,
-    question: Question,
-    held: Candidates,
-    count: int,
-    order_only: bool,
-    ranking: Ranking,
-) -> int:
-    """Fill the `ranking` with the k nearest and their ties. Returns how many those are.
-
-    If the `order_only` matters, an estimate that is clear of all others stands in for its total.
-    """
-    rows, queries, query, size, k = question
-    found, totals, spare = ranking
-    in_order = count <= 2 * k + LANES  # more are mostly ties, which gain nothing by sorting
-    if in_order:
-        _sort(held, count, spare, found)
-        held = spare
-    may_skip = order_only and screen.sharp and in_order
-    ranked, limit, before = 0, NO_LIMIT, -np.inf
-    for i in range(count):
-        row = item(held.rows, i)
-        total: float = np.float64(item(held.estimates, i))
-        if total > limit:
-            continue
-        after = item(held.estimates, i + 1) if i + 1 < count else np.inf
-        clear = may_skip and min(total - before, after - total) > 2.5 * margin(
-            screen, ruler, total, size
-        )
-        before = total
-        if not (clear or screen.formula == BITS):
-            total = rounded(total_between(ruler, rows, row, queries, query))
-        ranked = _insert(found, totals, ranked, k, row, total)
-        if ranked == k:
-            limit = limit_for(screen, ruler, item(totals, k - 1), size)
-    return ranked

@@ -4,6 +4,7 @@ Kernels rank by the *total*: the distance before its final root. Totals are summ
 the differences themselves, so large values lose nothing, and in one order on every machine.
 """
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from knnlab.algorithms.compiled.jit import inline, kernel
 from knnlab.algorithms.compiled.lanes import (
     LANES,
+    if_below,
     if_equal,
     item,
     largest_lane,
@@ -43,12 +45,15 @@ class Ruler(NamedTuple):
     coded_weights: np.ndarray
 
 
+@lru_cache(16)
+def _plain_ruler(formula: int, p: float, columns: int) -> Ruler:
+    return Ruler(formula, float(p), np.ones(columns), np.empty(0, np.intp), np.empty(0))
+
+
 def ruler_for(metric: Metric, columns: int, coded: np.ndarray | None = None) -> Ruler:
     """`coded` is 0 for an ordinary column, and its weight for a column of category numbers."""
     if coded is None:
-        return Ruler(
-            metric.formula, float(metric.p), np.ones(columns), np.empty(0, np.intp), np.empty(0)
-        )
+        return _plain_ruler(metric.formula, metric.p, columns)
     given = np.asarray(coded, np.float64)
     places = np.flatnonzero(given)
     return Ruler(metric.formula, float(metric.p), np.where(given, 0.0, 1.0), places, given[places])
@@ -94,15 +99,23 @@ def total_between(
     for i in range(len(coded)):
         category = item(queries, q + item(coded, i))
         if item(rows, x + item(coded, i)) != category:
-            for _ in range(columns_that_differ(category)):
+            for _ in range(int(columns_that_differ(category))):
                 total = accumulate(formula, p, total, item(coded_weights, i))
     return total
 
 
 @inline
-def columns_that_differ(category: float) -> int:
+def columns_that_differ(category: Any) -> Any:
     """How many 0/1 columns set a query's category apart from another. An unseen one has none."""
-    return 1 if category < 0 else 2
+    return if_below(category, 0.0, 1.0, 2.0)
+
+
+@inline
+def columns_in_use(ruler: Ruler) -> float:
+    count = 0
+    for f in range(len(ruler.weights)):
+        count += item(ruler.weights, f) != 0
+    return float(count)
 
 
 @inline
@@ -135,7 +148,9 @@ def distances_to(
 
 def embed(metric: Metric, rows: np.ndarray) -> np.ndarray:
     """Rows as the kernels take them: C-ordered float64, and of unit length for cosine."""
-    rows = np.require(rows, np.float64, ["C", "W"])
+    rows = np.ascontiguousarray(rows, np.float64)
+    if not rows.flags.writeable:  # which would compile every kernel again
+        rows = rows.copy()
     if metric.name != "cosine":
         return rows
     length = np.sqrt((rows * rows).sum(axis=1, keepdims=True))

@@ -1,20 +1,24 @@
 """Classic KNN (the paper's Algorithm 1): rank once for the largest k, then vote for every k."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
 
 import numpy as np
 
+from knnlab.algorithms.compiled.lanes import LANES
 from knnlab.algorithms.neighbours.copies import copy_numbers, first_copies, has_many_copies
 from knnlab.algorithms.neighbours.distances import distances_to, embed, ruler_for
 from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.ranking import NO_RANKING, scan_all
-from knnlab.algorithms.neighbours.sketch import fits_bits, is_binary, sketch
+from knnlab.algorithms.neighbours.scratch import TOGETHER, scratch_for
+from knnlab.algorithms.neighbours.search import scan, window_for
+from knnlab.algorithms.neighbours.sketch import NO_GROUPS, sketch, tiles_in
 from knnlab.algorithms.neighbours.target import Target, Votes
+from knnlab.algorithms.neighbours.tree import LEAF
 from knnlab.algorithms.neighbours.voters import Voters, coins_for, enrol
 from knnlab.algorithms.neighbours.votes import Poll
 from knnlab.algorithms.neighbours.weighted import WeightedScan
+from knnlab.algorithms.parallel import each, shared_blocks
 
+_NO_RANKING = np.empty((0, 0), np.intp)
 _MOST_PAIRS = 4e7  # beyond this, a tree or merged copies repay their making for each weighting
 
 
@@ -83,48 +87,60 @@ class Knn:
         return np.where(nearest < 0, -1, numbers[nearest]), distances
 
     def _nearest(self, rows: np.ndarray, queries: np.ndarray, k: int, most: int) -> np.ndarray:
+        voters, _, _ = enrol(rows[:1], Target(np.zeros(1), 1), None, False)
+        voters = voters._replace(labels=np.zeros(len(rows), np.intp))
         nearest = np.empty((len(queries), most), np.intp)
-        no_voters, _, _ = enrol(rows[:1], Target(np.zeros(1), 1), None, False)
-        poll = self.poll([k], 0, np.zeros(0, np.uint64))._replace(root=0.0)
-        self._scan(rows, queries, None, no_voters, poll, nearest)
+        poll = self.poll([k], 0, np.zeros(0, np.uint64), True)._replace(root=0.0, nearest=nearest)
+        self._scan(rows, queries, NO_GROUPS, voters, poll)
         return nearest
 
-    def poll(self, ks: Sequence[int], answers: int, coins: np.ndarray) -> Poll:
+    def poll(self, ks: Sequence[int], answers: int, coins: np.ndarray, in_order: bool) -> Poll:
+        """With `in_order` every place in the ranking matters, as it does for merged copies."""
+        asked = np.array(ks, np.intp)
         return Poll(
-            np.array(ks, np.intp),
+            asked,
+            np.arange(1, ks[-1] + 1) if in_order else asked,
             self.metric.root if self.weights == "distance" else 0.0,
             coins,
             np.empty((answers, len(coins), self.target.classes or 3)),
             np.empty((answers, len(coins)), np.intp),
+            _NO_RANKING,
         )
 
-    def electorate(self, groups: np.ndarray | None) -> tuple[Voters, np.ndarray, tuple | None]:
+    def electorate(self, groups: np.ndarray | None) -> tuple[Voters, np.ndarray, tuple]:
         """The voters, their rows, and the groups as `sketch` takes them."""
         count_rest = self.metric.name == "hamming" and not len(self.ruler.coded)
         voters, rows, voter_groups = enrol(self.rows, self.target, groups, count_rest)
-        return voters, rows, None if groups is None else (voter_groups, groups)
+        return voters, rows, NO_GROUPS if groups is None else (voter_groups, groups)
 
     def _votes(self, queries: np.ndarray, ks: Sequence[int], groups: np.ndarray | None) -> Votes:
         voters, rows, both_groups = self.electorate(groups)
-        poll = self.poll(ks, len(ks), coins_for(queries, voters))
-        self._scan(rows, queries, both_groups, voters, poll, NO_RANKING)
+        poll = self.poll(ks, len(ks), coins_for(queries, voters), rows is not self.rows)
+        self._scan(rows, queries, both_groups, voters, poll)
         return poll.votes(self.target)
 
     def _scan(
-        self,
-        rows: np.ndarray,
-        queries: np.ndarray,
-        groups: tuple | None,
-        voters: Voters,
-        poll: Poll,
-        nearest: np.ndarray,
+        self, rows: np.ndarray, queries: np.ndarray, groups: tuple, voters: Voters, poll: Poll
     ) -> None:
+        """`scan` for every query, in blocks that threads can share."""
         if queries.shape[1] != rows.shape[1]:
             raise ValueError("The queries and the rows differ in their number of columns.")
-        if len(queries):
-            bits = fits_bits(self.ruler, rows, queries)
-            drawn = sketch(self.ruler, rows, queries, groups, int(poll.ks[-1]), bits, True)
-            scan_all(self.ruler, drawn, voters, poll, nearest)
+        if not len(queries):
+            return
+        k = int(poll.ks[-1])
+        drawn, largest = sketch(self.ruler, rows, queries, groups, k)
+
+        def block(tiles: slice) -> None:
+            first, last = tiles.start * LANES, min(tiles.stop * LANES, len(queries))
+            room = window_for(drawn, k) + 4 * k + 2 * LEAF
+            while first < last:
+                scratch = scratch_for(room, len(voters.sizes))
+                first = scan(self.ruler, drawn, largest, voters, poll, first, last, scratch)
+                room *= 4
+
+        share = 1 / 16 if len(drawn.leaves.lines) else 1  # of the rows that a query meets
+        steps = share * len(rows) * (drawn.tiles.shape[1] + 4) / 4 + 400 * k + 1000
+        each(block, shared_blocks(tiles_in(queries), LANES * steps, TOGETHER // LANES))
 
 
 def weighted(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -153,8 +169,6 @@ def weighted_votes(
     asked = whole.rows if queries is None else embed(metric, queries)
     own = own_groups(len(rows), groups) if queries is None else None
     voters, known, both_groups = whole.electorate(own)
-    has_bits = fits_bits(whole.ruler, known, asked)
-
     coins = coins_for(asked, voters)
     # Besides its values, a query's answer depends on what is left out for it.
     if own is None:
@@ -162,17 +176,13 @@ def weighted_votes(
     else:
         left_out = target.values if own.max() == len(own) - 1 else own
 
-    @cache
-    def scanner(bits: bool) -> WeightedScan:
-        drawn = sketch(whole.ruler, known, asked, both_groups, ks[-1], bits, False)
-        return WeightedScan(whole.ruler, drawn, voters, ks[-1], left_out)
 
     def together(weightings: np.ndarray) -> Votes:
         weightings = np.array(weightings, np.float64, order="C")
         if weightings.shape[1] != rows.shape[1]:
             raise ValueError("A weighting needs one weight for each column.")
-        poll = whole.poll(ks, len(weightings) * len(ks), coins)
-        scanner(has_bits and is_binary(weightings))(weightings, poll)
+        poll = whole.poll(ks, len(weightings) * len(ks), coins, known is not whole.rows)
+        scanner(weightings, poll)
         return poll.votes(target)
 
     def one(weighting: np.ndarray) -> Votes:
@@ -186,5 +196,7 @@ def weighted_votes(
         predictions, shares = zip(*map(one, weightings), strict=True)
         return Votes(np.vstack(predictions), None if target.classes is None else np.vstack(shares))
 
-    large = len(known) * len(asked) > _MOST_PAIRS
-    return one_by_one if large or metric.name == "cosine" else together
+    if len(known) * len(asked) > _MOST_PAIRS or metric.name == "cosine":
+        return one_by_one
+    scanner = WeightedScan(whole.ruler, known, asked, both_groups, voters, left_out)
+    return together

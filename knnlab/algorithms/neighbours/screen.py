@@ -1,207 +1,149 @@
-"""The float32 screen: a quick estimate of every total, and how far it can be trusted.
+"""The screen: a quick estimate of the totals between a tile of queries and a run of rows.
 
-The screen only rules rows out, and only where rounding cannot explain the gap. A tile of rows
-meets a batch of queries entirely in registers. PRODUCTS takes |x|² + |q|² − 2·x·q for squares,
-which needs half the instructions; that loses digits, but `margin` allows for it.
+The tile meets four rows at a time, entirely in registers. PAIRS takes |x|² + |q|² − 2·x·q for
+squares, which needs half the instructions; that loses digits, but `margins` allows for it.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from knnlab.algorithms.compiled.jit import inline, subroutine
-from knnlab.algorithms.compiled.lanes import (
-    LANES,
-    first_set,
-    if_equal,
-    item,
-    load,
-    repeated,
-    store,
-)
+from knnlab.algorithms.compiled.jit import inline
+from knnlab.algorithms.compiled.lanes import LANES, if_equal, item, load, repeated, store
 from knnlab.algorithms.compiled.packed import add_differing_bits, add_pair_products, as_floats
 from knnlab.algorithms.neighbours.distances import Ruler, accumulate, columns_that_differ
+from knnlab.algorithms.neighbours.layout import CATEGORIES, GROUPS, SIZES, SPAN, lines_for
 from knnlab.algorithms.neighbours.metrics import (
     ABSOLUTES,
     BITS,
     LARGEST,
     MISMATCHES,
     PAIRS,
-    POWERS,
-    PRODUCTS,
     SQUARES,
 )
 
-STEP = 2 * LANES  # points are padded to a multiple of this
-_BATCH = 4  # queries that meet a tile of rows at once
-_SPAN = 128  # columns summed at a time: their tiles fit the fastest cache, and the sum errs less
-NO_LIMIT = 3e38  # above every estimate, but for the infinite ones of rows that may not vote
-
-
-class Screen(NamedTuple):
-    formula: int
-    width: int  # of a tile, without the columns of categories that end it
-    dimensions: int  # of the rows that the tiles stand for
-    sharp: bool  # whether estimates are close to the totals, and not just never above them
-    largest: float  # of the rows' sizes
-    noise: float  # an error that does not shrink with the values
-    unit: float  # the step between the whole numbers of PAIRS, and else 1
-    blur: float  # for PAIRS: how much rounding to them can change a distance
-    masks: np.ndarray  # for BITS: the bits of each column that count
-
-
-class Points(NamedTuple):
-    """Rows or queries in the screen's order. Point i is lane i % LANES of tile i // LANES."""
-
-    tiles: np.ndarray  # (tiles, columns, LANES), centred
-    sizes: np.ndarray  # squared length, or else the sum of absolute values; infinite for padding
-    groups: np.ndarray
-
-
-class Job(NamedTuple):
-    first: int  # the start of a tile of queries
-    wanted: int  # a bit for each of them that is to be screened
-    begin: int  # of the rows
-    end: int
+BATCH = 4  # rows
 
 
 @inline
-def measure_tile(formula: int, tiles: np.ndarray, tile: int, width: int, sizes: np.ndarray) -> None:
-    squares = formula in (SQUARES, PRODUCTS)
-    store(sizes, tile * LANES, repeated(np.float32(0)))
-    for start in range(0, width, _SPAN):
-        totals = repeated(np.float32(0))
-        for f in range(start, min(start + _SPAN, width)):
-            xs = load(tiles, (tile * tiles.shape[1] + f) * LANES)
-            totals = accumulate(SQUARES if squares else ABSOLUTES, 0.0, totals, xs)
-        store(sizes, tile * LANES, load(sizes, tile * LANES) + totals)
+def _top(place: int, height: int) -> int:
+    """Where a point's first line stands among tiles of the given height."""
+    return (place & -LANES) * height + (place & LANES - 1)
 
 
 @inline
-def margin(screen: Screen, ruler: Ruler, total: float, size: float) -> float:
-    """How far an estimate can be from a `total`, for a query q of the given `size`.
-
-    Summing n terms in float32 errs by at most (n + 16) 2⁻²⁴ of their magnitudes, to first order.
-    For products those come to (|x| + |q|)², and for absolute values to |x| + |q|. `reach` bounds
-    both, by the triangle inequality or by the largest row. Narrowing the points can also `blur` a
-    Euclidean distance.
-    """
-    if screen.formula == BITS:
-        return 0.0
-    terms = min(screen.width, _SPAN) + 2 * (screen.width // _SPAN + len(ruler.coded))
-    error = (terms + 16) * 2.0**-24
-    reach = min(8 * size + 2 * total, max(2 * size + 2 * screen.largest, total))
-    blur = screen.blur
-    if screen.formula == SQUARES:
-        reach, blur = total, 2.0**-21 * np.sqrt(size)
-    rounding = error * (1 + 8 * error) * reach + screen.noise
-    if blur == 0:
-        return rounding
-    return rounding + 2 * blur * (np.sqrt(abs(total) + rounding) + blur)
-
-
-@inline
-def limit_for(screen: Screen, ruler: Ruler, total: float, size: float) -> float:
-    """The largest estimate that a row can have if its total is at most `total`."""
-    if ruler.formula == POWERS and screen.formula != BITS:
-        stretch = max(1.0, float(screen.dimensions) ** (1 - 2 / ruler.p))
-        total = (total + 1e-300) ** (2 / ruler.p) * stretch  # no less than the sum of squares
-    return min(total + margin(screen, ruler, total, size), NO_LIMIT)
-
-
-@inline
-def _step(formula: int, totals: Any, xs: Any, value: float, mask: float) -> Any:
-    if formula == PRODUCTS:
-        return totals + xs * value
+def _step(formula: int, totals: Any, queries: Any, value: float) -> Any:
     if formula == PAIRS:
-        return add_pair_products(totals, xs, value)
+        return add_pair_products(totals, queries, value)
     if formula == BITS:
-        return add_differing_bits(totals, xs, value, mask)
-    return accumulate(formula, 0.0, totals, xs - value)
+        return add_differing_bits(totals, queries, value)
+    return accumulate(formula, 0.0, totals, queries - value)
 
 
 @inline
-def _add(formula: int, factor: float, out: np.ndarray, at: int, totals: Any) -> None:
+def _join(formula: int, before: Any, totals: Any) -> Any:
+    return max(before, totals) if formula == LARGEST else before + totals
+
+
+@inline
+def _fill(
+    formula: int,
+    tiles: np.ndarray,
+    lines: tuple[int, int],
+    query: int,
+    run: tuple[int, int],
+    out: np.ndarray,
+) -> None:
+    """`lines` bounds those that hold the columns, and `query` is the top of the queries' tile."""
+    begin, end = run
+    step = lines_for(PAIRS, SPAN)  # few enough for the fastest cache, and for sums to err little
+    for start in range(lines[0], max(lines[1], lines[0] + 1), step):
+        first_span, stop = start == lines[0], min(start + step, lines[1])
+        for place in range(begin, end, BATCH):
+            row = _top(place, tiles.shape[1])
+            a = b = c = d = zeros = repeated(np.float32(0))
+            for at in range((start + (formula == PAIRS)) * LANES, stop * LANES, LANES):
+                queries = load(tiles, query + at)
+                a = _step(formula, a, queries, item(tiles, row + at))
+                b = _step(formula, b, queries, item(tiles, row + at + 1))
+                c = _step(formula, c, queries, item(tiles, row + at + 2))
+                d = _step(formula, d, queries, item(tiles, row + at + 3))
+            spot, units = (place - begin) * LANES, start * LANES
+            _keep(formula, tiles, query, row, units, first_span, a, out, spot)
+            _keep(formula, tiles, query, row + 1, units, first_span, b, out, spot + LANES)
+            _keep(formula, tiles, query, row + 2, units, first_span, c, out, spot + 2 * LANES)
+            _keep(formula, tiles, query, row + 3, units, first_span, d, out, spot + 3 * LANES)
+
+
+@inline
+def _keep(
+    formula: int,
+    tiles: np.ndarray,
+    query: int,
+    row: int,
+    units: int,
+    first_span: bool,
+    totals: Any,
+    out: np.ndarray,
+    spot: int,
+) -> None:
+    """Add one row's totals over a span to those at its `spot`."""
     if formula >= PAIRS:
         totals = as_floats(totals)
-    before = load(out, at)
-    if formula == LARGEST:  # Adding 0 avoids a masked store, which is slow on some processors.
-        store(out, at, max(before, totals) + 0.0)
-    else:
-        store(out, at, before + factor * totals)
+    if formula == PAIRS:
+        totals = totals * item(tiles, row + units) * (-2 * load(tiles, query + units))
+    if not first_span:
+        totals = _join(formula, load(out, spot), totals)
+    elif formula == PAIRS:
+        totals = totals + (load(tiles, query + SIZES * LANES) + item(tiles, row + SIZES * LANES))
+    store(out, spot, totals)
 
 
 @inline
-def _add_columns(
-    formula: int, screen: Screen, rows: np.ndarray, queries: np.ndarray, job: Job, out: np.ndarray
-) -> None:
-    first, wanted, begin, end = job
-    columns, length = rows.shape[1], out.shape[1]
-    factor = -2 * screen.unit * screen.unit if formula in (PRODUCTS, PAIRS) else 1.0
-    for start in range(0, screen.width, _SPAN):
-        stop = min(start + _SPAN, screen.width)
-        for at in range(begin, end, LANES):
-            for lane in range(0, LANES, _BATCH):
-                if wanted >> lane & (2**_BATCH - 1):
-                    a = b = c = d = repeated(np.float32(0))
-                    for f in range(start, stop):
-                        xs, mask = (
-                            load(rows, at * columns + f * LANES),
-                            item(screen.masks, f if formula == BITS else 0),
-                        )
-                        values = first * columns + f * LANES + lane
-                        a = _step(formula, a, xs, item(queries, values), mask)
-                        b = _step(formula, b, xs, item(queries, values + 1), mask)
-                        c = _step(formula, c, xs, item(queries, values + 2), mask)
-                        d = _step(formula, d, xs, item(queries, values + 3), mask)
-                    place = lane * length + at - begin
-                    _add(formula, factor, out, place, a)
-                    _add(formula, factor, out, place + length, b)
-                    _add(formula, factor, out, place + 2 * length, c)
-                    _add(formula, factor, out, place + 3 * length, d)
-
-
-@subroutine
 def estimate(
-    screen: Screen, ruler: Ruler, rows: Points, queries: Points, job: Job, out: np.ndarray
+    formula: int,
+    width: int,
+    ruler: Ruler,
+    tiles: np.ndarray,
+    tile: int,
+    run: tuple[int, int],
+    out: np.ndarray,
 ) -> None:
-    """Fill `out` (LANES, rows). Padding, and the rows of a query's own group, get infinity."""
-    formula, columns = screen.formula, rows.tiles.shape[1]
-    first, wanted, begin, end = job
-    products = formula in (PRODUCTS, PAIRS)
-    while wanted:
-        lane = first_set(wanted)
-        wanted &= wanted - 1
-        start = lane * out.shape[1] - begin
-        size, group = item(queries.sizes, first + lane), item(queries.groups, first + lane)
-        for at in range(begin, end, LANES):
-            sizes = load(rows.sizes, at)
-            totals = sizes + size if products else if_equal(sizes, np.inf, np.inf, 0.0)
-            if group >= 0:
-                totals = if_equal(load(rows.groups, at), group, np.inf, totals)
-            store(out, start + at, totals)
-        for i in range(len(ruler.coded)):
-            f = (columns - len(ruler.coded) + i) * LANES
-            category = item(queries.tiles, first * columns + f + lane)
-            gap = 0.0
-            for _ in range(columns_that_differ(category)):
-                gap = accumulate(formula, 0.0, gap, item(ruler.coded_weights, i))
-            for at in range(begin, end, LANES):
-                gaps = if_equal(load(rows.tiles, at * columns + f), category, 0.0, gap)
-                _add(LARGEST if formula == LARGEST else ABSOLUTES, 1.0, out, start + at, gaps)
+    """Fill `out` (rows, LANES) for the queries of a `tile` and a `run` of rows.
 
+    The rows of a query's own group get infinity, and so do those that fill up the last BATCH.
+    """
+    begin, end = run
+    height, first_line = tiles.shape[1], CATEGORIES + len(ruler.coded)
+    query, lines = tile * height * LANES, (first_line, first_line + lines_for(formula, width))
     # Each of these is compiled for its constant formula.
-    if formula == SQUARES:
-        _add_columns(SQUARES, screen, rows.tiles, queries.tiles, job, out)
-    elif formula == PRODUCTS:
-        _add_columns(PRODUCTS, screen, rows.tiles, queries.tiles, job, out)
-    elif formula == PAIRS:
-        _add_columns(PAIRS, screen, rows.tiles, queries.tiles, job, out)
+    if formula == PAIRS:
+        _fill(PAIRS, tiles, lines, query, run, out)
+    elif formula == SQUARES:
+        _fill(SQUARES, tiles, lines, query, run, out)
     elif formula == ABSOLUTES:
-        _add_columns(ABSOLUTES, screen, rows.tiles, queries.tiles, job, out)
+        _fill(ABSOLUTES, tiles, lines, query, run, out)
     elif formula == LARGEST:
-        _add_columns(LARGEST, screen, rows.tiles, queries.tiles, job, out)
+        _fill(LARGEST, tiles, lines, query, run, out)
     elif formula == MISMATCHES:
-        _add_columns(MISMATCHES, screen, rows.tiles, queries.tiles, job, out)
+        _fill(MISMATCHES, tiles, lines, query, run, out)
     else:
-        _add_columns(BITS, screen, rows.tiles, queries.tiles, job, out)
+        _fill(BITS, tiles, lines, query, run, out)
+
+    plain = SQUARES if formula == PAIRS else formula
+    for i in range(len(ruler.coded)):
+        line = (CATEGORIES + i) * LANES
+        categories, weight = load(tiles, query + line), item(ruler.coded_weights, i)
+        one = accumulate(plain, 0.0, 0.0, weight)
+        gaps = if_equal(columns_that_differ(categories), 1, one, _join(plain, one, one))
+        for place in range(begin, end):
+            spot = (place - begin) * LANES
+            differing = if_equal(categories, item(tiles, _top(place, height) + line), 0.0, gaps)
+            store(out, spot, _join(plain, load(out, spot), differing))
+    if item(tiles, query + GROUPS * LANES) >= 0:
+        groups = load(tiles, query + GROUPS * LANES)
+        for place in range(begin, end):
+            spot, group = (place - begin) * LANES, item(tiles, _top(place, height) + GROUPS * LANES)
+            store(out, spot, if_equal(groups, group, np.inf, load(out, spot)))
+    for place in range(end, end + BATCH - 1):
+        store(out, (place - begin) * LANES, repeated(np.float32(np.inf)))

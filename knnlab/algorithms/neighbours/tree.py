@@ -1,31 +1,24 @@
 """A kd-tree's leaves: runs of rows that lie close together, each with the box around it."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from knnlab.algorithms.compiled.jit import inline
 from knnlab.algorithms.compiled.lanes import LANES, at_most, item, load, repeated
 from knnlab.algorithms.neighbours.distances import accumulate
+from knnlab.algorithms.neighbours.layout import Leaves
 
 LEAF = 128  # rows
 _MOST_AXES = 8
 
 
-class Leaves(NamedTuple):
-    """Brute force is the case with no axes, in which no box is ever out of reach."""
-
-    axes: np.ndarray  # the columns that the boxes span
-    boxes: np.ndarray  # (leaves, axes, 2): low and high
-    homes: np.ndarray  # the leaf that each query falls in
-
-
-def tree_axes(rows: np.ndarray, queries: int) -> np.ndarray:
-    """The columns to split on: none unless there is much to search and a few hold most spread."""
-    count, width = rows.shape
+def tree_axes(rows: np.ndarray, columns: np.ndarray, queries: int) -> np.ndarray:
+    """Which `columns` to split on: none unless there is much to search and few hold the spread."""
+    count, width = len(rows), len(columns)
     if count < 2000 or queries * (width + 8) < 10_000:
-        return np.zeros(0, np.intp)
-    spread = rows[:: count // 100].var(axis=0)
+        return columns[:0]
+    spread = rows[:: count // 100, columns].var(axis=0)
     axes = np.argsort(-spread)[:_MOST_AXES]
     return axes if spread[axes].sum() > 0.8 * spread.sum() else axes[:0]
 
@@ -51,23 +44,21 @@ def kd_order(rows: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, np.ndar
     return cells[cells < count], homes
 
 
-def boxes_of(tiles: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    if not len(axes):
-        return np.empty((0, 0, 2), np.float32)
-    starts, columns = np.arange(0, len(tiles), LEAF // LANES), tiles.take(axes, axis=1)
+def boxes_of(tiles: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    starts, columns = np.arange(0, len(tiles), LEAF // LANES), tiles.take(lines, axis=1)
     lows = np.minimum.reduceat(columns, starts).min(axis=2)
     return np.stack([lows, np.maximum.reduceat(columns, starts).max(axis=2)], axis=2)
 
 
 @inline
 def within_reach(
-    formula: int, leaves: Leaves, leaf: int, queries: np.ndarray, first: int, limits: Any
+    formula: int, leaves: Leaves, leaf: int, tiles: np.ndarray, tile: int, limits: Any
 ) -> int:
     """A bit for each of a tile of queries, set if the leaf's box is within the query's limit."""
     totals = repeated(np.float32(0))
-    for i in range(len(leaves.axes)):
-        values = load(queries, first * queries.shape[1] + item(leaves.axes, i) * LANES)
-        box = 2 * (leaf * len(leaves.axes) + i)
+    for i in range(len(leaves.lines)):
+        values = load(tiles, (tile * tiles.shape[1] + item(leaves.lines, i)) * LANES)
+        box = 2 * (leaf * len(leaves.lines) + i)
         gaps = max(item(leaves.boxes, box) - values, values - item(leaves.boxes, box + 1))
         totals = accumulate(formula, 0.0, totals, max(gaps, 0.0))
     return at_most(totals, limits)

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.algorithms.compiled.jit import inline
-from knnlab.algorithms.compiled.lanes import LANES, item, load_column, store
+from knnlab.algorithms.compiled.lanes import item
 from knnlab.algorithms.draws import branch
 from knnlab.algorithms.neighbours.copies import cell_keys
-from knnlab.algorithms.neighbours.sketch import Side
 from knnlab.algorithms.neighbours.votes import Poll
 
 
@@ -21,7 +20,7 @@ class Twins(NamedTuple):
     keys: np.ndarray  # a hash of each query's kept columns
     table: np.ndarray  # of queries by hash; -1 where free
     firsts: np.ndarray  # each query's first twin, which may be itself
-    places: np.ndarray  # where the first twins stand in the tiles of all queries
+    distinct: np.ndarray  # the queries that are their own first twin
 
 
 def _has_few_values(queries: np.ndarray) -> bool:
@@ -38,23 +37,24 @@ def new_twins(queries: np.ndarray, left_out: np.ndarray, possible: bool) -> Twin
         np.empty(count, np.uint64),
         np.empty(2 << count.bit_length(), np.intp),
         np.empty(count, np.intp),
-        np.zeros(count + LANES, np.intp),
+        np.empty(count, np.intp),
     )
 
 
 @inline
-def pick_firsts(twins: Twins, weights: np.ndarray, queries: Side, width: int, out: Side) -> int:
-    """Copy the first of each set of twins to `out`, and return how many those are."""
-    cells, left_out, keys, table, firsts, places = twins
+def pick_firsts(twins: Twins, columns: np.ndarray) -> int:
+    """List the first of each set of queries that are alike in these `columns`, and count them."""
+    cells, left_out, keys, table, firsts, distinct = twins
     for query in range(len(keys)):
         keys[query] = 0
-    for f in range(len(cells)):
-        for query in range(len(keys) if item(weights, f) else 0):
-            keys[query] += item(cells, f * len(keys) + query)
+    for i in range(len(columns)):
+        start = item(columns, i) * len(keys)
+        for query in range(len(keys)):
+            keys[query] += item(cells, start + query)
     for slot in range(len(table)):
         table[slot] = -1
 
-    count, columns = 0, out.points.tiles.shape[1]
+    count = 0
     for query in range(len(keys)):
         key = item(keys, query) + item(left_out, query)
         slot = int(key >> np.uint64(32)) & (len(table) - 1)
@@ -63,16 +63,9 @@ def pick_firsts(twins: Twins, weights: np.ndarray, queries: Side, width: int, ou
             slot = (slot + 1) & (len(table) - 1)
             first = item(table, slot)
         if first < 0:
-            first = table[slot] = out.numbers[count] = query
-            out.points.sizes[count] = item(queries.points.sizes, query)
-            out.points.groups[count] = item(queries.points.groups, query)
-            places[count] = (query - query % LANES) * columns + query % LANES
+            first = table[slot] = distinct[count] = query
             count += 1
         firsts[query] = first
-    for at in range(0, count, LANES):
-        for f in range(width):
-            xs = load_column(queries.points.tiles, 1, places[at:], f * LANES)
-            store(out.points.tiles, at * columns + f * LANES, xs)
     return count
 
 

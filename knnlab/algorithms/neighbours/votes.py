@@ -19,10 +19,12 @@ class Poll(NamedTuple):
     """What is asked of each query's neighbours, and the room for the answers."""
 
     ks: np.ndarray  # rising
+    cuts: np.ndarray  # the places in the ranking at which a vote may end
     root: float  # votes weigh 1 / this root of their total; 0 if they weigh the same
     coins: np.ndarray  # a hash of each query
     shares: np.ndarray  # (ks, queries, slots)
     winners: np.ndarray  # (ks, queries)
+    nearest: np.ndarray  # (queries, places): unless empty, it is filled and nobody votes
 
     def votes(self, target: Target) -> Votes:
         if target.classes is None:

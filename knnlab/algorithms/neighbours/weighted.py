@@ -4,147 +4,84 @@ import threading
 
 import numpy as np
 
-from knnlab.algorithms.compiled.jit import inline, kernel
-from knnlab.algorithms.compiled.lanes import LANES, item, load, store
+from knnlab.algorithms.compiled.jit import kernel
+from knnlab.algorithms.compiled.lanes import LANES, item, put
 from knnlab.algorithms.compiled.tiles import aligned
 from knnlab.algorithms.neighbours.distances import Ruler
-from knnlab.algorithms.neighbours.metrics import BITS
-from knnlab.algorithms.neighbours.ranking import NO_RANKING, Scratch, new_scratch, scan
-from knnlab.algorithms.neighbours.screen import Points, Screen, measure_tile
-from knnlab.algorithms.neighbours.sketch import Side, Sketch, as_bits
+from knnlab.algorithms.neighbours.layout import CATEGORIES, Screen, Side, Sketch, screen_formula
+from knnlab.algorithms.neighbours.narrowing import narrow
+from knnlab.algorithms.neighbours.scratch import Scratch, scratch_for
+from knnlab.algorithms.neighbours.search import scan
+from knnlab.algorithms.neighbours.sketch import NO_TREE, find_centre, is_binary, tiles_in
+from knnlab.algorithms.neighbours.tree import LEAF
 from knnlab.algorithms.neighbours.twins import Twins, copy_answers, new_twins, pick_firsts
 from knnlab.algorithms.neighbours.voters import Voters
 from knnlab.algorithms.neighbours.votes import Poll
 
 
-@inline
-def _weigh(
-    formula: int, plain: np.ndarray, weights: np.ndarray, kept: np.ndarray, out: Side
-) -> float:
-    """Put the `kept` columns of the `plain` tiles, times their weights, first in `out`'s tiles.
-
-    Returns the largest size.
-    """
-    tiles, sizes, _ = out.points
-    for tile in range(len(tiles)):
-        start = tile * tiles.shape[1]
-        for i in range(len(kept)):
-            f = item(kept, i)
-            store(tiles, (start + i) * LANES, load(plain, (start + f) * LANES) * item(weights, f))
-        measure_tile(formula, tiles, tile, len(kept), sizes)
-    largest = 0.0
-    for place in range(len(sizes)):
-        if place >= len(out.values):
-            sizes[place] = np.inf
-        elif item(sizes, place) > largest:
-            largest = np.float64(item(sizes, place))
-    return largest
-
-
 @kernel
 def _scan_each(
-    ruler: Ruler,
-    sketch: Sketch,
-    voters: Voters,
-    poll: Poll,
-    plain: tuple[np.ndarray, np.ndarray],
-    screened: np.ndarray,
-    kept: np.ndarray,
-    scratch: Scratch,
-    twins: Twins,
-    distinct: Side,
-    no_ranking: np.ndarray,
+    rulers: Ruler, whole: Sketch, voters: Voters, poll: Poll, twins: Twins, scratch: Scratch
 ) -> None:
-    """The `ruler` has a row of weights for each weighting, and the `poll` an answer. A row of
-    `screened` holds the weights of the tiles' columns, or for BITS their masks. `plain` holds
-    the unweighted tiles of the rows, and of the queries if those are not the rows."""
-    unweighted, rows, queries, leaves = sketch
-    formula, width, largest = unweighted.formula, unweighted.width, unweighted.largest
-    for i in range(len(screened)):
-        weights = screened[i]
-        if formula != BITS:
-            width = 0
-            for f in range(len(weights)):
-                kept[np.uint64(width)] = f
-                width += item(weights, f) != 0
-            largest = _weigh(formula, plain[0], weights, kept[:width], rows)
-            if len(plain[1]):
-                _weigh(formula, plain[1], weights, kept[:width], queries)
-        screen = Screen(
-            formula=formula,
-            width=width,
-            dimensions=width + 2 * len(ruler.coded),
-            sharp=unweighted.sharp,
-            largest=largest,
-            noise=unweighted.noise,
-            unit=1.0,
-            blur=0.0,
-            masks=weights,
-        )
-        asked, count, coins = queries, len(queries.values), poll.coins
+    """`rulers` has a row of weights for each weighting, and the `poll` an answer."""
+    unweighted, rows, queries, tiles, leaves = whole
+    for i in range(len(rulers.weights)):
+        weights, width = rulers.weights[i], 0
+        ruler = Ruler(rulers.formula, rulers.p, weights, rulers.coded, rulers.coded_weights[i])
+        for f in range(len(weights)):
+            put(unweighted.columns, width, f)
+            width += item(weights, f) != 0
+        columns, binary = unweighted.columns[:width], unweighted.exact and is_binary(weights)
+        formula = screen_formula(ruler.formula, width, binary, len(leaves.lines) > 0)
+
+        numbers, coins = queries.numbers, poll.coins
         if len(twins.cell_keys):
-            count = pick_firsts(twins, ruler.weights[i], queries, width, distinct)
-            asked, coins = distinct, twins.keys
-        answer = i * len(poll.ks)
-        answers = Poll(poll.ks, poll.root, coins, poll.shares[answer:], poll.winners[answer:])
-        scan(
-            Ruler(ruler.formula, ruler.p, ruler.weights[i], ruler.coded, ruler.coded_weights[i]),
-            Sketch(screen, rows, asked, leaves),
-            voters,
-            answers,
-            np.int64(0),  # type: ignore[arg-type]  # a literal would compile `scan` anew
-            count,
-            scratch,
-            no_ranking,
-        )
+            numbers, coins = twins.distinct[: pick_firsts(twins, columns)], twins.keys
+        asked = Side(queries.values, queries.seen, queries.groups, numbers, queries.first_tile)
+        screen = Screen(formula, columns, unweighted.centre, binary, 0.0)
+        sketch, first = Sketch(screen, rows, asked, tiles, leaves), rows.first_tile
+        largest = narrow(ruler, sketch, first, asked.first_tile + -(-len(numbers) // LANES))
+
+        shares, winners = poll.shares[i * len(poll.ks) :], poll.winners[i * len(poll.ks) :]
+        answers = Poll(poll.ks, poll.cuts, poll.root, coins, shares, winners, poll.nearest)
+        scan(ruler, sketch, largest, voters, answers, first, len(numbers), scratch)
         if len(twins.cell_keys):
             copy_answers(twins, answers)
 
 
-def _writable(side: Side) -> Side:
-    tiles, sizes, groups = side.points
-    copy = aligned(tiles.shape, np.float32)
-    copy[...] = tiles
-    return Side(side.values, side.numbers.copy(), Points(copy, sizes.copy(), groups.copy()))
-
-
 class WeightedScan(threading.local):
-    """Each thread that calls this gets scratch space of its own, and keeps it."""
+    """Each thread that calls this gets tiles of its own, and keeps them."""
 
     def __init__(
-        self, ruler: Ruler, sketch: Sketch, voters: Voters, k: int, left_out: np.ndarray
+        self,
+        ruler: Ruler,
+        rows: np.ndarray,
+        queries: np.ndarray,
+        groups: tuple[np.ndarray, np.ndarray],
+        voters: Voters,
+        left_out: np.ndarray,
     ) -> None:
         self.ruler, self.voters = ruler, voters
-        self.bits = sketch.screen.formula == BITS
-        self.ordinary = np.flatnonzero(ruler.weights)
-        self.kept = np.empty(len(self.ordinary), np.intp)
-        tiles, rows = sketch.rows.points.tiles, _writable(sketch.rows)
-        if sketch.queries is sketch.rows:
-            self.plain, queries = (tiles, tiles[:0]), rows
-        else:
-            self.plain, queries = (tiles, sketch.queries.points.tiles), _writable(sketch.queries)
-        self.sketch = sketch._replace(rows=rows, queries=queries)
-        self.twins = new_twins(queries.values, left_out, not len(ruler.coded))
-        self.distinct = _writable(queries) if len(self.twins.cell_keys) else queries
-        places = len(rows.numbers)
-        self.scratch = new_scratch(LANES, places + LANES, places, k, len(voters.sizes))
+        self.twins = new_twins(queries, left_out, not len(ruler.coded))
+        centre = np.empty(rows.shape[1])
+        binary = find_centre(rows, queries, centre) and not len(ruler.coded)
+        one_side = queries is rows and groups[0] is groups[1] and not len(self.twins.cell_keys)
+        first_tile = 0 if one_side else tiles_in(rows)
+        self.sketch = Sketch(
+            Screen(ruler.formula, np.empty(len(centre), np.intp), centre, binary, 0.0),
+            Side(rows, rows, groups[0], np.arange(len(rows)), 0),
+            Side(queries, queries, groups[1], np.arange(len(queries)), first_tile),
+            aligned((first_tile + tiles_in(queries), CATEGORIES + len(centre), LANES), np.float32),
+            NO_TREE,
+        )
+        self.room = 2 * (len(rows) + LEAF)  # so that the search never runs out
 
     def __call__(self, weightings: np.ndarray, poll: Poll) -> None:
         formula, p, ordinary, coded, coded_weights = self.ruler
-        weights, screened, on_codes = weightings, weightings, weightings[:, :0]
+        weights, on_codes = weightings, weightings[:, :0]
         if len(coded):
-            weights, screened = weightings * ordinary, weightings.take(self.ordinary, axis=1)
+            weights = weightings * ordinary
             on_codes = weightings.take(coded, axis=1) * coded_weights
-        _scan_each(
-            Ruler(formula, p, weights, coded, on_codes),
-            self.sketch,
-            self.voters,
-            poll,
-            self.plain,
-            as_bits(screened) if self.bits else screened.astype(np.float32),
-            self.kept,
-            self.scratch,
-            self.twins,
-            self.distinct,
-            NO_RANKING,
-        )
+        rulers = Ruler(formula, p, weights, coded, on_codes)
+        scratch = scratch_for(self.room, len(self.voters.sizes))
+        _scan_each(rulers, self.sketch, self.voters, poll, self.twins, scratch)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from knnlab.algorithms.neighbours.knn import weighted_votes
-from knnlab.algorithms.parallel import blocks, each, per_thread
+from knnlab.algorithms.parallel import each, shared_blocks
 from knnlab.datasets.dealing import fold_numbers, hold_out
 from knnlab.engines.base import Training
 from knnlab.errors import InputError
@@ -37,8 +37,8 @@ class InnerKnn:
         """The loss under each weighting of the features (count, features)."""
         if len(pack) == 1:  # for speed; `each` is where an interrupt gets through
             return each(self._loss, [pack])[0]
-        steps = 100 * self.k * len(self.training.rows)
-        parts = max(per_thread(len(pack)), blocks(len(pack), steps), key=len)
+        count, width = self.training.rows.shape
+        parts = shared_blocks(len(pack), count * (500 * self.k + count * width / 8))
         return np.concatenate(each(self._loss, [pack[part] for part in parts]))
 
     def _loss(self, pack: np.ndarray) -> np.ndarray:

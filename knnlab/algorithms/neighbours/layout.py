@@ -1,0 +1,76 @@
+"""What the screen sees: rows and queries in tiles of 16 points, with a line for each column.
+
+Point i of a side is lane i % LANES of its tile i // LANES. A tile's lines hold the points' sizes,
+their groups, their categories, and then their centred columns in one of three forms:
+
+- as float32, a column to a line;
+- for PAIRS, as 16-bit whole numbers, two columns to a line, which processors multiply twice as
+  fast. Each SPAN of columns begins with a line of *units*, the step between those numbers;
+- for BITS, 32 columns to a line.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from knnlab.algorithms.compiled.jit import inline
+from knnlab.algorithms.neighbours.metrics import BITS, LARGEST, PAIRS, POWERS, SQUARES
+
+SIZES, GROUPS, CATEGORIES = range(3)  # lines
+SPAN = 256  # columns
+CLIP = 1e15  # float32 can sum its squares; clipping never adds to a distance
+TINY = 1e-17  # float32 loses the squares of values far below this
+LONGEST = 32700.0  # the length of a span in its own units, so that 32 bits hold any dot product
+_FEWEST_PAIRED = 12  # columns
+
+
+class Screen(NamedTuple):
+    formula: int
+    columns: np.ndarray  # those that it sees, categories aside
+    centre: np.ndarray
+    exact: bool  # whether estimates equal the totals
+    lost: float  # on principal axes, a bound on the projection's rounding; else 0
+
+
+class Side(NamedTuple):
+    """The rows, or the queries."""
+
+    values: np.ndarray
+    seen: np.ndarray  # the same, or on principal axes
+    groups: np.ndarray  # may be empty
+    numbers: np.ndarray  # which of them stands at each place
+    first_tile: int
+
+
+class Leaves(NamedTuple):
+    """A kd-tree's. Brute force is the case with no axes, in which no box is ever out of reach."""
+
+    lines: np.ndarray  # the axes that the boxes span
+    boxes: np.ndarray  # (leaves, axes, 2): low and high
+    homes: np.ndarray  # the leaf that each place of the queries falls in
+
+
+class Sketch(NamedTuple):
+    screen: Screen
+    rows: Side
+    queries: Side
+    tiles: np.ndarray  # (tiles, lines, LANES)
+    leaves: Leaves
+
+
+@inline
+def screen_formula(formula: int, width: int, binary: bool, tree: bool) -> int:
+    """The screen's formula for a metric's. A tree's neighbours can be too close for PAIRS."""
+    if binary and formula != LARGEST:
+        return BITS
+    if formula != SQUARES and formula != POWERS:
+        return formula
+    return SQUARES if tree or width < _FEWEST_PAIRED else PAIRS
+
+
+@inline
+def lines_for(formula: int, width: int) -> int:
+    """How many lines hold `width` columns."""
+    if formula == PAIRS:
+        return (width + 1) // 2 + (width + SPAN - 1) // SPAN
+    return (width + 31) // 32 if formula == BITS else width

@@ -1,0 +1,99 @@
+"""Filling the screen's tiles from float64 rows."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from knnlab.algorithms.compiled.jit import inline, kernel
+from knnlab.algorithms.compiled.lanes import (
+    LANES,
+    item,
+    largest_lane,
+    load,
+    load_column,
+    local,
+    narrowed,
+    repeated,
+    store,
+)
+from knnlab.algorithms.compiled.packed import add_pair_products, append_sign, as_floats, as_pairs
+from knnlab.algorithms.neighbours.distances import Ruler
+from knnlab.algorithms.neighbours.layout import (
+    CATEGORIES,
+    CLIP,
+    GROUPS,
+    LONGEST,
+    SIZES,
+    SPAN,
+    TINY,
+    Sketch,
+    lines_for,
+)
+from knnlab.algorithms.neighbours.metrics import BITS, PAIRS
+
+_STAGE = (SPAN + 1) * LANES
+
+
+@inline
+def _as_pairs(staged: np.ndarray, count: int, sizes: Any, tiles: np.ndarray, at: int) -> Any:
+    """Returns the sizes of the points as they are once rounded."""
+    units = max(math.sqrt(sizes), TINY) * (1 / LONGEST)
+    scales, squares = 1 / units, repeated(np.float32(0))
+    store(tiles, at, units)
+    store(staged, count * LANES, squares)
+    for i in range(0, count, 2):
+        even, odd = load(staged, i * LANES), load(staged, (i + 1) * LANES)
+        pairs = as_pairs(round(even * scales), round(odd * scales))
+        store(tiles, at + (1 + i // 2) * LANES, pairs)
+        squares = add_pair_products(squares, pairs, pairs)
+    return as_floats(squares) * units * units
+
+
+@inline
+def _as_bits(staged: np.ndarray, count: int, tiles: np.ndarray, at: int) -> None:
+    for start in range(0, count, 32):
+        bits = repeated(np.float32(0))
+        for i in range(start, min(start + 32, count)):
+            bits = append_sign(bits, load(staged, i * LANES))
+        store(tiles, at + start // 32 * LANES, bits)
+
+
+@kernel
+def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> float:
+    """Fill the tiles from `first` to `last`. Returns the largest size: a point's squared length."""
+    screen, rows, queries, tiles, _ = sketch
+    numbers, staged = local(np.intp, LANES), local(np.float32, _STAGE)
+    width, largest = len(screen.columns), 0.0
+    for tile in range(first, last):
+        side = queries if tile >= queries.first_tile else rows
+        seen, top = side.seen, tile * tiles.shape[1] * LANES
+        for lane in range(LANES):  # The last point is repeated to fill its tile.
+            place = min((tile - side.first_tile) * LANES + lane, len(side.numbers) - 1)
+            number = numbers[lane] = item(side.numbers, place)
+            tiles[tile, GROUPS, lane] = item(side.groups, number) if len(side.groups) else -1
+        for i in range(len(ruler.coded)):
+            categories = load_column(seen, numbers, item(ruler.coded, i))
+            store(tiles, top + (CATEGORIES + i) * LANES, narrowed(categories))
+
+        sizes = repeated(np.float32(0))
+        for start in range(0, width, SPAN):
+            count, squares = min(SPAN, width - start), repeated(np.float32(0))
+            at = top + (CATEGORIES + len(ruler.coded) + lines_for(screen.formula, start)) * LANES
+            for i in range(count):
+                f = item(screen.columns, start + i)
+                centred = load_column(seen, numbers, f) - item(screen.centre, f)
+                xs = max(min(narrowed(centred * item(ruler.weights, f)), CLIP), -CLIP)
+                squares = squares + xs * xs
+                store(staged, i * LANES, xs)
+            if screen.formula == PAIRS:
+                squares = _as_pairs(staged, count, squares, tiles, at)
+            elif screen.formula == BITS:
+                _as_bits(staged, count, tiles, at)
+            else:
+                for i in range(count):
+                    store(tiles, at + i * LANES, load(staged, i * LANES))
+            sizes = sizes + squares
+        store(tiles, top + SIZES * LANES, sizes)
+        largest = max(largest, largest_lane(sizes))
+    return largest
