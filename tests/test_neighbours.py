@@ -110,7 +110,7 @@ def test_the_data_chooses_the_path(monkeypatch, width, rank, noise, columns, tre
     rng = np.random.default_rng(0)
     data = rng.normal(size=(21_600, rank)) @ rng.normal(size=(rank, width)) + 50
     data += rng.normal(0, noise, data.shape)
-    scans = calls(monkeypatch, knn, "scan")
+    scans = calls(monkeypatch, knn, "_scan")
     found, _ = nearest(Metric("euclidean"), data[1600:], data[:1600], 5)
     screen, *_, leaves = scans[0][1]
     assert (len(screen.columns) <= columns, len(leaves.lines) > 0) == (True, tree)
@@ -122,7 +122,7 @@ def test_the_data_chooses_the_path(monkeypatch, width, rank, noise, columns, tre
 def test_wide_rows_are_screened_as_whole_numbers_whatever_one_holds(monkeypatch, outlier):
     data = np.random.default_rng(0).choice([-1.0, 1], size=(1100, 601))
     data[101, 0] += outlier
-    scans = calls(monkeypatch, knn, "scan")
+    scans = calls(monkeypatch, knn, "_scan")
     found, _ = nearest(Metric("euclidean"), data[100:], data[:100], 5)
     assert scans[0][1].screen.formula == PAIRS
     assert found[:9].tolist() == [plain.neighbours("euclidean", data[100:], q, 5) for q in data[:9]]
@@ -137,7 +137,7 @@ def test_whole_numbers_at_their_largest_do_not_overflow(filled):
 
 def test_rows_of_0_and_1_are_searched_as_bits(monkeypatch):
     rows = awkward(np.random.default_rng(0), 50, 70, "0 and 1")
-    scans = calls(monkeypatch, knn, "scan")
+    scans = calls(monkeypatch, knn, "_scan")
     nearest(Metric("euclidean"), rows, rows, 3)
     assert scans[0][1].screen.formula == BITS
 
@@ -167,7 +167,7 @@ def test_block_size_and_threads_change_nothing(each_path, monkeypatch):
     )
     whole = model.predict_own([1, 9])
     monkeypatch.setattr(parallel, "_BLOCK_STEPS", 1)
-    scans = calls(monkeypatch, knn, "scan")
+    scans = calls(monkeypatch, knn, "_scan")
     with parallel.threads(3) as pool:
         assert np.array_equal(pool.start(model.predict_own, [1, 9]).result().shares, whole.shares)
     assert len(scans) > 3

@@ -81,7 +81,9 @@ def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """`work` on every item, in order. Within `Threads.start`, idle threads take some."""
     pool, waiting = _current.get(), list(items)
     if pool is None:
-        return [work(item) for item in waiting]
+        return list(map(work, waiting))
+    if len(waiting) == 1 and not pool.stopped.is_set():
+        return [work(waiting[0])]
     results: list[Any] = [None] * len(waiting)
     places = iter(range(len(waiting)))
 
@@ -110,11 +112,12 @@ def blocks(count: int, steps_each: float, least: int = 1) -> list[slice]:
 
 
 def shared_blocks(count: int, steps_each: float, least: int = 1) -> list[slice]:
-    """Like `blocks`, and at least one for each free thread if the work repays waking it."""
+    """Like `blocks`, but as many for each free thread, if the work repays waking it."""
     steps = count * steps_each
     if steps < 2 * _SHARED_STEPS:
         return [slice(0, count)]
     pool = _current.get()
-    free = pool.count // max(1, len(pool.started)) if pool else 1
-    shared = _pieces(count, min(count, free, int(steps / _SHARED_STEPS)))
-    return max(shared, blocks(count, steps_each, least), key=len)
+    free = max(1, pool.count // max(1, len(pool.started))) if pool else 1
+    sharing = min(free, int(steps / _SHARED_STEPS))
+    rounds = -(-len(blocks(count, steps_each, least)) // sharing)
+    return _pieces(count, min(count, rounds * sharing))

@@ -51,7 +51,7 @@ def log_uniform(rng, low, high):
 
 def timed(work):
     """The best of several calls, or of two if they are long."""
-    time.sleep(0.05)  # for the threads of the library before to stop spinning
+    time.sleep(0.2)  # for the threads of the library before to stop spinning
     seconds, result = best_of(2, work)
     if seconds < 0.05:
         seconds = min(seconds, best_of(10, work)[0])

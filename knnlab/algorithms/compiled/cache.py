@@ -30,7 +30,6 @@ class CheckedCache(FunctionCache):
         return Path(self.cache_path, f"{self._impl.filename_base}.{variant[:16]}.nbc")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         try:
             stored = self._path(signature, context.codegen()).read_bytes()
         except OSError:

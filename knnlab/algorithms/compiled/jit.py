@@ -8,10 +8,10 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from llvmlite import binding as llvm
-from numba import config, types
+from numba import config, typeof, types
 from numba.core import compiler
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
@@ -20,6 +20,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from knnlab.algorithms.compiled.cache import CheckedCache
+from knnlab.algorithms.compiled.steps import Steps
 
 F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -61,7 +62,9 @@ def _callable_from_kernels(function: F, copied_in: bool) -> F:
         flags.forceinline = copied_in
         part = _Part(context.codegen(), function.__name__)
         typing = cpu_target.typing_context
-        return compiler.compile_extra(typing, context, function, kinds, None, flags, {}, part)
+        return compiler.compile_extra(
+            typing, context, function, kinds, None, flags, {}, part, pipeline_class=Steps
+        )
 
     class Typing(AbstractTemplate):
         key = function
@@ -95,7 +98,7 @@ def _announce() -> None:
     logging.getLogger("knnlab").info("Compiling for this machine; later runs skip this.")
 
 
-class _KernelCompiler(compiler.Compiler):
+class _KernelCompiler(Steps):
     def compile_extra(self, function: Any) -> Any:
         _announce()
         self.state.library = _Whole(self.state.targetctx.codegen(), function.__name__)
@@ -120,3 +123,18 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError):  # No folder is writable, so each process compiles anew.
         compiled._cache = CheckedCache(function)
     return compiled
+
+
+def one_signature(compiled: F) -> F:
+    """Call a kernel without numba's look at its arguments' types, which outlasts a small search.
+
+    Only for a caller that makes every argument itself, and so always passes the same types.
+    """
+    entries: list[Any] = []
+
+    def call(*arguments: Any) -> Any:
+        if not entries:
+            entries.append(compiled.compile(tuple(map(typeof, arguments))))  # type: ignore[attr-defined]
+        return entries[0](*arguments)
+
+    return cast(F, call)

@@ -3,7 +3,7 @@
 LLVM maps it to whatever vector registers the processor has. `+ - * / **`, `abs`, `min` and the
 like work on lanes as on numbers, and a number beside lanes is repeated, so one formula serves both. Float64
 lanes round exactly as scalar code does. Float32 lanes, which only ever screen candidates, may
-fuse a multiplication with an addition.
+fuse a multiplication with an addition, and never hold NaN.
 """
 
 import math
@@ -78,7 +78,11 @@ def _llvm(name: str) -> Callable[..., Any]:
 
 
 def _pick(comparison: str) -> Callable[..., Any]:
-    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, b, a), b, a)
+    def build(builder: Any, a: Any, b: Any) -> Any:
+        flags = ["nnan", "nsz"] if _narrow(a) else []  # which make this one instruction
+        return builder.select(builder.fcmp_ordered(comparison, b, a, flags=flags), b, a, flags=flags)
+
+    return build
 
 
 def _extend(function: Any, build: Callable[..., Any], unary: bool = False) -> None:
@@ -102,8 +106,27 @@ _extend(operator.pow, _llvm("pow"))
 _extend(abs, _llvm("fabs"), unary=True)
 _extend(round, _llvm("rint"), unary=True)
 _extend(math.sqrt, _llvm("sqrt"), unary=True)
-_extend(min, _pick("<"))
-_extend(max, _pick(">"))
+
+
+def _extreme(comparison: str) -> Any:
+    """`min` or `max` of two, for lanes and for numbers."""
+
+    def extreme(typing: Any, a: Any, b: Any) -> Any:
+        kind = _common(a, b) or typing.unify_types(a, b)
+
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            if isinstance(kind, Lanes):
+                return _pick(comparison)(builder, *operands(context, builder, signature, values))
+            first, second = (context.cast(builder, x, t, kind) for x, t in zip(values, (a, b), strict=True))
+            compare = builder.fcmp_ordered if kind in types.real_domain else builder.icmp_signed
+            return builder.select(compare(comparison, second, first), second, first)
+
+        return kind(a, b), lower
+
+    return intrinsic(extreme)
+
+
+smaller, larger = _extreme("<"), _extreme(">")
 
 
 def _data(context: Any, builder: Any, kind: Any, array: Any) -> Any:

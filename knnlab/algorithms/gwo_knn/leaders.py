@@ -70,7 +70,7 @@ def best_after(totals: np.ndarray, live: int, last: Any, absent: np.ndarray) -> 
     if (near == 3) & (first < second) & (second < third):
         return (first, alpha), (second, beta), (third, delta)
     # No wolf that is farther than all three can lead.
-    hint = np.inf if np.isnan(first + second + third) else max(first, second, third)
+    hint = np.inf if np.isnan(first + second + third) else max(max(first, second), third)
     return best_now(totals, live, hint, absent)
 
 

@@ -7,6 +7,7 @@ the neighbours.
 
 import numpy as np
 
+from knnlab.algorithms.blas import one_blas_thread
 from knnlab.algorithms.parallel import blocks, each
 
 _MOST_AXES, _SAMPLE, _PROBES = 96, 384, 16
@@ -59,6 +60,14 @@ def on_few_axes(
     count, width = rows.shape
     if width < 6 or count < 4000 or len(queries) < 500 or count * len(queries) < 3e7:
         return None
+    with one_blas_thread():
+        return _turned(rows, queries, centre, k)
+
+
+def _turned(
+    rows: np.ndarray, queries: np.ndarray, centre: np.ndarray, k: int
+) -> tuple[np.ndarray, np.ndarray] | None:
+    count, width = rows.shape
     sample = rows[:: count // (2 * _SAMPLE)] - centre
     scale = np.abs(sample).max()
     if not 1e-15 < scale < 1e15:

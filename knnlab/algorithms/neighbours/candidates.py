@@ -86,10 +86,12 @@ def collect(
     room = held.rows.shape[1]
     for row in range(0, len(numbers), BATCH):
         at = row * LANES
-        bits = at_most(load(estimates, at), limits)
-        bits |= at_most(load(estimates, at + LANES), limits) << LANES
-        bits |= at_most(load(estimates, at + 2 * LANES), limits) << 2 * LANES
-        bits |= at_most(load(estimates, at + 3 * LANES), limits) << 3 * LANES
+        a, b = load(estimates, at), load(estimates, at + LANES)
+        c, d = load(estimates, at + 2 * LANES), load(estimates, at + 3 * LANES)
+        if not at_most(min(min(a, b), min(c, d)), limits) & wanted:
+            continue
+        bits = at_most(a, limits) | at_most(b, limits) << LANES
+        bits |= at_most(c, limits) << 2 * LANES | at_most(d, limits) << 3 * LANES
         bits &= wanted * _EACH_ROW
         while bits:
             spot = at + first_set(bits)

@@ -1,5 +1,7 @@
 """Finding identical rows, by a hash of their values."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from knnlab.algorithms.compiled.jit import kernel
@@ -31,13 +33,22 @@ def row_keys(rows: np.ndarray) -> np.ndarray:
     return keys
 
 
+@lru_cache(16)
+def _sample(count: int) -> np.ndarray:
+    return np.random.default_rng(0).choice(count, _SAMPLE + count // 500, False)
+
+
 def has_many_copies(rows: np.ndarray) -> bool:
     """Whether the average row seems to have ten copies or more, judged by a sample."""
     if len(rows) < 2 * _SAMPLE:
         return False
-    sample = np.random.default_rng(0).choice(len(rows), _SAMPLE + len(rows) // 500, False)
-    _, counts = np.unique(row_keys(rows[sample]), return_counts=True)
-    return (counts * (counts - 1)).sum() / len(sample) ** 2 * len(rows) >= 10
+    sample = _sample(len(rows))
+    for columns in sorted({min(16, rows.shape[1]), rows.shape[1]}):  # a few may settle it
+        keys = np.sort(row_keys(rows[:, :columns][sample]))
+        copies_before = np.arange(len(keys)) - np.searchsorted(keys, keys)
+        if 2 * copies_before.sum() * len(rows) < 10 * len(sample) ** 2:
+            return False
+    return True
 
 
 def copy_numbers(rows: np.ndarray, seed: int = 0) -> np.ndarray:

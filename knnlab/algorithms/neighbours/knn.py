@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from knnlab.algorithms.compiled.jit import one_signature
 from knnlab.algorithms.compiled.lanes import LANES
 from knnlab.algorithms.neighbours.copies import copy_numbers, first_copies, has_many_copies
 from knnlab.algorithms.neighbours.distances import distances_to, embed, ruler_for
@@ -18,6 +19,7 @@ from knnlab.algorithms.neighbours.votes import Poll
 from knnlab.algorithms.neighbours.weighted import WeightedScan
 from knnlab.algorithms.parallel import each, shared_blocks
 
+_scan = one_signature(scan)
 _NO_RANKING = np.empty((0, 0), np.intp)
 _MOST_PAIRS = 4e7  # beyond this, a tree or merged copies repay their making for each weighting
 
@@ -87,11 +89,10 @@ class Knn:
         return np.where(nearest < 0, -1, numbers[nearest]), distances
 
     def _nearest(self, rows: np.ndarray, queries: np.ndarray, k: int, most: int) -> np.ndarray:
-        voters, _, _ = enrol(rows[:1], Target(np.zeros(1), 1), None, False)
-        voters = voters._replace(labels=np.zeros(len(rows), np.intp))
+        no_voters, _, _ = enrol(rows[:1], Target(np.zeros(1), None), None, False)
         nearest = np.empty((len(queries), most), np.intp)
         poll = self.poll([k], 0, np.zeros(0, np.uint64), True)._replace(root=0.0, nearest=nearest)
-        self._scan(rows, queries, NO_GROUPS, voters, poll)
+        self._search(rows, queries, NO_GROUPS, no_voters, poll)
         return nearest
 
     def poll(self, ks: Sequence[int], answers: int, coins: np.ndarray, in_order: bool) -> Poll:
@@ -116,10 +117,10 @@ class Knn:
     def _votes(self, queries: np.ndarray, ks: Sequence[int], groups: np.ndarray | None) -> Votes:
         voters, rows, both_groups = self.electorate(groups)
         poll = self.poll(ks, len(ks), coins_for(queries, voters), rows is not self.rows)
-        self._scan(rows, queries, both_groups, voters, poll)
+        self._search(rows, queries, both_groups, voters, poll)
         return poll.votes(self.target)
 
-    def _scan(
+    def _search(
         self, rows: np.ndarray, queries: np.ndarray, groups: tuple, voters: Voters, poll: Poll
     ) -> None:
         """`scan` for every query, in blocks that threads can share."""
@@ -128,14 +129,14 @@ class Knn:
         if not len(queries):
             return
         k = int(poll.ks[-1])
-        drawn, largest = sketch(self.ruler, rows, queries, groups, k)
+        drawn, extent = sketch(self.ruler, rows, queries, groups, k)
 
         def block(tiles: slice) -> None:
             first, last = tiles.start * LANES, min(tiles.stop * LANES, len(queries))
             room = window_for(drawn, k) + 4 * k + 2 * LEAF
             while first < last:
                 scratch = scratch_for(room, len(voters.sizes))
-                first = scan(self.ruler, drawn, largest, voters, poll, first, last, scratch)
+                first = _scan(self.ruler, drawn, extent, voters, poll, first, last, scratch)
                 room *= 4
 
         share = 1 / 16 if len(drawn.leaves.lines) else 1  # of the rows that a query meets

@@ -20,7 +20,6 @@ SIZES, GROUPS, CATEGORIES = range(3)  # lines
 SPAN = 256  # columns
 CLIP = 1e15  # float32 can sum its squares; clipping never adds to a distance
 TINY = 1e-17  # float32 loses the squares of values far below this
-LONGEST = 32700.0  # the length of a span in its own units, so that 32 bits hold any dot product
 _FEWEST_PAIRED = 12  # columns
 
 
@@ -40,6 +39,7 @@ class Side(NamedTuple):
     groups: np.ndarray  # may be empty
     numbers: np.ndarray  # which of them stands at each place
     first_tile: int
+    tiled: np.ndarray = np.empty((0, 0, 0))  # `seen` in tiles, if it is narrowed many times
 
 
 class Leaves(NamedTuple):
@@ -56,6 +56,9 @@ class Sketch(NamedTuple):
     queries: Side
     tiles: np.ndarray  # (tiles, lines, LANES)
     leaves: Leaves
+
+
+Extent = tuple[float, float]  # the largest size, and the most that PAIRS moved a point for its size
 
 
 @inline

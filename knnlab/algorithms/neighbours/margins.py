@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from knnlab.algorithms.compiled.jit import inline
 from knnlab.algorithms.neighbours.distances import Ruler, columns_in_use
-from knnlab.algorithms.neighbours.layout import CLIP, LONGEST, SPAN, TINY, Screen
+from knnlab.algorithms.neighbours.layout import CLIP, SPAN, TINY, Extent, Screen
 from knnlab.algorithms.neighbours.metrics import MISMATCHES, PAIRS, POWERS, SQUARES
 
 NO_LIMIT = 3e38  # above every estimate, but for the infinite ones of rows that may not vote
@@ -28,12 +28,12 @@ class Errors(NamedTuple):
 
 
 @inline
-def errors_of(ruler: Ruler, screen: Screen, largest: float) -> Errors:
+def errors_of(ruler: Ruler, screen: Screen, extent: Extent) -> Errors:
     """Summing n terms in float32 errs by at most (n + 16) 2⁻²⁴ of them, to first order."""
-    width = len(screen.columns)
+    width, (largest, moved) = len(screen.columns), extent
     terms, blur = 2 * (width // (SPAN // 2) + len(ruler.coded)) + 16, 2.0**-22
     if screen.formula == PAIRS:  # Its sums within a span are exact, but its values are rounded.
-        blur += 0.52 * math.sqrt(min(width, SPAN)) / LONGEST
+        blur += 1.05 * math.sqrt(moved)
     else:
         terms += min(width, SPAN // 2)
     if screen.formula != PAIRS and screen.formula != SQUARES:
@@ -75,6 +75,13 @@ def margin(errors: Errors, total: float, size: float) -> float:
         rounding += errors.summing * lengths * lengths
     blur = errors.blur * lengths + TINY
     return rounding + 2 * blur * (math.sqrt(total + rounding) + blur)
+
+
+@inline
+def apart(errors: Errors, estimate: float, size: float) -> float:
+    """Estimates further apart than this, the smaller at most `estimate`, have totals in order."""
+    near = margin(errors, estimate, size)
+    return near + margin(errors, abs(estimate) + near, size)
 
 
 @inline

@@ -23,31 +23,35 @@ from knnlab.algorithms.neighbours.layout import (
     CATEGORIES,
     CLIP,
     GROUPS,
-    LONGEST,
     SIZES,
     SPAN,
     TINY,
+    Extent,
     Sketch,
     lines_for,
 )
 from knnlab.algorithms.neighbours.metrics import BITS, PAIRS
 
+_LENGTH = 32700.0  # of a span in its own units, so that 32 bits hold any dot product
 _STAGE = (SPAN + 1) * LANES
 
 
 @inline
 def _as_pairs(staged: np.ndarray, count: int, sizes: Any, tiles: np.ndarray, at: int) -> Any:
-    """Returns the sizes of the points as they are once rounded."""
-    units = max(math.sqrt(sizes), TINY) * (1 / LONGEST)
-    scales, squares = 1 / units, repeated(np.float32(0))
+    """Returns the sizes of the points once rounded, and of their rounding errors."""
+    units = max(math.sqrt(sizes), TINY) * (1 / _LENGTH)
+    scales = 1 / units
+    squares = errors = repeated(np.float32(0))
     store(tiles, at, units)
     store(staged, count * LANES, squares)
     for i in range(0, count, 2):
-        even, odd = load(staged, i * LANES), load(staged, (i + 1) * LANES)
-        pairs = as_pairs(round(even * scales), round(odd * scales))
+        even, odd = load(staged, i * LANES) * scales, load(staged, (i + 1) * LANES) * scales
+        pairs = as_pairs(round(even), round(odd))
+        even, odd = even - round(even), odd - round(odd)
+        errors = errors + (even * even + odd * odd)
         store(tiles, at + (1 + i // 2) * LANES, pairs)
         squares = add_pair_products(squares, pairs, pairs)
-    return as_floats(squares) * units * units
+    return as_floats(squares) * units * units, errors * units * units
 
 
 @inline
@@ -60,34 +64,39 @@ def _as_bits(staged: np.ndarray, count: int, tiles: np.ndarray, at: int) -> None
 
 
 @kernel
-def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> float:
-    """Fill the tiles from `first` to `last`. Returns the largest size: a point's squared length."""
+def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> Extent:
+    """Fill the tiles from `first` to `last`."""
     screen, rows, queries, tiles, _ = sketch
     numbers, staged = local(np.intp, LANES), local(np.float32, _STAGE)
-    width, largest = len(screen.columns), 0.0
+    width, largest, moved = len(screen.columns), 0.0, 0.0
     for tile in range(first, last):
         side = queries if tile >= queries.first_tile else rows
-        seen, top = side.seen, tile * tiles.shape[1] * LANES
+        seen, own_tile, top = side.seen, tile - side.first_tile, tile * tiles.shape[1] * LANES
         for lane in range(LANES):  # The last point is repeated to fill its tile.
-            place = min((tile - side.first_tile) * LANES + lane, len(side.numbers) - 1)
+            place = min(own_tile * LANES + lane, len(side.numbers) - 1)
             number = numbers[lane] = item(side.numbers, place)
             tiles[tile, GROUPS, lane] = item(side.groups, number) if len(side.groups) else -1
         for i in range(len(ruler.coded)):
             categories = load_column(seen, numbers, item(ruler.coded, i))
             store(tiles, top + (CATEGORIES + i) * LANES, narrowed(categories))
 
-        sizes = repeated(np.float32(0))
+        sizes = errors = repeated(np.float32(0))
         for start in range(0, width, SPAN):
             count, squares = min(SPAN, width - start), repeated(np.float32(0))
             at = top + (CATEGORIES + len(ruler.coded) + lines_for(screen.formula, start)) * LANES
             for i in range(count):
                 f = item(screen.columns, start + i)
-                centred = load_column(seen, numbers, f) - item(screen.centre, f)
+                if len(side.tiled):
+                    values = load(side.tiled, (own_tile * seen.shape[1] + f) * LANES)
+                else:
+                    values = load_column(seen, numbers, f)
+                centred = values - item(screen.centre, f)
                 xs = max(min(narrowed(centred * item(ruler.weights, f)), CLIP), -CLIP)
                 squares = squares + xs * xs
                 store(staged, i * LANES, xs)
             if screen.formula == PAIRS:
-                squares = _as_pairs(staged, count, squares, tiles, at)
+                squares, rounding = _as_pairs(staged, count, squares, tiles, at)
+                errors = errors + rounding
             elif screen.formula == BITS:
                 _as_bits(staged, count, tiles, at)
             else:
@@ -96,4 +105,5 @@ def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> float:
             sizes = sizes + squares
         store(tiles, top + SIZES * LANES, sizes)
         largest = max(largest, largest_lane(sizes))
-    return largest
+        moved = max(moved, largest_lane(errors / (sizes + TINY * TINY)))
+    return largest, moved

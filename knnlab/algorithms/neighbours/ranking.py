@@ -13,7 +13,7 @@ from knnlab.algorithms.compiled.jit import inline
 from knnlab.algorithms.compiled.lanes import LANES, item, load, put, store
 from knnlab.algorithms.neighbours.candidates import Candidates, Question, count_smaller
 from knnlab.algorithms.neighbours.distances import Ruler, rounded, total_between
-from knnlab.algorithms.neighbours.margins import NO_LIMIT, Errors, limit_for, margin
+from knnlab.algorithms.neighbours.margins import NO_LIMIT, Errors, apart, limit_for
 
 
 class Ranking(NamedTuple):
@@ -28,8 +28,8 @@ class Needs(NamedTuple):
 
     totals: bool
     cuts: np.ndarray  # which rows come before each of these places
-    labels: np.ndarray  # the order of their first rows
-    seen: np.ndarray  # scratch space, one for each label
+    labels: np.ndarray  # of the rows' classes; empty if every row counts for itself
+    seen: np.ndarray  # scratch space, one for each class
 
 
 @inline
@@ -48,38 +48,44 @@ def _sort(held: Candidates, count: int, out: Candidates, equals: np.ndarray) -> 
 
 
 @inline
-def _doubt(estimates: np.ndarray, count: int, cut: int, slack: float, doubts: np.ndarray) -> None:
-    """Mark the rows that may belong on the other side of a `cut`."""
-    before, after = cut - 1, cut
-    while cut < count and before >= 0 and item(estimates, cut) - item(estimates, before) <= slack:
-        put(doubts, before, 1)
-        before -= 1
-    while after < count and item(estimates, after) - item(estimates, cut - 1) <= slack:
-        put(doubts, after, 1)
-        after += 1
+def _doubt(
+    ordered: Candidates, count: int, cut: int, slack: float, labels: np.ndarray, doubts: np.ndarray
+) -> None:
+    """Mark the rows that may belong on the other side of a `cut`, unless they vote alike."""
+    estimates, rows = ordered
+    if cut >= count:
+        return
+    begin = end = cut
+    while begin > 0 and item(estimates, cut) - item(estimates, begin - 1) <= slack:
+        begin -= 1
+    while end < count and item(estimates, end) - item(estimates, cut - 1) <= slack:
+        end += 1
+    alike = len(labels) > 0
+    for i in range(begin + 1, end):
+        alike = alike and item(labels, item(rows, i)) == item(labels, item(rows, begin))
+    for i in range(begin, begin if alike else end):
+        put(doubts, i, 1)
 
 
 @inline
 def _find_doubts(
     needs: Needs, ordered: Candidates, count: int, slack: float, doubts: np.ndarray
 ) -> None:
-    estimates, rows = ordered
-    for i in range(len(needs.cuts)):
-        _doubt(estimates, count, item(needs.cuts, i), slack, doubts)
-    for label in range(len(needs.seen)):
-        put(needs.seen, label, 0)
-    before, unseen = -1, len(needs.seen)  # the first row of the label met last
+    _, cuts, labels, seen = needs
+    for i in range(len(cuts)):
+        _doubt(ordered, count, item(cuts, i), slack, labels, doubts)
+    for label in range(len(seen)):
+        put(seen, label, 0)
+    before, unseen = -1, len(seen) if len(labels) else 0  # the first row of the class met last
     for i in range(count):
-        label = item(needs.labels, item(rows, i))
-        if item(needs.seen, label):
-            continue
-        if before >= 0 and item(estimates, i) - item(estimates, before) <= slack:
-            _doubt(estimates, count, before + 1, slack, doubts)
-            _doubt(estimates, count, i + 1, slack, doubts)
-        put(needs.seen, label, 1)
-        before, unseen = i, unseen - 1
         if not unseen:
             break
+        label = item(labels, item(ordered.rows, i))
+        if not item(seen, label):
+            if before >= 0 and item(ordered.estimates, i) - item(ordered.estimates, before) <= slack:
+                _doubt(ordered, count, before + 1, slack, labels, doubts)
+            put(seen, label, 1)
+            before, unseen = i, unseen - 1
 
 
 @inline
@@ -124,7 +130,7 @@ def rank(
     for i in range(count):
         put(doubts, i, not may_skip)
     if may_skip and not errors.exact:
-        slack = 2.5 * margin(errors, item(held.estimates, count - 1), size)
+        slack = apart(errors, np.float64(item(held.estimates, count - 1)), size)
         _find_doubts(needs, held, count, slack, doubts)
 
     ranked, limit = 0, NO_LIMIT

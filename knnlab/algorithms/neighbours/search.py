@@ -28,8 +28,8 @@ from knnlab.algorithms.neighbours.candidates import (
     thin_out,
 )
 from knnlab.algorithms.neighbours.distances import Ruler, columns_in_use
-from knnlab.algorithms.neighbours.layout import SIZES, Sketch
-from knnlab.algorithms.neighbours.margins import NO_LIMIT, Errors, errors_of, margin
+from knnlab.algorithms.neighbours.layout import SIZES, Extent, Sketch
+from knnlab.algorithms.neighbours.margins import NO_LIMIT, Errors, apart, errors_of
 from knnlab.algorithms.neighbours.ranking import Needs, rank
 from knnlab.algorithms.neighbours.scratch import TOGETHER, Scratch
 from knnlab.algorithms.neighbours.screen import estimate
@@ -58,11 +58,15 @@ def window_for(sketch: Sketch, k: int) -> int:
 
 
 @inline
+def _size(sketch: Sketch, at: int) -> float:
+    top = (sketch.queries.first_tile + at // LANES) * sketch.tiles.shape[1]
+    return np.float64(item(sketch.tiles, (top + SIZES) * LANES + at % LANES))
+
+
+@inline
 def _question(sketch: Sketch, at: int, k: int) -> Question:
-    rows, queries, tiles = sketch.rows, sketch.queries, sketch.tiles
-    top = (queries.first_tile + at // LANES) * tiles.shape[1]
-    size = np.float64(item(tiles, (top + SIZES) * LANES + at % LANES))
-    return Question(rows.values, queries.values, item(queries.numbers, at), size, k)
+    rows, queries = sketch.rows, sketch.queries
+    return Question(rows.values, queries.values, item(queries.numbers, at), _size(sketch, at), k)
 
 
 @subroutine
@@ -86,8 +90,8 @@ def _meet(
         store(kths, 0, kth_or_more(panel, len(numbers), k))
         for lane in range(LANES):
             if wanted >> lane & 1:
-                kth, size = item(kths, lane), tiles[tile, SIZES, lane]
-                limit = kth + 2.5 * margin(errors, kth, size)
+                kth, size = np.float64(item(kths, lane)), _size(sketch, start + slot + lane)
+                limit = kth + apart(errors, kth, size)
                 put(limits, slot + lane, min(item(limits, slot + lane), limit))
     own = Candidates(held.estimates[slot:], held.rows[slot:])
     collect(panel, numbers, wanted, load(limits, slot), own, counts[slot:])
@@ -140,22 +144,23 @@ def _gather(errors: Errors, ruler: Ruler, sketch: Sketch, party: _Party, count: 
 def scan(
     ruler: Ruler,
     sketch: Sketch,
-    largest: float,
+    extent: Extent,
     voters: Voters,
     poll: Poll,
     first: int,
     last: int,
     scratch: Scratch,
 ) -> int:
-    """Answer the poll for the queries from place `first` to `last`. `largest` is `narrow`'s.
+    """Answer the poll for the queries from place `first` to `last`.
 
     Returns the first place not answered, which is `last` unless the candidates need more room.
     """
-    errors, k = errors_of(ruler, sketch.screen, largest), item(poll.ks, len(poll.ks) - 1)
+    errors, k = errors_of(ruler, sketch.screen, extent), item(poll.ks, len(poll.ks) - 1)
     held, panel, ranking, tallies = scratch
     counts, crowded = local(np.intp, TOGETHER), local(np.intp, TOGETHER)
     limits, groups = local(np.float32, TOGETHER), sketch.queries.groups
-    needs = Needs(poll.root != 0, poll.cuts, voters.labels, tallies[0])
+    labels = voters.labels[: len(voters.labels) if len(voters.class_keys) else 0]
+    needs = Needs(poll.root != 0, poll.cuts, labels, tallies[0])
     # By Hamming distance, most rows may differ in every column. Those are counted, not collected.
     farthest = columns_in_use(ruler) if len(voters.eligible) else np.inf
     for start in range(first, last, len(held.rows)):

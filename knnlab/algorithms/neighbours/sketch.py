@@ -4,12 +4,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from knnlab.algorithms.compiled.jit import inline, kernel
+from knnlab.algorithms.compiled.jit import inline, kernel, one_signature
 from knnlab.algorithms.compiled.lanes import LANES, item, put
 from knnlab.algorithms.neighbours.axes import on_few_axes
 from knnlab.algorithms.neighbours.distances import Ruler
 from knnlab.algorithms.neighbours.layout import (
     CATEGORIES,
+    Extent,
     Leaves,
     Screen,
     Side,
@@ -26,6 +27,7 @@ from knnlab.algorithms.parallel import each, shared_blocks
 NONE = np.empty(0, np.intp)
 NO_GROUPS = NONE, NONE
 NO_TREE = Leaves(NONE, np.empty((0, 0, 2), np.float32), NONE)
+_narrow = one_signature(narrow)
 
 
 @lru_cache(16)
@@ -73,8 +75,8 @@ def sketch(
     queries: np.ndarray,
     groups: tuple[np.ndarray, np.ndarray],
     k: int,
-) -> tuple[Sketch, float]:
-    """The sketch, and the largest size in it. `groups` holds the rows' and the queries'."""
+) -> tuple[Sketch, Extent]:
+    """`groups` holds the rows' and the queries'."""
     centre, coded = np.empty(rows.shape[1]), len(ruler.coded)
     binary = find_centre(rows, queries, centre) and not coded
     seen_rows, seen_queries, lost = rows, queries, 0.0
@@ -102,9 +104,10 @@ def sketch(
         NO_TREE,
     )
     parts = shared_blocks(len(drawn.tiles), 5 * LANES * (len(columns) + 8))
-    largest = max(each(lambda part: narrow(ruler, drawn, part.start, part.stop), parts))
+    extents = each(lambda part: _narrow(ruler, drawn, part.start, part.stop), parts)
+    extent = extents[0] if len(parts) == 1 else tuple(map(max, *extents))
     if len(axes):
         lines = CATEGORIES + coded + axes
         leaves = Leaves(lines, boxes_of(drawn.tiles[:row_tiles], lines), homes[query_order])
-        return drawn._replace(leaves=leaves), largest
-    return drawn, largest
+        return drawn._replace(leaves=leaves), extent
+    return drawn, extent

@@ -1,5 +1,6 @@
 """What each training row adds to a vote."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from knnlab.algorithms.neighbours.copies import copy_numbers, has_many_copies, r
 from knnlab.algorithms.neighbours.target import Target
 
 GROUP_BITS = 32
+_NO_PARTS, _NO_TALLIES = np.empty(0, np.int64), np.empty((0, 0))
 
 
 class Voters(NamedTuple):
@@ -26,6 +28,11 @@ class Voters(NamedTuple):
     part_keys: np.ndarray  # voter << GROUP_BITS | group, rising
     part_amounts: np.ndarray
     eligible: np.ndarray  # (groups, slots): the tally of all rows outside each; may be empty
+
+
+@lru_cache(16)
+def _ones(count: int) -> np.ndarray:
+    return np.ones((count, 1))
 
 
 def _exact_parts(values: np.ndarray) -> list[np.ndarray]:
@@ -50,7 +57,9 @@ def class_keys(rows: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np.nd
 
 
 def coins_for(queries: np.ndarray, voters: Voters) -> np.ndarray:
-    return row_keys(queries) if voters.class_keys.any() else np.zeros(len(queries), np.uint64)
+    if np.count_nonzero(voters.class_keys):
+        return row_keys(queries)
+    return np.zeros(len(queries), np.uint64)
 
 
 def _summed(keys: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -78,11 +87,11 @@ def enrol(
         amounts = np.column_stack([np.ones(len(rows)), *_exact_parts(target.values.astype(float))])
         sizes, keys = amounts.sum(axis=0), np.zeros(0, np.uint64)
     else:
-        labels, amounts = np.array(target.values, np.intp), np.ones((len(rows), 1))
+        labels, amounts = np.array(target.values, np.intp), _ones(len(rows))
         sizes = np.bincount(labels, minlength=target.classes).astype(np.float64)
         keys = class_keys(rows, labels, sizes)
-    eligible = _eligible(labels, amounts, sizes, groups) if count_rest else amounts[:0]
-    voters = Voters(labels, amounts, sizes, keys, np.zeros(0, np.int64), amounts[:0], eligible)
+    eligible = _eligible(labels, amounts, sizes, groups) if count_rest else _NO_TALLIES
+    voters = Voters(labels, amounts, sizes, keys, _NO_PARTS, _NO_TALLIES, eligible)
     if not has_many_copies(rows):
         return voters, rows, groups
 
