@@ -25,7 +25,7 @@ from knnlab.algorithms.neighbours.distances import Ruler, total_between
 from knnlab.algorithms.neighbours.margins import NO_LIMIT, Errors, limit_for, margin
 from knnlab.algorithms.neighbours.screen import BATCH
 
-_QUOTA = 16
+_QUOTA, _RUN = 16, 512
 _BEST = _QUOTA * LANES
 _EACH_ROW = sum(1 << row * LANES for row in range(BATCH))
 
@@ -74,6 +74,13 @@ def kth_or_more(estimates: np.ndarray, count: int, k: int) -> Any:
 
 
 @inline
+def _batch(estimates: np.ndarray, row: int) -> tuple[Any, Any, Any, Any]:
+    at = row * LANES
+    a, b = load(estimates, at), load(estimates, at + LANES)
+    return a, b, load(estimates, at + 2 * LANES), load(estimates, at + 3 * LANES)
+
+
+@inline
 def collect(
     estimates: np.ndarray,
     numbers: np.ndarray,
@@ -83,24 +90,26 @@ def collect(
     counts: np.ndarray,
 ) -> None:
     """Hand each `wanted` lane of the estimates those of the rows `numbers` within its limit."""
-    room = held.rows.shape[1]
-    for row in range(0, len(numbers), BATCH):
-        at = row * LANES
-        a, b = load(estimates, at), load(estimates, at + LANES)
-        c, d = load(estimates, at + 2 * LANES), load(estimates, at + 3 * LANES)
-        if not at_most(min(min(a, b), min(c, d)), limits) & wanted:
-            continue
-        bits = at_most(a, limits) | at_most(b, limits) << LANES
-        bits |= at_most(c, limits) << 2 * LANES | at_most(d, limits) << 3 * LANES
-        bits &= wanted * _EACH_ROW
-        while bits:
-            spot = at + first_set(bits)
-            bits &= bits - 1
-            lane = spot % LANES
-            count = item(counts, lane)
-            put(held.estimates, lane * room + count, item(estimates, spot))
-            put(held.rows, lane * room + count, item(numbers, spot // LANES))
-            put(counts, lane, count + 1)
+    room, hits = held.rows.shape[1], local(np.intp, _RUN)
+    for start in range(0, len(numbers), _RUN):
+        found = 0  # Listing the batches that have any spares a branch for each.
+        for row in range(start, min(start + _RUN, len(numbers)), BATCH):
+            a, b, c, d = _batch(estimates, row)
+            put(hits, found, row)
+            found += at_most(min(min(a, b), min(c, d)), limits) & wanted != 0
+        for i in range(found):
+            a, b, c, d = _batch(estimates, item(hits, i))
+            bits = at_most(a, limits) | at_most(b, limits) << LANES
+            bits |= at_most(c, limits) << 2 * LANES | at_most(d, limits) << 3 * LANES
+            bits &= wanted * _EACH_ROW
+            while bits:
+                spot = item(hits, i) * LANES + first_set(bits)
+                bits &= bits - 1
+                lane = spot % LANES
+                count = item(counts, lane)
+                put(held.estimates, lane * room + count, item(estimates, spot))
+                put(held.rows, lane * room + count, item(numbers, spot // LANES))
+                put(counts, lane, count + 1)
 
 
 @inline

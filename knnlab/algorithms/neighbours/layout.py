@@ -39,7 +39,6 @@ class Side(NamedTuple):
     groups: np.ndarray  # may be empty
     numbers: np.ndarray  # which of them stands at each place
     first_tile: int
-    tiled: np.ndarray = np.empty((0, 0, 0))  # `seen` in tiles, if it is narrowed many times
 
 
 class Leaves(NamedTuple):

@@ -80,8 +80,7 @@ def margin(errors: Errors, total: float, size: float) -> float:
 @inline
 def apart(errors: Errors, estimate: float, size: float) -> float:
     """Estimates further apart than this, the smaller at most `estimate`, have totals in order."""
-    near = margin(errors, estimate, size)
-    return near + margin(errors, abs(estimate) + near, size)
+    return 2.1 * margin(errors, estimate, size)
 
 
 @inline

@@ -71,9 +71,9 @@ def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> Extent:
     width, largest, moved = len(screen.columns), 0.0, 0.0
     for tile in range(first, last):
         side = queries if tile >= queries.first_tile else rows
-        seen, own_tile, top = side.seen, tile - side.first_tile, tile * tiles.shape[1] * LANES
+        seen, top = side.seen, tile * tiles.shape[1] * LANES
         for lane in range(LANES):  # The last point is repeated to fill its tile.
-            place = min(own_tile * LANES + lane, len(side.numbers) - 1)
+            place = min((tile - side.first_tile) * LANES + lane, len(side.numbers) - 1)
             number = numbers[lane] = item(side.numbers, place)
             tiles[tile, GROUPS, lane] = item(side.groups, number) if len(side.groups) else -1
         for i in range(len(ruler.coded)):
@@ -86,11 +86,7 @@ def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> Extent:
             at = top + (CATEGORIES + len(ruler.coded) + lines_for(screen.formula, start)) * LANES
             for i in range(count):
                 f = item(screen.columns, start + i)
-                if len(side.tiled):
-                    values = load(side.tiled, (own_tile * seen.shape[1] + f) * LANES)
-                else:
-                    values = load_column(seen, numbers, f)
-                centred = values - item(screen.centre, f)
+                centred = load_column(seen, numbers, f) - item(screen.centre, f)
                 xs = max(min(narrowed(centred * item(ruler.weights, f)), CLIP), -CLIP)
                 squares = squares + xs * xs
                 store(staged, i * LANES, xs)

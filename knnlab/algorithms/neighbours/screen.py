@@ -142,8 +142,10 @@ def estimate(
             store(out, spot, _join(plain, load(out, spot), differing))
     if item(tiles, query + GROUPS * LANES) >= 0:
         groups = load(tiles, query + GROUPS * LANES)
-        for place in range(begin, end):
-            spot, group = (place - begin) * LANES, item(tiles, _top(place, height) + GROUPS * LANES)
-            store(out, spot, if_equal(groups, group, np.inf, load(out, spot)))
+        for first in range(begin, end, LANES):
+            theirs = first * height + GROUPS * LANES
+            for i in range(min(LANES, end - first)):
+                spot, group = (first - begin + i) * LANES, item(tiles, theirs + i)
+                store(out, spot, load(out, spot) + if_equal(groups, group, np.inf, 0.0))
     for place in range(end, end + BATCH - 1):
         store(out, (place - begin) * LANES, repeated(np.float32(np.inf)))

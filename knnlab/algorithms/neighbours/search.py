@@ -53,7 +53,7 @@ class _Party(NamedTuple):
 @inline
 def window_for(sketch: Sketch, k: int) -> int:
     """Without a tree, more rows give a closer first limit."""
-    count = 3 * k if len(sketch.leaves.lines) else 512 + 8 * k
+    count = 3 * k if len(sketch.leaves.lines) else 1024 + 12 * k
     return min((count + LEAF - 1) // LEAF * LEAF, len(sketch.rows.numbers))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from knnlab.algorithms.compiled.jit import kernel, one_signature
 from knnlab.algorithms.compiled.lanes import LANES, item, put
-from knnlab.algorithms.compiled.tiles import aligned, padded, tiled
+from knnlab.algorithms.compiled.tiles import aligned
 from knnlab.algorithms.neighbours.distances import Ruler
 from knnlab.algorithms.neighbours.layout import CATEGORIES, Screen, Side, Sketch, screen_formula
 from knnlab.algorithms.neighbours.narrowing import narrow
@@ -38,11 +38,10 @@ def _scan_each(
         numbers, coins = queries.numbers, poll.coins
         if len(twins.cell_keys):
             numbers, coins = twins.distinct[: pick_firsts(twins, columns)], twins.keys
-        values, seen, groups, _, first_tile, in_tiles = queries
-        asked = Side(values, seen, groups, numbers, first_tile, in_tiles)
+        asked = Side(queries.values, queries.seen, queries.groups, numbers, queries.first_tile)
         screen = Screen(formula, columns, unweighted.centre, binary, 0.0)
         sketch, first = Sketch(screen, rows, asked, tiles, leaves), rows.first_tile
-        extent = narrow(ruler, sketch, first, first_tile + (len(numbers) + LANES - 1) // LANES)
+        extent = narrow(ruler, sketch, first, asked.first_tile + (len(numbers) + LANES - 1) // LANES)
 
         shares, winners = poll.shares[i * len(poll.ks) :], poll.winners[i * len(poll.ks) :]
         answers = Poll(poll.ks, poll.cuts, poll.root, coins, shares, winners, poll.nearest)
@@ -69,13 +68,10 @@ class WeightedScan(threading.local):
         binary = find_centre(rows, queries, centre) and not len(ruler.coded)
         one_side = queries is rows and groups[0] is groups[1] and not len(self.twins.cell_keys)
         first_tile = 0 if one_side else tiles_in(rows)
-        numbers = np.arange(len(rows))
-        row_side = Side(rows, rows, groups[0], numbers, 0, tiled(rows[padded(numbers, LANES)]))
-        query_side = Side(queries, queries, groups[1], np.arange(len(queries)), first_tile)
         self.sketch = Sketch(
             Screen(ruler.formula, np.empty(len(centre), np.intp), centre, binary, 0.0),
-            row_side,
-            row_side if one_side else query_side,
+            Side(rows, rows, groups[0], np.arange(len(rows)), 0),
+            Side(queries, queries, groups[1], np.arange(len(queries)), first_tile),
             aligned((first_tile + tiles_in(queries), CATEGORIES + len(centre), LANES), np.float32),
             NO_TREE,
         )
