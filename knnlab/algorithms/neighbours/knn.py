@@ -56,7 +56,12 @@ class Knn:
         self.ruler = ruler_for(metric, self.rows.shape[1], coded if has_codes else None)
 
     def predict(self, queries: np.ndarray, ks: Sequence[int]) -> Votes:
-        return self._votes(embed(self.metric, queries), ks, None)
+        queries = embed(self.metric, queries)
+        if not has_many_copies(queries):
+            return self._votes(queries, ks, None)
+        numbers = copy_numbers(queries)
+        predictions, shares = self._votes(queries[first_copies(numbers, 1)], ks, None)
+        return Votes(predictions[:, numbers], None if shares is None else shares[:, numbers])
 
     def predict_own(self, ks: Sequence[int], groups: np.ndarray | None = None) -> Votes:
         """Predict each row from those outside its group, or with no `groups` from all others.
@@ -95,12 +100,10 @@ class Knn:
         self._search(rows, queries, NO_GROUPS, no_voters, poll)
         return nearest
 
-    def poll(self, ks: Sequence[int], answers: int, coins: np.ndarray, in_order: bool) -> Poll:
-        """With `in_order` every place in the ranking matters, as it does for merged copies."""
-        asked = np.array(ks, np.intp)
+    def poll(self, ks: Sequence[int], answers: int, coins: np.ndarray, every_place: bool) -> Poll:
         return Poll(
-            asked,
-            np.arange(1, ks[-1] + 1) if in_order else asked,
+            np.array(ks, np.intp),
+            every_place,
             self.metric.root if self.weights == "distance" else 0.0,
             coins,
             np.empty((answers, len(coins), self.target.classes or 3)),

@@ -39,6 +39,8 @@ class Side(NamedTuple):
     groups: np.ndarray  # may be empty
     numbers: np.ndarray  # which of them stands at each place
     first_tile: int
+    # Where many weightings are to be narrowed: the centred columns, in float32 tiles.
+    unweighted: np.ndarray = np.empty((0, 0, 0), np.float32)
 
 
 class Leaves(NamedTuple):

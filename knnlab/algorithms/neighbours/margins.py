@@ -31,7 +31,7 @@ class Errors(NamedTuple):
 def errors_of(ruler: Ruler, screen: Screen, extent: Extent) -> Errors:
     """Summing n terms in float32 errs by at most (n + 16) 2⁻²⁴ of them, to first order."""
     width, (largest, moved) = len(screen.columns), extent
-    terms, blur = 2 * (width // (SPAN // 2) + len(ruler.coded)) + 16, 2.0**-22
+    terms, blur = 2 * (width // (SPAN // 2) + len(ruler.coded)) + 16, 2.0**-21
     if screen.formula == PAIRS:  # Its sums within a span are exact, but its values are rounded.
         blur += 1.05 * math.sqrt(moved)
     else:

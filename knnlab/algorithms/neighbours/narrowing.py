@@ -14,6 +14,7 @@ from knnlab.algorithms.compiled.lanes import (
     load_column,
     local,
     narrowed,
+    put,
     repeated,
     store,
 )
@@ -70,12 +71,13 @@ def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> Extent:
     numbers, staged = local(np.intp, LANES), local(np.float32, _STAGE)
     width, largest, moved = len(screen.columns), 0.0, 0.0
     for tile in range(first, last):
-        side = queries if tile >= queries.first_tile else rows
-        seen, top = side.seen, tile * tiles.shape[1] * LANES
+        side = queries if 0 < queries.first_tile <= tile else rows
+        _, seen, groups, order, first_tile, unweighted = side
+        own_tile, top = tile - first_tile, tile * tiles.shape[1] * LANES
         for lane in range(LANES):  # The last point is repeated to fill its tile.
-            place = min((tile - side.first_tile) * LANES + lane, len(side.numbers) - 1)
-            number = numbers[lane] = item(side.numbers, place)
-            tiles[tile, GROUPS, lane] = item(side.groups, number) if len(side.groups) else -1
+            number = item(order, min(own_tile * LANES + lane, len(order) - 1))
+            put(numbers, lane, number)
+            put(tiles, top + GROUPS * LANES + lane, item(groups, number) if len(groups) else -1)
         for i in range(len(ruler.coded)):
             categories = load_column(seen, numbers, item(ruler.coded, i))
             store(tiles, top + (CATEGORIES + i) * LANES, narrowed(categories))
@@ -86,8 +88,12 @@ def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> Extent:
             at = top + (CATEGORIES + len(ruler.coded) + lines_for(screen.formula, start)) * LANES
             for i in range(count):
                 f = item(screen.columns, start + i)
-                centred = load_column(seen, numbers, f) - item(screen.centre, f)
-                xs = max(min(narrowed(centred * item(ruler.weights, f)), CLIP), -CLIP)
+                weight = item(ruler.weights, f)
+                if len(unweighted):
+                    xs = load(unweighted, (own_tile * seen.shape[1] + f) * LANES) * weight
+                else:
+                    centred = load_column(seen, numbers, f) - item(screen.centre, f)
+                    xs = max(min(narrowed(centred * weight), CLIP), -CLIP)
                 squares = squares + xs * xs
                 store(staged, i * LANES, xs)
             if screen.formula == PAIRS:

@@ -20,6 +20,7 @@ class Ranking(NamedTuple):
     found: np.ndarray
     totals: np.ndarray
     ordered: Candidates
+    cuts: np.ndarray
     doubts: np.ndarray
 
 
@@ -27,7 +28,8 @@ class Needs(NamedTuple):
     """What must be right in a ranking."""
 
     totals: bool
-    cuts: np.ndarray  # which rows come before each of these places
+    every_place: bool
+    ks: np.ndarray
     labels: np.ndarray  # of the rows' classes; empty if every row counts for itself
     seen: np.ndarray  # scratch space, one for each class
 
@@ -48,32 +50,13 @@ def _sort(held: Candidates, count: int, out: Candidates, equals: np.ndarray) -> 
 
 
 @inline
-def _doubt(
-    ordered: Candidates, count: int, cut: int, slack: float, labels: np.ndarray, doubts: np.ndarray
-) -> None:
-    """Mark the rows that may belong on the other side of a `cut`, unless they vote alike."""
-    estimates, rows = ordered
-    if cut >= count:
-        return
-    begin = end = cut
-    while begin > 0 and item(estimates, cut) - item(estimates, begin - 1) <= slack:
-        begin -= 1
-    while end < count and item(estimates, end) - item(estimates, cut - 1) <= slack:
-        end += 1
-    alike = len(labels) > 0
-    for i in range(begin + 1, end):
-        alike = alike and item(labels, item(rows, i)) == item(labels, item(rows, begin))
-    for i in range(begin, begin if alike else end):
-        put(doubts, i, 1)
-
-
-@inline
-def _find_doubts(
-    needs: Needs, ordered: Candidates, count: int, slack: float, doubts: np.ndarray
-) -> None:
-    _, cuts, labels, seen = needs
-    for i in range(len(cuts)):
-        _doubt(ordered, count, item(cuts, i), slack, labels, doubts)
+def _find_cuts(needs: Needs, ordered: Candidates, count: int, slack: float, cuts: np.ndarray) -> None:
+    """Flag the places before which the set of rows must be right."""
+    _, every_place, ks, labels, seen = needs
+    for place in range(count):
+        put(cuts, place, every_place)
+    for i in range(len(ks)):
+        put(cuts, min(item(ks, i), count), 1)
     for label in range(len(seen)):
         put(seen, label, 0)
     before, unseen = -1, len(seen) if len(labels) else 0  # the first row of the class met last
@@ -83,9 +66,32 @@ def _find_doubts(
         label = item(labels, item(ordered.rows, i))
         if not item(seen, label):
             if before >= 0 and item(ordered.estimates, i) - item(ordered.estimates, before) <= slack:
-                _doubt(ordered, count, before + 1, slack, labels, doubts)
+                put(cuts, before + 1, 1)
             put(seen, label, 1)
             before, unseen = i, unseen - 1
+
+
+@inline
+def _find_doubts(
+    labels: np.ndarray, ordered: Candidates, count: int, slack: float, ranking: Ranking
+) -> None:
+    """Flag the band of rows that may belong on either side of each cut, unless they vote alike."""
+    estimates, rows = ordered
+    begin = end = flagged = changed = 0  # `changed` is where the class last did
+    for cut in range(1, count):
+        if item(estimates, cut) - item(estimates, cut - 1) > slack or not item(ranking.cuts, cut):
+            continue
+        while item(estimates, cut) - item(estimates, begin) > slack:
+            begin += 1
+        end = max(end, begin + 1)
+        while end < count and item(estimates, end) - item(estimates, cut - 1) <= slack:
+            if not len(labels) or item(labels, item(rows, end)) != item(labels, item(rows, end - 1)):
+                changed = end
+            end += 1
+        if changed > begin:
+            for i in range(max(begin, flagged), end):
+                put(ranking.doubts, i, 1)
+            flagged = end
 
 
 @inline
@@ -121,7 +127,7 @@ def rank(
 ) -> int:
     """Fill the `ranking` with the k nearest and their ties. Returns how many those are."""
     rows, queries, query, size, k = question
-    found, totals, ordered, doubts = ranking
+    found, totals, ordered, cuts, doubts = ranking
     in_order = 0 < count <= 2 * k + 2 * LANES  # more are mostly ties, which gain nothing by sorting
     if in_order:
         _sort(held, count, ordered, found)
@@ -131,7 +137,8 @@ def rank(
         put(doubts, i, not may_skip)
     if may_skip and not errors.exact:
         slack = apart(errors, np.float64(item(held.estimates, count - 1)), size)
-        _find_doubts(needs, held, count, slack, doubts)
+        _find_cuts(needs, held, count, slack, cuts)
+        _find_doubts(needs.labels, held, count, slack, ranking)
 
     ranked, limit = 0, NO_LIMIT
     for i in range(count):

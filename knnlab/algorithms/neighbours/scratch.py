@@ -28,8 +28,8 @@ def _candidates(*shape: int) -> Candidates:
 def _new_scratch(room: int, slots: int) -> Scratch:
     room = round_up(room, 2 * LANES) + LANES  # an odd number of cache lines, so that few collide
     together = min(round_up(2**19 // room + 1, LANES), TOGETHER)
-    found, doubts = np.empty(room, np.intp), np.empty(room, np.int8)
-    ranking = Ranking(found, np.empty(room), _candidates(room), doubts)
+    found, flags = np.empty(room, np.intp), np.empty((2, room), np.int8)
+    ranking = Ranking(found, np.empty(room), _candidates(room), *flags)
     panel = aligned((room, LANES), np.float32)
     return Scratch(_candidates(together, room), panel, ranking, np.empty((3, slots)))
 

@@ -160,7 +160,7 @@ def scan(
     counts, crowded = local(np.intp, TOGETHER), local(np.intp, TOGETHER)
     limits, groups = local(np.float32, TOGETHER), sketch.queries.groups
     labels = voters.labels[: len(voters.labels) if len(voters.class_keys) else 0]
-    needs = Needs(poll.root != 0, poll.cuts, labels, tallies[0])
+    needs = Needs(poll.root != 0, poll.every_place, poll.ks, labels, tallies[0])
     # By Hamming distance, most rows may differ in every column. Those are counted, not collected.
     farthest = columns_in_use(ruler) if len(voters.eligible) else np.inf
     for start in range(first, last, len(held.rows)):

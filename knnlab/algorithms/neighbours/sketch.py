@@ -10,6 +10,7 @@ from knnlab.algorithms.neighbours.axes import on_few_axes
 from knnlab.algorithms.neighbours.distances import Ruler
 from knnlab.algorithms.neighbours.layout import (
     CATEGORIES,
+    CLIP,
     Extent,
     Leaves,
     Screen,
@@ -48,7 +49,7 @@ def is_binary(values: np.ndarray) -> bool:
 
 
 @kernel
-def find_centre(rows: np.ndarray, queries: np.ndarray, centre: np.ndarray) -> bool:
+def _find_centre(rows: np.ndarray, queries: np.ndarray, centre: np.ndarray) -> bool:
     """Returns whether all values are 0 or 1, and so lie either side of a `centre` of a half.
 
     Other data gets a point among the rows, which sharpens the screen: the median of three means of
@@ -65,6 +66,25 @@ def find_centre(rows: np.ndarray, queries: np.ndarray, centre: np.ndarray) -> bo
     return binary
 
 
+def _stay_apart(rows: np.ndarray, queries: np.ndarray) -> bool:
+    """Whether the values that differ in a column still do in float32."""
+    wide = np.sort(np.vstack([rows, queries]), axis=0)
+    slim = wide.clip(-CLIP, CLIP).astype(np.float32)
+    return np.array_equal(wide[1:] == wide[:-1], slim[1:] == slim[:-1])
+
+
+def look_over(ruler: Ruler, rows: np.ndarray, queries: np.ndarray) -> tuple[np.ndarray, bool, bool]:
+    """A centre, whether all values are 0 or 1, and whether estimates will equal the totals."""
+    centre = np.empty(rows.shape[1])
+    binary = _find_centre(rows, queries, centre)
+    if len(ruler.coded):
+        return centre, False, False
+    worth_a_sort = ruler.formula == MISMATCHES and not binary and len(queries) >= LANES
+    if worth_a_sort and _stay_apart(rows, queries):
+        return np.zeros(len(centre)), False, True
+    return centre, binary, binary
+
+
 def tiles_in(points: np.ndarray) -> int:
     return -(-len(points) // LANES)
 
@@ -77,8 +97,7 @@ def sketch(
     k: int,
 ) -> tuple[Sketch, Extent]:
     """`groups` holds the rows' and the queries'."""
-    centre, coded = np.empty(rows.shape[1]), len(ruler.coded)
-    binary = find_centre(rows, queries, centre) and not coded
+    (centre, binary, exact), coded = look_over(ruler, rows, queries), len(ruler.coded)
     seen_rows, seen_queries, lost = rows, queries, 0.0
     may_turn = ruler.formula in (SQUARES, POWERS) and not (binary or coded)
     if may_turn and (turned := on_few_axes(rows, queries, centre, k)):
@@ -97,7 +116,7 @@ def sketch(
     formula = screen_formula(ruler.formula, len(columns), binary, len(axes) > 0)
     height, row_tiles = CATEGORIES + coded + lines_for(formula, len(columns)), tiles_in(rows)
     drawn = Sketch(
-        Screen(formula, columns, centre, binary, lost),
+        Screen(formula, columns, centre, exact, lost),
         Side(rows, seen_rows, groups[0], row_order, 0),
         Side(queries, seen_queries, groups[1], query_order, row_tiles),
         tiles_for(row_tiles + tiles_in(queries), height),

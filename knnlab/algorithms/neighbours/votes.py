@@ -19,7 +19,7 @@ class Poll(NamedTuple):
     """What is asked of each query's neighbours, and the room for the answers."""
 
     ks: np.ndarray  # rising
-    cuts: np.ndarray  # the places in the ranking at which a vote may end
+    every_place: bool  # whether the whole order matters, as it does where a voter is many rows
     root: float  # votes weigh 1 / this root of their total; 0 if they weigh the same
     coins: np.ndarray  # a hash of each query
     shares: np.ndarray  # (ks, queries, slots)

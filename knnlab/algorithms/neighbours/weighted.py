@@ -6,13 +6,14 @@ import numpy as np
 
 from knnlab.algorithms.compiled.jit import kernel, one_signature
 from knnlab.algorithms.compiled.lanes import LANES, item, put
-from knnlab.algorithms.compiled.tiles import aligned
+from knnlab.algorithms.compiled.tiles import aligned, padded, tiled
 from knnlab.algorithms.neighbours.distances import Ruler
-from knnlab.algorithms.neighbours.layout import CATEGORIES, Screen, Side, Sketch, screen_formula
+from knnlab.algorithms.neighbours.layout import CATEGORIES, CLIP, Screen, Side, Sketch, screen_formula
+from knnlab.algorithms.neighbours.metrics import BITS
 from knnlab.algorithms.neighbours.narrowing import narrow
 from knnlab.algorithms.neighbours.scratch import Scratch, scratch_for
 from knnlab.algorithms.neighbours.search import scan
-from knnlab.algorithms.neighbours.sketch import NO_TREE, find_centre, is_binary, tiles_in
+from knnlab.algorithms.neighbours.sketch import NO_TREE, is_binary, look_over, tiles_in
 from knnlab.algorithms.neighbours.tree import LEAF
 from knnlab.algorithms.neighbours.twins import Twins, copy_answers, new_twins, pick_firsts
 from knnlab.algorithms.neighbours.voters import Voters
@@ -32,22 +33,32 @@ def _scan_each(
         for f in range(len(weights)):
             put(unweighted.columns, width, f)
             width += item(weights, f) != 0
-        columns, binary = unweighted.columns[:width], unweighted.exact and is_binary(weights)
+        columns, exact = unweighted.columns[:width], unweighted.exact and is_binary(weights)
+        binary = exact and unweighted.formula == BITS
         formula = screen_formula(ruler.formula, width, binary, len(leaves.lines) > 0)
 
         numbers, coins = queries.numbers, poll.coins
         if len(twins.cell_keys):
             numbers, coins = twins.distinct[: pick_firsts(twins, columns)], twins.keys
-        asked = Side(queries.values, queries.seen, queries.groups, numbers, queries.first_tile)
-        screen = Screen(formula, columns, unweighted.centre, binary, 0.0)
+        values, seen, groups, _, first_tile, none = queries
+        asked = Side(values, seen, groups, numbers, first_tile, none)
+        screen = Screen(formula, columns, unweighted.centre, exact, 0.0)
         sketch, first = Sketch(screen, rows, asked, tiles, leaves), rows.first_tile
-        extent = narrow(ruler, sketch, first, asked.first_tile + (len(numbers) + LANES - 1) // LANES)
+        extent = narrow(ruler, sketch, first, first_tile + (len(numbers) + LANES - 1) // LANES)
 
         shares, winners = poll.shares[i * len(poll.ks) :], poll.winners[i * len(poll.ks) :]
-        answers = Poll(poll.ks, poll.cuts, poll.root, coins, shares, winners, poll.nearest)
+        answers = Poll(poll.ks, poll.every_place, poll.root, coins, shares, winners, poll.nearest)
         scan(ruler, sketch, extent, voters, answers, first, len(numbers), scratch)
         if len(twins.cell_keys):
             copy_answers(twins, answers)
+
+
+def _row_side(rows: np.ndarray, groups: np.ndarray, centre: np.ndarray) -> Side:
+    side = Side(rows, rows, groups, np.arange(len(rows)), 0)
+    centred = rows[padded(side.numbers, LANES)] - centre
+    if np.abs(centred).max(initial=0) > CLIP:
+        return side
+    return side._replace(unweighted=tiled(centred.astype(np.float32)))
 
 
 class WeightedScan(threading.local):
@@ -64,13 +75,13 @@ class WeightedScan(threading.local):
     ) -> None:
         self.ruler, self.voters = ruler, voters
         self.twins = new_twins(queries, left_out, not len(ruler.coded))
-        centre = np.empty(rows.shape[1])
-        binary = find_centre(rows, queries, centre) and not len(ruler.coded)
+        centre, binary, exact = look_over(ruler, rows, queries)
+        formula = screen_formula(ruler.formula, len(centre), binary, False)
         one_side = queries is rows and groups[0] is groups[1] and not len(self.twins.cell_keys)
         first_tile = 0 if one_side else tiles_in(rows)
         self.sketch = Sketch(
-            Screen(ruler.formula, np.empty(len(centre), np.intp), centre, binary, 0.0),
-            Side(rows, rows, groups[0], np.arange(len(rows)), 0),
+            Screen(formula, np.empty(len(centre), np.intp), centre, exact, 0.0),
+            _row_side(rows, groups[0], centre),
             Side(queries, queries, groups[1], np.arange(len(queries)), first_tile),
             aligned((first_tile + tiles_in(queries), CATEGORIES + len(centre), LANES), np.float32),
             NO_TREE,
