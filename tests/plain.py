@@ -21,10 +21,15 @@ def totals(metric, rows, point):
     return terms.cumsum(axis=1, dtype=float)[:, -1]
 
 
-def neighbours(metric, rows, query, k, ties=False):
-    """By their totals to 36 bits, and then in row order."""
+def rounded_totals(metric, rows, query):
+    """To 36 bits."""
     fractions, exponents = np.frexp(totals(metric, rows, query))
-    rounded = np.ldexp(np.floor(fractions * 2**36 + 0.5), exponents)
+    return np.ldexp(np.floor(fractions * 2**36 + 0.5), exponents)
+
+
+def neighbours(metric, rows, query, k, ties=False):
+    """By their rounded totals, and then in row order."""
+    rounded = rounded_totals(metric, rows, query)
     order = np.argsort(rounded, kind="stable")
     return order[: (rounded <= rounded[order[k - 1]]).sum() if ties else k].tolist()
 

@@ -1,5 +1,8 @@
 """The search gives the exact neighbours, whichever short cuts it takes."""
 
+from itertools import product
+
+import numba
 import numpy as np
 import plain
 import pytest
@@ -7,17 +10,24 @@ from helpers import blobs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from knnlab.algorithms import parallel
-from knnlab.algorithms.neighbours import copies, knn, layout, sketch
+from knnlab.algorithms.blas import one_blas_thread
+from knnlab.algorithms.neighbours import copies, knn, layout, sketch, weighted
 from knnlab.algorithms.neighbours.knn import Knn, weighted_votes
 from knnlab.algorithms.neighbours.metrics import BITS, METRICS, PAIRS, Metric
 from knnlab.algorithms.neighbours.target import Target
 
 SMOOTH = [name for name in METRICS if name != "hamming"]
 PLAIN = sorted(set(METRICS) - {"cosine"})
+UNCHECKED = [(knn, "_scan"), (sketch, "_narrow"), (weighted, "_scan_each")]
 WIDTHS = [1, 3, 6, 35, 257]
 seeds = st.integers(0, 2**32)
+
+
+def as_if_wide(ruler, _width, binary, tree):
+    return layout.screen_formula(ruler, 100, binary, tree)
 
 
 @pytest.fixture(params=["brute force", "tree", "whole numbers"])
@@ -25,7 +35,7 @@ def each_path(request, monkeypatch):
     most = 8 if request.param == "tree" else 0
     monkeypatch.setattr(sketch, "tree_axes", lambda _, columns, _n: np.arange(len(columns))[:most])
     if request.param == "whole numbers":
-        monkeypatch.setattr(layout, "_FEWEST_PAIRED", 1)
+        monkeypatch.setattr(sketch, "screen_formula", as_if_wide)
 
 
 def calls(monkeypatch, module, name):
@@ -62,6 +72,7 @@ KINDS = {
     "offset": lambda rng, grid: grid + 1e9,
     "two far clusters": lambda rng, grid: grid + 2.0**30 * rng.integers(2, size=(len(grid), 1)),
     "two clusters": lambda rng, grid: rng.normal(1e3 * grid[:, :1], 1, grid.shape),
+    "within 16 bits' rounding": lambda rng, grid: grid + rng.normal(0, 1e-4, grid.shape),
     "tiny": lambda rng, grid: rng.normal(size=grid.shape) * 1e-25,
     "huge": lambda rng, grid: rng.normal(size=grid.shape) * 1e28,
     "some vast rows": lambda rng, grid: np.where(grid[:, :1] == 2, 1e30, 1e10 * grid),
@@ -84,6 +95,43 @@ def test_awkward_rows_come_in_the_plain_order(each_path, kind, seed, name):
     rows, queries = data[5:], data[:5]
     expected = [plain.neighbours(name, rows, query, k) for query in queries]
     assert nearest(Metric(name), rows, queries, k)[0].tolist() == expected
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@settings(max_examples=12)
+@given(seeds, st.sampled_from(PLAIN), st.sampled_from([2, 5, None]))
+def test_votes_that_measure_few_rows_equal_those_that_measure_all(
+    each_path, kind, seed, name, classes
+):
+    rng, metric = np.random.default_rng(seed), Metric(name)
+    count, ks = rng.choice([30, 200, 1500]), sorted(rng.choice(range(1, 25), 2, False).tolist())
+    data = awkward(rng, count + 20, rng.choice(WIDTHS), kind)
+    weighting = rng.choice(rng.choice([[0, 1], [0.3, 1]]), data.shape[1])
+    weighting[0] = 1
+    target = Target(rng.integers(classes or 9, size=count), classes)
+    rows, queries = data[20:], data[:20]
+    by_weighting = weighted_votes(metric, rows, target, "uniform", ks, None, queries)
+    for scale, votes in [
+        (np.ones(len(weighting)), Knn(metric, rows, target).predict(queries, ks)),
+        (weighting, by_weighting(weighting[None])),
+    ]:
+        for query, point in enumerate(queries[:6]):
+            rounded = plain.rounded_totals(name, (rows - point) * scale, 0)
+            for i, k in enumerate(ks):
+                check_vote(votes, i, query, rounded, k, target)
+
+
+def check_vote(votes, i, query, totals, k, target):
+    kth = np.sort(totals)[k - 1]
+    nearer, tied = totals < kth, totals == kth
+    parts = (nearer + tied * (k - nearer.sum()) / tied.sum()) / k
+    if target.classes is None:
+        assert votes.predictions[i, query] == pytest.approx(parts @ target.values)
+        return
+    shares = np.bincount(target.values, parts, target.classes)
+    assert votes.shares[i, query] == pytest.approx(shares)
+    leading = np.isclose(shares, shares.max(), rtol=1e-12)[target.values]
+    assert totals[target.values == votes.predictions[i, query]].min() == totals[leading].min()
 
 
 @pytest.mark.parametrize("name", PLAIN)
@@ -181,6 +229,39 @@ def test_threads_can_share_weighted_votes():
         shared = pool.start(parallel.each, votes, batches).result()
     for batch, answer in zip(batches, shared, strict=True):
         assert np.array_equal(votes(batch).shares, answer.shares)
+
+
+def test_kernels_that_trust_their_arguments_always_get_the_same_types(monkeypatch):
+    seen = [calls(monkeypatch, *place) for place in UNCHECKED]
+    rng = np.random.default_rng(0)
+    frozen = rng.random((2500, 4))
+    frozen.flags.writeable = False
+    for rows in frozen, np.asfortranarray(frozen[:60], np.float32), rng.integers(2, size=(900, 3)):
+        labels, groups = (rng.integers(3, size=2 * len(rows), dtype=np.int8)[::2] for _ in "ab")
+        coded = np.arange(rows.shape[1]) == 1
+        for name, classes, codes in product(["manhattan", "hamming"], [3, None], [None, coded]):
+            arguments = Metric(name, 2), rows, Target(labels, classes), "distance"
+            model = Knn(*arguments, codes)
+            model.predict(rows[::2], (1, 2)), model.predict_own([1], groups)
+            model.predict_own([1]), model.neighbours(rows[:1], 2)
+            for own, queries in (groups, None), (None, None), (None, rows[:3]):
+                weighted_votes(*arguments, 1, own, queries, codes)(
+                    np.ones((2, 8), bool)[:, : len(coded)]
+                )
+    assert [len({numba.typeof(call) for call in made}) for made in seen] == [1, 1, 1]
+
+
+def test_blas_gets_its_threads_back_once_the_last_search_is_done():
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    first, second = one_blas_thread(), one_blas_thread()
+    with threadpool_limits(2, "blas"):
+        before = counts()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert counts() == {1}
+        second.__exit__(None, None, None)
+        assert counts() == before
 
 
 def test_hashes_tell_distinct_rows_apart():

@@ -1,9 +1,9 @@
 """A numba type that holds 16 floats and does arithmetic on all of them at once.
 
 LLVM maps it to whatever vector registers the processor has. `+ - * / **`, `abs`, `min` and the
-like work on lanes as on numbers, and a number beside lanes is repeated, so one formula serves both. Float64
-lanes round exactly as scalar code does. Float32 lanes, which only ever screen candidates, may
-fuse a multiplication with an addition, and never hold NaN.
+like work on lanes as on numbers, and a number beside lanes is repeated, so one formula serves both.
+Float64 lanes round exactly as scalar code does. Float32 lanes, which only ever screen candidates,
+may fuse a multiplication with an addition, and never hold NaN.
 """
 
 import math
@@ -80,7 +80,9 @@ def _llvm(name: str) -> Callable[..., Any]:
 def _pick(comparison: str) -> Callable[..., Any]:
     def build(builder: Any, a: Any, b: Any) -> Any:
         flags = ["nnan", "nsz"] if _narrow(a) else []  # which make this one instruction
-        return builder.select(builder.fcmp_ordered(comparison, b, a, flags=flags), b, a, flags=flags)
+        return builder.select(
+            builder.fcmp_ordered(comparison, b, a, flags=flags), b, a, flags=flags
+        )
 
     return build
 
@@ -117,7 +119,9 @@ def _extreme(comparison: str) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             if isinstance(kind, Lanes):
                 return _pick(comparison)(builder, *operands(context, builder, signature, values))
-            first, second = (context.cast(builder, x, t, kind) for x, t in zip(values, (a, b), strict=True))
+            first, second = (
+                context.cast(builder, x, t, kind) for x, t in zip(values, (a, b), strict=True)
+            )
             compare = builder.fcmp_ordered if kind in types.real_domain else builder.icmp_signed
             return builder.select(compare(comparison, second, first), second, first)
 

@@ -23,6 +23,7 @@ from knnlab.algorithms.compiled.lanes import (
 )
 from knnlab.algorithms.neighbours.metrics import (
     ABSOLUTES,
+    CUBES,
     LARGEST,
     MISMATCHES,
     POWERS,
@@ -69,6 +70,8 @@ def accumulate(formula: int, p: float, total: Any, difference: Any) -> Any:
         return max(total, abs(difference))
     if formula == MISMATCHES:
         return total + if_equal(difference, 0.0, 0.0, 1.0)
+    if formula == CUBES:
+        return total + abs(difference) * difference * difference
     if formula == POWERS:
         size = abs(difference)
         if p != int(p):

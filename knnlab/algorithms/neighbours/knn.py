@@ -180,7 +180,6 @@ def weighted_votes(
     else:
         left_out = target.values if own.max() == len(own) - 1 else own
 
-
     def together(weightings: np.ndarray) -> Votes:
         weightings = np.array(weightings, np.float64, order="C")
         if weightings.shape[1] != rows.shape[1]:

@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.algorithms.compiled.jit import inline
-from knnlab.algorithms.neighbours.metrics import BITS, LARGEST, PAIRS, POWERS, SQUARES
+from knnlab.algorithms.neighbours.distances import Ruler
+from knnlab.algorithms.neighbours.metrics import BITS, CUBES, LARGEST, PAIRS, POWERS, SQUARES
 
 SIZES, GROUPS, CATEGORIES = range(3)  # lines
 SPAN = 256  # columns
-CLIP = 1e15  # float32 can sum its squares; clipping never adds to a distance
 TINY = 1e-17  # float32 loses the squares of values far below this
 _FEWEST_PAIRED = 12  # columns
 
@@ -63,13 +63,21 @@ Extent = tuple[float, float]  # the largest size, and the most that PAIRS moved 
 
 
 @inline
-def screen_formula(formula: int, width: int, binary: bool, tree: bool) -> int:
-    """The screen's formula for a metric's. A tree's neighbours can be too close for PAIRS."""
-    if binary and formula != LARGEST:
+def screen_formula(ruler: Ruler, width: int, binary: bool, tree: bool) -> int:
+    """A tree's neighbours can be too close together for PAIRS."""
+    if binary and ruler.formula != LARGEST:
         return BITS
-    if formula != SQUARES and formula != POWERS:
-        return formula
+    if ruler.formula != SQUARES and ruler.formula != POWERS:
+        return ruler.formula
+    if ruler.formula == POWERS and ruler.p == 3:
+        return CUBES
     return SQUARES if tree or width < _FEWEST_PAIRED else PAIRS
+
+
+@inline
+def clip_for(formula: int) -> float:
+    """The largest value whose terms float32 can sum. Clipping never adds to a distance."""
+    return 1e10 if formula == CUBES else 1e15
 
 
 @inline

@@ -8,8 +8,15 @@ from typing import NamedTuple
 
 from knnlab.algorithms.compiled.jit import inline
 from knnlab.algorithms.neighbours.distances import Ruler, columns_in_use
-from knnlab.algorithms.neighbours.layout import CLIP, SPAN, TINY, Extent, Screen
-from knnlab.algorithms.neighbours.metrics import MISMATCHES, PAIRS, POWERS, SQUARES
+from knnlab.algorithms.neighbours.layout import SPAN, TINY, Extent, Screen, clip_for
+from knnlab.algorithms.neighbours.metrics import (
+    ABSOLUTES,
+    CUBES,
+    LARGEST,
+    MISMATCHES,
+    PAIRS,
+    POWERS,
+)
 
 NO_LIMIT = 3e38  # above every estimate, but for the infinite ones of rows that may not vote
 _UNDERFLOW = 1e-35
@@ -36,17 +43,18 @@ def errors_of(ruler: Ruler, screen: Screen, extent: Extent) -> Errors:
         blur += 1.05 * math.sqrt(moved)
     else:
         terms += min(width, SPAN // 2)
-    if screen.formula != PAIRS and screen.formula != SQUARES:
+    if screen.formula == ABSOLUTES:
         blur *= math.sqrt(width)  # from a length to a sum of absolute values
     power = stretch = 1.0
-    if ruler.formula == POWERS and not screen.exact:  # screened by its sum of squares
+    by_squares = ruler.formula == POWERS and screen.formula != CUBES and not screen.exact
+    if by_squares:
         power = 2 / ruler.p
         stretch = max(1.0, (columns_in_use(ruler) + 2 * len(ruler.coded)) ** (1 - power))
-    below = ruler.formula == POWERS or ruler.formula == MISMATCHES or screen.lost > 0
+    below = by_squares or ruler.formula == MISMATCHES or screen.lost > 0
     return Errors(
         formula=screen.formula,
         exact=screen.exact,
-        sharp=screen.exact or not (below or largest > 0.9 * CLIP * CLIP),
+        sharp=screen.exact or not (below or math.sqrt(largest) > 0.9 * clip_for(screen.formula)),
         summing=terms * 2.0**-24 * (1 + terms * 2.0**-21),
         blur=blur,
         noise=screen.lost + _UNDERFLOW,
@@ -68,8 +76,11 @@ def margin(errors: Errors, total: float, size: float) -> float:
     rounding = errors.summing * total + errors.noise
     if errors.formula == MISMATCHES:
         return rounding
-    if errors.formula != PAIRS and errors.formula != SQUARES:
+    if errors.formula == ABSOLUTES or errors.formula == LARGEST:
         return rounding + errors.blur * length
+    if errors.formula == CUBES:
+        blur = errors.blur * (length + errors.longest)
+        return rounding + 3 * blur * ((total + rounding) ** (1 / 3) + blur) ** 2
     lengths = length + min(errors.longest, length + math.sqrt(total))
     if errors.formula == PAIRS:
         rounding += errors.summing * lengths * lengths

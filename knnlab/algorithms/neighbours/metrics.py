@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 # How a kernel combines the differences between two rows into one number.
 SQUARES, ABSOLUTES, LARGEST, POWERS, MISMATCHES, SIGNED_SUM = range(6)
-# The screen's own: squares by dot products of 16-bit whole numbers, and rows of 0 and 1.
-PAIRS, BITS = range(6, 8)
+# The screen's own: Minkowski's default, squares by 16-bit dot products, and rows of 0 and 1.
+CUBES, PAIRS, BITS = range(6, 9)
 
 METRICS = {
     "euclidean": SQUARES,

@@ -22,16 +22,16 @@ from knnlab.algorithms.compiled.packed import add_pair_products, append_sign, as
 from knnlab.algorithms.neighbours.distances import Ruler
 from knnlab.algorithms.neighbours.layout import (
     CATEGORIES,
-    CLIP,
     GROUPS,
     SIZES,
     SPAN,
     TINY,
     Extent,
     Sketch,
+    clip_for,
     lines_for,
 )
-from knnlab.algorithms.neighbours.metrics import BITS, PAIRS
+from knnlab.algorithms.neighbours.metrics import BITS, MISMATCHES, PAIRS
 
 _LENGTH = 32700.0  # of a span in its own units, so that 32 bits hold any dot product
 _STAGE = (SPAN + 1) * LANES
@@ -69,7 +69,8 @@ def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> Extent:
     """Fill the tiles from `first` to `last`."""
     screen, rows, queries, tiles, _ = sketch
     numbers, staged = local(np.intp, LANES), local(np.float32, _STAGE)
-    width, largest, moved = len(screen.columns), 0.0, 0.0
+    width, clip = len(screen.columns), clip_for(screen.formula)
+    largest = moved = 0.0
     for tile in range(first, last):
         side = queries if 0 < queries.first_tile <= tile else rows
         _, seen, groups, order, first_tile, unweighted = side
@@ -88,12 +89,12 @@ def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> Extent:
             at = top + (CATEGORIES + len(ruler.coded) + lines_for(screen.formula, start)) * LANES
             for i in range(count):
                 f = item(screen.columns, start + i)
-                weight = item(ruler.weights, f)
+                weight = 1.0 if screen.formula == MISMATCHES else item(ruler.weights, f)
                 if len(unweighted):
                     xs = load(unweighted, (own_tile * seen.shape[1] + f) * LANES) * weight
                 else:
                     centred = load_column(seen, numbers, f) - item(screen.centre, f)
-                    xs = max(min(narrowed(centred * weight), CLIP), -CLIP)
+                    xs = max(min(narrowed(centred * weight), clip), -clip)
                 squares = squares + xs * xs
                 store(staged, i * LANES, xs)
             if screen.formula == PAIRS:

@@ -50,7 +50,9 @@ def _sort(held: Candidates, count: int, out: Candidates, equals: np.ndarray) -> 
 
 
 @inline
-def _find_cuts(needs: Needs, ordered: Candidates, count: int, slack: float, cuts: np.ndarray) -> None:
+def _find_cuts(
+    needs: Needs, ordered: Candidates, count: int, slack: float, cuts: np.ndarray
+) -> None:
     """Flag the places before which the set of rows must be right."""
     _, every_place, ks, labels, seen = needs
     for place in range(count):
@@ -65,7 +67,10 @@ def _find_cuts(needs: Needs, ordered: Candidates, count: int, slack: float, cuts
             break
         label = item(labels, item(ordered.rows, i))
         if not item(seen, label):
-            if before >= 0 and item(ordered.estimates, i) - item(ordered.estimates, before) <= slack:
+            if (
+                before >= 0
+                and item(ordered.estimates, i) - item(ordered.estimates, before) <= slack
+            ):
                 put(cuts, before + 1, 1)
             put(seen, label, 1)
             before, unseen = i, unseen - 1
@@ -85,7 +90,9 @@ def _find_doubts(
             begin += 1
         end = max(end, begin + 1)
         while end < count and item(estimates, end) - item(estimates, cut - 1) <= slack:
-            if not len(labels) or item(labels, item(rows, end)) != item(labels, item(rows, end - 1)):
+            if not len(labels) or item(labels, item(rows, end)) != item(
+                labels, item(rows, end - 1)
+            ):
                 changed = end
             end += 1
         if changed > begin:
@@ -142,7 +149,8 @@ def rank(
 
     ranked, limit = 0, NO_LIMIT
     for i in range(count):
-        row, total = item(held.rows, i), np.float64(item(held.estimates, i))
+        row = item(held.rows, i)
+        total: float = np.float64(item(held.estimates, i))
         if total > limit:
             continue
         if item(doubts, i):

@@ -1,4 +1,4 @@
-"""The search's working space. A thread keeps its own, as a small search costs less than making it."""
+"""The search's working space. A thread keeps its own, since making it outlasts a small search."""
 
 import threading
 from typing import NamedTuple

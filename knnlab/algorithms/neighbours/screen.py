@@ -16,6 +16,7 @@ from knnlab.algorithms.neighbours.layout import CATEGORIES, GROUPS, SIZES, SPAN,
 from knnlab.algorithms.neighbours.metrics import (
     ABSOLUTES,
     BITS,
+    CUBES,
     LARGEST,
     MISMATCHES,
     PAIRS,
@@ -61,7 +62,7 @@ def _fill(
         first_span, stop = start == lines[0], min(start + step, lines[1])
         for place in range(begin, end, BATCH):
             row = _top(place, tiles.shape[1])
-            a = b = c = d = zeros = repeated(np.float32(0))
+            a = b = c = d = repeated(np.float32(0))
             for at in range((start + (formula == PAIRS)) * LANES, stop * LANES, LANES):
                 queries = load(tiles, query + at)
                 a = _step(formula, a, queries, item(tiles, row + at))
@@ -121,6 +122,8 @@ def estimate(
         _fill(PAIRS, tiles, lines, query, run, out)
     elif formula == SQUARES:
         _fill(SQUARES, tiles, lines, query, run, out)
+    elif formula == CUBES:
+        _fill(CUBES, tiles, lines, query, run, out)
     elif formula == ABSOLUTES:
         _fill(ABSOLUTES, tiles, lines, query, run, out)
     elif formula == LARGEST:

@@ -91,8 +91,8 @@ def _meet(
         for lane in range(LANES):
             if wanted >> lane & 1:
                 kth, size = np.float64(item(kths, lane)), _size(sketch, start + slot + lane)
-                limit = kth + apart(errors, kth, size)
-                put(limits, slot + lane, min(item(limits, slot + lane), limit))
+                first_limit = kth + apart(errors, kth, size)
+                put(limits, slot + lane, min(item(limits, slot + lane), first_limit))
     own = Candidates(held.estimates[slot:], held.rows[slot:])
     collect(panel, numbers, wanted, load(limits, slot), own, counts[slot:])
     for i in range(slot, slot + LANES):
@@ -124,7 +124,7 @@ def _gather(errors: Errors, ruler: Ruler, sketch: Sketch, party: _Party, count: 
         if last or item(windows, slot + 1) != item(windows, slot):
             begin = int(item(windows, slot)) * LEAF
             run = begin, begin + window
-            if not _meet(errors, ruler, sketch, party, slot & -LANES, wanted, run, wanted != 0):
+            if not _meet(errors, ruler, sketch, party, slot & -LANES, wanted, run, True):
                 return False
             wanted = 0
 
@@ -134,8 +134,10 @@ def _gather(errors: Errors, ruler: Ruler, sketch: Sketch, party: _Party, count: 
             tile, firsts = queries.first_tile + (party.start + slot) // LANES, load(windows, slot)
             wanted = (1 << min(LANES, count - slot)) - 1
             wanted &= above(firsts, leaf) | at_most(firsts, leaf - window // LEAF)
-            wanted &= within_reach(screen.formula, leaves, leaf, tiles, tile, load(party.limits, slot))
-            if wanted and not _meet(errors, ruler, sketch, party, slot, wanted, run, wanted == 0):
+            wanted &= within_reach(
+                screen.formula, leaves, leaf, tiles, tile, load(party.limits, slot)
+            )
+            if wanted and not _meet(errors, ruler, sketch, party, slot, wanted, run, False):
                 return False
     return True
 

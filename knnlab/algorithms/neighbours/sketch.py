@@ -10,12 +10,12 @@ from knnlab.algorithms.neighbours.axes import on_few_axes
 from knnlab.algorithms.neighbours.distances import Ruler
 from knnlab.algorithms.neighbours.layout import (
     CATEGORIES,
-    CLIP,
     Extent,
     Leaves,
     Screen,
     Side,
     Sketch,
+    clip_for,
     lines_for,
     screen_formula,
 )
@@ -69,7 +69,7 @@ def _find_centre(rows: np.ndarray, queries: np.ndarray, centre: np.ndarray) -> b
 def _stay_apart(rows: np.ndarray, queries: np.ndarray) -> bool:
     """Whether the values that differ in a column still do in float32."""
     wide = np.sort(np.vstack([rows, queries]), axis=0)
-    slim = wide.clip(-CLIP, CLIP).astype(np.float32)
+    slim = wide.clip(-clip_for(MISMATCHES), clip_for(MISMATCHES)).astype(np.float32)
     return np.array_equal(wide[1:] == wide[:-1], slim[1:] == slim[:-1])
 
 
@@ -113,7 +113,8 @@ def sketch(
         row_order, homes = kd_order(seen_rows.take(spanned, 1), seen_queries.take(spanned, 1))
         query_order = homes.argsort(kind="stable")
 
-    formula = screen_formula(ruler.formula, len(columns), binary, len(axes) > 0)
+    screened = ruler._replace(formula=SQUARES) if lost else ruler
+    formula = screen_formula(screened, len(columns), binary, len(axes) > 0)
     height, row_tiles = CATEGORIES + coded + lines_for(formula, len(columns)), tiles_in(rows)
     drawn = Sketch(
         Screen(formula, columns, centre, exact, lost),

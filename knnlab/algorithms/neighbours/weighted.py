@@ -8,8 +8,15 @@ from knnlab.algorithms.compiled.jit import kernel, one_signature
 from knnlab.algorithms.compiled.lanes import LANES, item, put
 from knnlab.algorithms.compiled.tiles import aligned, padded, tiled
 from knnlab.algorithms.neighbours.distances import Ruler
-from knnlab.algorithms.neighbours.layout import CATEGORIES, CLIP, Screen, Side, Sketch, screen_formula
-from knnlab.algorithms.neighbours.metrics import BITS
+from knnlab.algorithms.neighbours.layout import (
+    CATEGORIES,
+    Screen,
+    Side,
+    Sketch,
+    clip_for,
+    screen_formula,
+)
+from knnlab.algorithms.neighbours.metrics import BITS, CUBES
 from knnlab.algorithms.neighbours.narrowing import narrow
 from knnlab.algorithms.neighbours.scratch import Scratch, scratch_for
 from knnlab.algorithms.neighbours.search import scan
@@ -35,7 +42,7 @@ def _scan_each(
             width += item(weights, f) != 0
         columns, exact = unweighted.columns[:width], unweighted.exact and is_binary(weights)
         binary = exact and unweighted.formula == BITS
-        formula = screen_formula(ruler.formula, width, binary, len(leaves.lines) > 0)
+        formula = screen_formula(ruler, width, binary, len(leaves.lines) > 0)
 
         numbers, coins = queries.numbers, poll.coins
         if len(twins.cell_keys):
@@ -56,7 +63,7 @@ def _scan_each(
 def _row_side(rows: np.ndarray, groups: np.ndarray, centre: np.ndarray) -> Side:
     side = Side(rows, rows, groups, np.arange(len(rows)), 0)
     centred = rows[padded(side.numbers, LANES)] - centre
-    if np.abs(centred).max(initial=0) > CLIP:
+    if np.abs(centred).max(initial=0) > clip_for(CUBES):
         return side
     return side._replace(unweighted=tiled(centred.astype(np.float32)))
 
@@ -76,7 +83,7 @@ class WeightedScan(threading.local):
         self.ruler, self.voters = ruler, voters
         self.twins = new_twins(queries, left_out, not len(ruler.coded))
         centre, binary, exact = look_over(ruler, rows, queries)
-        formula = screen_formula(ruler.formula, len(centre), binary, False)
+        formula = screen_formula(ruler, len(centre), binary, False)
         one_side = queries is rows and groups[0] is groups[1] and not len(self.twins.cell_keys)
         first_tile = 0 if one_side else tiles_in(rows)
         self.sketch = Sketch(
