@@ -28,7 +28,7 @@ class Tested:
     truth: Target
     positive: int | None = None  # with none, scores of one class are averaged over all
 
-    @property
+    @cached_property
     def hits(self) -> np.ndarray:
         """Whether each prediction is right: (sets, rows)."""
         return self.predictions == self.truth.values
@@ -80,6 +80,8 @@ def _ratio(parts: np.ndarray, wholes: np.ndarray | float) -> np.ndarray:
 
 def _mean_rate(parts: np.ndarray, wholes: np.ndarray) -> np.ndarray:
     """The mean of parts / wholes, over the classes for which that is defined."""
+    if wholes.all():  # the usual case, in fewer steps
+        return (parts / wholes).sum(axis=-1) / parts.shape[-1]
     rates = parts / np.maximum(wholes, 1)
     return _ratio(rates.sum(axis=-1), (wholes > 0).sum(axis=-1))
 

@@ -30,8 +30,9 @@ def uniform(stream: Any, n: int) -> float:
     return np.int64(branch(stream, n) >> np.uint64(11)) * 2.0**-53
 
 
-def query_streams(seed: int, queries: np.ndarray) -> np.ndarray:
-    streams = np.full(len(queries), seed, np.uint64)
-    for column in (queries + 0.0).view(np.uint64).T:  # adding 0 turns -0 into 0
-        streams = branch(streams, column)
-    return streams
+@inline
+def query_stream(seed: np.uint64, query: np.ndarray) -> np.uint64:
+    stream = seed
+    for f in range(len(query)):
+        stream = branch(stream, np.float64(query[f] + 0.0).view(np.uint64))  # -0 + 0 is 0
+    return stream

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from threading import Event
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 import psutil
@@ -40,7 +40,7 @@ class Threads(ThreadPoolExecutor):
 
     def __init__(self, count: int) -> None:
         super().__init__(count, thread_name_prefix="knnlab")
-        self.count, self.stopped = count, Event()
+        self.count, self.stopped, self.turn = count, Event(), Lock()
         self.started: set[Future] = set()  # and not yet finished
 
     def start(self, work: Callable[..., R], *arguments: Any) -> Future[R]:
@@ -58,6 +58,7 @@ class Threads(ThreadPoolExecutor):
 
 
 _current: ContextVar[Threads | None] = ContextVar("threads", default=None)
+_has_turn: ContextVar[bool] = ContextVar("turn", default=False)
 
 
 @contextmanager
@@ -77,11 +78,38 @@ def on_threads(count: int, work: Callable[..., R], *arguments: Any) -> R:
         return pool.start(work, *arguments).result()
 
 
+@contextmanager
+def taking_turns() -> Iterator[None]:
+    """Of the threads within this, one runs at a time, but for the work that they give to `each`.
+
+    On small arrays NumPy hands over the GIL at nearly every call, which costs more than the call.
+    """
+    pool = _current.get()
+    with pool.turn if pool else nullcontext():
+        token = _has_turn.set(pool is not None)
+        try:
+            yield
+        finally:
+            _has_turn.reset(token)
+
+
 def each(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """`work` on every item, in order. Within `Threads.start`, idle threads take some."""
     pool, waiting = _current.get(), list(items)
     if pool is None:
         return list(map(work, waiting))
+    if not _has_turn.get():
+        return _shared(pool, work, waiting)
+    token = _has_turn.set(False)
+    pool.turn.release()
+    try:
+        return _shared(pool, work, waiting)
+    finally:
+        pool.turn.acquire()
+        _has_turn.reset(token)
+
+
+def _shared(pool: Threads, work: Callable[[T], R], waiting: list[T]) -> list[R]:
     if len(waiting) == 1 and not pool.stopped.is_set():
         return [work(waiting[0])]
     results: list[Any] = [None] * len(waiting)

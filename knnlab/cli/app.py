@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that help and errors come quickly."""
 
+import gc
 import json
 import os
 import shlex
@@ -282,6 +283,7 @@ def exit_status(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Looking for cycles at Python's own pace slows imports and figures.
     spell_out_unprintable()
     status = exit_status(sys.argv[1:])
     # A normal exit would wait for compiled code, which cannot be interrupted.

@@ -77,9 +77,8 @@ def _hold_out_by_class(labels: np.ndarray, wanted: int, seed: int) -> np.ndarray
     wanted = min(wanted, room.sum())
     due = sizes * wanted / len(labels)
     quotas = np.minimum(due.astype(np.intp), room)
-    luck = _shuffled(len(sizes), seed + 1)
     while (spare := wanted - quotas.sum()) > 0:  # largest remainders first, equal ones by luck
-        order = np.lexsort((luck, quotas - due))
+        order = np.lexsort((_shuffled(len(sizes), seed + 1), quotas - due))
         quotas[order[quotas[order] < room[order]][:spare]] += 1
     place_in_class = np.arange(len(labels)) - np.repeat(sizes.cumsum() - sizes, sizes)
     tested = np.zeros(len(labels), bool)

@@ -1,6 +1,7 @@
 """Imputing, scaling and encoding, all fitted on training rows alone."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Preparation:
     categories: dict[int, np.ndarray]  # by feature, those seen in training
     spread: list[int]  # the features that become 0/1 columns
 
-    @property
+    @cached_property
     def origin(self) -> np.ndarray:
         """The feature that each prepared column encodes."""
         counts = np.ones(len(self.fills), np.intp)
@@ -41,7 +42,9 @@ class Preparation:
     @property
     def coded(self) -> np.ndarray:
         """Whether each prepared column holds category numbers."""
-        return np.isin(self.origin, list(self.categories.keys() - set(self.spread)))
+        features = np.zeros(len(self.fills), bool)
+        features[list(self.categories.keys() - set(self.spread))] = True
+        return features[self.origin]
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
         rows = np.where(np.isnan(rows), self.fills, rows)

@@ -114,6 +114,7 @@ class Engine(ABC):
     uses_k: ClassVar[bool] = True
     uses_metric: ClassVar[bool] = True
     takes_coded: ClassVar[bool] = False  # whether it heeds `Training.coded`
+    is_brief: ClassVar[bool] = False  # whether, on small data, all its long work is in `each`
     uses_class_names: ClassVar[bool] = False
     libraries: ClassVar[tuple[str, ...]] = ()  # whose versions the manifest should record
     ranks_training_rows: ClassVar[bool] = False  # which takes memory

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Classic(Engine):
     weights: str = weights_option()
 
-    takes_coded = True
+    takes_coded = is_brief = True
 
     def fit(self, training: Training, ks: Sequence[int]) -> Fitted:
         from knnlab.algorithms.neighbours.knn import Knn

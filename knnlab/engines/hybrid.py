@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self
 
 from knnlab.algorithms.gwo_knn.reading import READINGS, SWITCHES, Reading
@@ -33,6 +33,8 @@ class Hybrid(Engine):
     weights: str = weights_option()
     a_range: tuple[float, float] = option((0.0, 2.0), values.a_range)
     reading: Reading  # each of its switches is an option too
+
+    is_brief = True
 
     def parsers(self) -> dict[str, Parser]:
         switches = {key: partial(values.choice, allowed=names) for key, names in SWITCHES.items()}
@@ -71,6 +73,7 @@ class FittedHybrid(Fitted):
     training: Training
     ks: Sequence[int]
 
+    @cached_property
     def hunts(self) -> Hunts:
         from knnlab.algorithms.gwo_knn.hunt import Hunts
 
@@ -86,13 +89,13 @@ class FittedHybrid(Fitted):
         )
 
     def predict(self, queries: np.ndarray) -> Votes:
-        return self.hunts().predict(queries, self.ks, self.training.target, self.engine.weights)
+        return self.hunts.predict(queries, self.ks, self.training.target, self.engine.weights)
 
     def neighbours(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.hunts().neighbours(queries, self.ks[-1])
+        return self.hunts.neighbours(queries, self.ks[-1])
 
     def records(self, queries: np.ndarray) -> Records:
-        return Records(curves={"width": self.hunts().widths(queries[0])})
+        return Records(curves={"width": self.hunts.widths(queries[0])})
 
 
 _ABOUT = {

@@ -1,6 +1,7 @@
 """A study's results: its frames and its manifest."""
 
 import io
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,6 +26,10 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     for column in frame.select_dtypes(exclude="number").columns.intersection(NAMES):
         names = frame[column].dropna().unique()
         escaped[column] = frame[column].map({name: spreadsheet(name) for name in names})
+    for column in frame.select_dtypes("float64"):  # Scores repeat, so each is spelled just once.
+        places, bits = pd.factorize(frame[column].to_numpy().view(np.int64))
+        texts = ["" if math.isnan(x) else repr(x) for x in bits.view(np.float64).tolist()]
+        escaped[column] = np.array(texts, object)[places]
     out = io.BytesIO()
     frame.assign(**escaped).to_csv(out, index=False, lineterminator="\n", errors="backslashreplace")
     return out.getvalue()

@@ -4,15 +4,19 @@ import json
 import time
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
+from knnlab.algorithms.parallel import taking_turns
 from knnlab.datasets.dataset import Dataset
 from knnlab.runner.learning import learn
 from knnlab.runner.outcome import Outcome, jackknife, make_outcome
 from knnlab.runner.plan import Task, target_of
 from knnlab.scores import SCORES, Tested, all_scores
+
+_SMALL = 5_000  # values in a dataset
 
 
 class Finished(NamedTuple):
@@ -47,11 +51,12 @@ def outcome(task: Task, dataset: Dataset) -> Outcome:
 
 
 def run_batch(tasks: Sequence[Task], dataset: Dataset) -> list[Finished]:
-    finished = []
+    finished, is_small = [], dataset.rows.size <= _SMALL and not dataset.test
     for task in tasks:
-        start = time.perf_counter()
         try:
-            text = json.dumps(outcome(task, dataset), separators=(",", ":"))
+            with taking_turns() if is_small and task.setting.engine.is_brief else nullcontext():
+                start = time.perf_counter()
+                text = json.dumps(outcome(task, dataset), separators=(",", ":"))
         except CancelledError:
             raise
         except Exception as error:

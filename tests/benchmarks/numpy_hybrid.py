@@ -5,7 +5,7 @@ It takes knnlab's draws and order of operations, so the two must give the very s
 
 import numpy as np
 
-from knnlab.algorithms.draws import branch, query_streams
+from knnlab.algorithms.draws import branch
 
 BATCH_CELLS = 250_000  # the fastest of 15,000 to 1,000,000 on the machine in docs/performance.md
 
@@ -64,7 +64,10 @@ def _hunt(reading, metric, pack, prey, absent, streams, iterations):
 def voters(reading, metric, rows, queries, k, iterations, seed):
     """The row (queries, k) that votes after each hunt, for one of the three named readings."""
     metric = "signed" if metric == "manhattan" and reading.manhattan == "signed" else metric
-    streams = branch(query_streams(seed, queries)[:, None], np.arange(k))
+    streams = np.full(len(queries), seed, np.uint64)
+    for column in (queries + 0.0).view(np.uint64).T:
+        streams = branch(streams, column)
+    streams = branch(streams[:, None], np.arange(k))
     if reading.reset == "hunt" and reading.vote == "own-label":  # independent, so all go at once
         queries, streams = np.repeat(queries, k, axis=0), streams.reshape(-1, 1)
     found, size = np.empty(streams.shape, int), max(1, BATCH_CELLS // rows.size)

@@ -15,7 +15,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
-from numba.np.arrayobj import populate_array
 
 LANES = 16
 
@@ -210,6 +209,8 @@ def local(_: Any, dtype: Any, size: Any) -> Any:
     kind = types.Array(dtype.dtype, 1, "C")
 
     def lower(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        from numba.np.arrayobj import populate_array
+
         element = context.get_data_type(kind.dtype)
         data = cgutils.alloca_once(builder, element, size.literal_value)
         data.align = 64

@@ -8,7 +8,7 @@ import numpy as np
 from knnlab.algorithms.compiled.jit import inline, kernel
 from knnlab.algorithms.compiled.lanes import LANES, load, store
 from knnlab.algorithms.compiled.tiles import aligned, padded, tiled
-from knnlab.algorithms.draws import branch, query_streams, uniform
+from knnlab.algorithms.draws import branch, query_stream, uniform
 from knnlab.algorithms.gwo import coefficients, decay
 from knnlab.algorithms.gwo_knn.ballots import count_votes
 from knnlab.algorithms.gwo_knn.leaders import best_after, best_now, best_so_far, copy_leaders
@@ -47,8 +47,8 @@ class _Start(NamedTuple):
 
 
 @inline
-def _stream(renewed: int, seed: np.uint64, query_stream: np.uint64, hunt: int) -> np.uint64:
-    return branch(query_stream if renewed & _QUERY else seed, hunt if renewed & _HUNT else 0)
+def _stream(renewed: int, seed: np.uint64, own_stream: np.uint64, hunt: int) -> np.uint64:
+    return branch(own_stream if renewed & _QUERY else seed, hunt if renewed & _HUNT else 0)
 
 
 @inline
@@ -92,7 +92,7 @@ def _hunt(
             best = best_after(totals, live, best, absent)
             copy_leaders(positions, best, leaders)
         if len(widths) and not collapsed:
-            widths[j] = relative_width(positions, wolves)
+            widths[j] = relative_width(positions, absent)
     return best[0][1], collapsed
 
 
@@ -103,12 +103,12 @@ def _hunt_all(
     start: _Start,
     pack: Pack,
     queries: np.ndarray,
-    query_streams: np.ndarray,
     voters: np.ndarray,
     widths: np.ndarray,
 ) -> None:
     k = voters.shape[1]
     for query in range(len(queries)):
+        own_stream = query_stream(start.seed, queries[query])
         for wolf in range(len(pack.absent)):
             pack.absent[wolf] = 0.0 if wolf < start.wolves else np.inf
         for h in range(k):
@@ -119,8 +119,8 @@ def _hunt_all(
                 for f in range(len(pack.prey)):
                     pack.prey[f] = queries[query, f]
             streams = (
-                _stream(rules.r1_renewed, start.seed, query_streams[query], h),
-                _stream(rules.r2_renewed, start.seed, query_streams[query], h),
+                _stream(rules.r1_renewed, start.seed, own_stream, h),
+                _stream(rules.r2_renewed, start.seed, own_stream, h),
             )
             voter, collapsed = _hunt(
                 rules, own_draws, pack, start.wolves, k, streams, collapsed, widths
@@ -206,8 +206,8 @@ class Hunts:
         return _Start(tiled(self.rows[padded(wolves, LANES)]), len(wolves), np.uint64(self.seed))
 
     def _voters(self, queries: np.ndarray, k: int) -> np.ndarray:
-        _, firsts, places = np.unique(copy_numbers(queries), return_index=True, return_inverse=True)
-        distinct, wolves = queries[firsts], self.wolves(k)
+        places = copy_numbers(queries)
+        distinct, wolves = queries[first_copies(places, 1)], self.wolves(k)
         start, voters = self._start(wolves), np.empty((len(distinct), k), np.intp)
         each(
             lambda block: self._run(start, distinct[block], voters[block], np.empty(0)),
@@ -219,8 +219,7 @@ class Hunts:
         self, start: _Start, queries: np.ndarray, voters: np.ndarray, widths: np.ndarray
     ) -> None:
         tiles, width, _ = start.positions.shape
-        wolves = (tiles * LANES,)
-        shapes = start.positions.shape, wolves, wolves, (width,), (3, width), (width, 4)
-        pack = Pack(*(aligned(shape, np.float64) for shape in shapes))
-        streams = query_streams(self.seed, queries)
-        _hunt_all(self.rules, self.own_draws, start, pack, queries, streams, voters, widths)
+        positions = aligned(start.positions.shape, np.float64)
+        absent, totals = aligned((2, tiles * LANES), np.float64)
+        pack = Pack(positions, absent, totals, *map(np.empty, [width, (3, width), (width, 4)]))
+        _hunt_all(self.rules, self.own_draws, start, pack, queries, voters, widths)

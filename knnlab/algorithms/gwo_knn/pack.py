@@ -5,10 +5,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from knnlab.algorithms.compiled.jit import inline
-from knnlab.algorithms.compiled.lanes import EVERY_LANE, LANES, equal, item, load, store
+from knnlab.algorithms.compiled.lanes import (
+    EVERY_LANE,
+    LANES,
+    equal,
+    item,
+    largest_lane,
+    load,
+    repeated,
+    store,
+)
 from knnlab.algorithms.draws import uniform
 from knnlab.algorithms.gwo import coefficients, follow, mean_of_three
 from knnlab.algorithms.neighbours.distances import accumulate
+from knnlab.algorithms.neighbours.metrics import ABSOLUTES, SIGNED_SUM, SQUARES
 
 
 class Rules(NamedTuple):
@@ -70,13 +80,26 @@ def _step_together(x: Any, common: np.ndarray, f: int, A: float, absolute: bool)
 
 
 @inline
+def _move_tiles(formula: int, p: float, absolute: bool, pack: Pack, live: int, A: float) -> None:
+    positions, absent, totals, prey, _, common = pack
+    for tile in range(live):
+        total = load(absent, tile * LANES)
+        for f in range(len(prey)):
+            at = (tile * len(prey) + f) * LANES
+            x = _step_together(load(positions, at), common, f, A, absolute)
+            store(positions, at, x)
+            total = accumulate(formula, p, total, x - item(prey, f))
+        store(totals, tile * LANES, total)
+
+
+@inline
 def move_together(rules: Rules, pack: Pack, live: int, A: float, C: float) -> None:
     """Move and measure the pack, with one A and C for all.
 
     With M the leaders' mean, eqs. 3-11 come to X ← A·X + (M − A·C·M) for a signed D, and to
     X ← M − A/3 · Σ|C·X_L − X| for an absolute one.
     """
-    positions, absent, totals, prey, leaders, common = pack
+    prey, leaders, common = pack.prey, pack.leaders, pack.common
     formula, p, absolute, width = rules.formula, rules.p, rules.absolute, len(prey)
     for f in range(width):
         mean = mean_of_three(leaders[0, f], leaders[1, f], leaders[2, f])
@@ -88,14 +111,17 @@ def move_together(rules: Rules, pack: Pack, live: int, A: float, C: float) -> No
             common[f, 3] = mean - A * C * mean
         if rules.prey_moves:
             prey[f] = _step_together(prey[f], common, f, A, absolute)
-    for tile in range(live):
-        total = load(absent, tile * LANES)
-        for f in range(width):
-            at = (tile * width + f) * LANES
-            x = _step_together(load(positions, at), common, f, A, absolute)
-            store(positions, at, x)
-            total = accumulate(formula, p, total, x - item(prey, f))
-        store(totals, tile * LANES, total)
+    # The usual cases are compiled for their constants.
+    if formula == SQUARES and absolute:
+        _move_tiles(SQUARES, p, True, pack, live, A)
+    elif formula == SQUARES:
+        _move_tiles(SQUARES, p, False, pack, live, A)
+    elif formula == ABSOLUTES and absolute:
+        _move_tiles(ABSOLUTES, p, True, pack, live, A)
+    elif formula == SIGNED_SUM and not absolute:
+        _move_tiles(SIGNED_SUM, p, False, pack, live, A)
+    else:
+        _move_tiles(formula, p, absolute, pack, live, A)
 
 
 @inline
@@ -142,14 +168,16 @@ def has_collapsed(positions: np.ndarray) -> bool:
 
 
 @inline
-def relative_width(positions: np.ndarray, count: int) -> float:
+def relative_width(positions: np.ndarray, absent: np.ndarray) -> float:
     """The pack's range over its largest magnitude, in the feature where that is greatest."""
-    widest = 0.0
-    for f in range(positions.shape[1]):
-        low, high = np.inf, -np.inf
-        for wolf in range(count):
-            x = coordinate(positions, wolf, f)
-            low, high = min(low, x), max(high, x)
+    width, widest = positions.shape[1], 0.0
+    for f in range(width):
+        lows, highs = repeated(np.inf), repeated(-np.inf)
+        for tile in range(len(positions)):
+            xs = load(positions, (tile * width + f) * LANES)
+            away = load(absent, tile * LANES)
+            lows, highs = min(lows, xs + away), max(highs, xs - away)
+        low, high = -largest_lane(0.0 - lows), largest_lane(highs)
         if high > low:
             widest = max(widest, (high - low) / max(-low, high))
     return widest
