@@ -6,6 +6,7 @@ import re
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _HARMLESS = re.compile(r"\s*[+-]?[\d.,]*(?:[eE][+-]?\d+)?%?\s*")
+_ALL_HARMLESS = re.compile(rf"(?:{_HARMLESS.pattern}\0)*+")
 _TAKEN = re.compile(
     r"(figures|tables|con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.(csv|md|html|json)", re.I
 )
@@ -45,6 +46,14 @@ def latex(text: str) -> str:
 def spreadsheet(text: str) -> str:
     """A CSV cell that no spreadsheet runs: a formula gets a leading apostrophe. One-to-one."""
     return "'" + text if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+
+
+def formulas_among(texts: list[str]) -> list[int]:
+    """The places of the texts that `spreadsheet` changes. One look clears a column of numbers."""
+    joined = "\0".join([*texts, ""])
+    if joined.count("\0") == len(texts) and _ALL_HARMLESS.fullmatch(joined):
+        return []
+    return [place for place, text in enumerate(texts) if spreadsheet(text) != text]
 
 
 def file_name(text: str) -> str:

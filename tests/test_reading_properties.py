@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +13,11 @@ from hypothesis import strategies as st
 from reading import answered, decoded, labels_of, source
 
 from knnlab import InputError
+from knnlab.datasets.infer import cells
 from knnlab.datasets.questions import Questions
 from knnlab.datasets.read import delimited as reader
 from knnlab.datasets.read.formats import read_table
+from knnlab.datasets.source import Source
 
 NUMBERS = st.floats(-1e9, 1e9).map(lambda x: x + 0.0) | st.integers(-999, 999).map(float)
 WORDS = st.text("ab ,;%'\"{}\\é@#", max_size=5).map(lambda text: f"wo{' '.join(text.split())}rd")
@@ -148,12 +151,25 @@ def outcome(path, **options):
     return data.summary, data.terms
 
 
+def cells_as_written():
+    try:
+        table = read_table(Source(Path("d.csv"), "d.csv", "d", verbatim=True))
+    except InputError as error:
+        return str(error)
+    return table.names, table.lines.tolist(), table.notes, [x.tolist() for x in table.columns]
+
+
 def assert_reads_as_a_short_file(text, **options):
     short = outcome(write("d.csv", text.encode()), **options)
     with pytest.MonkeyPatch.context() as patch:
         for name in "LONG", "_PIECE", "_LARGEST_PIECE":
             patch.setattr(reader, name, 400)
         assert outcome("d.csv", **options) == short
+        long = cells_as_written()
+        patch.setattr(cells, "_MANY_CELLS", 0)
+        patch.setattr(reader, "LONG", 10**9)
+        assert outcome("d.csv", **options) == short
+        assert cells_as_written() == long
 
 
 ODD_LINES = [
@@ -168,6 +184,7 @@ ODD_LINES = [
     '1,2,3,0.5,red,"two\nlines"',
     '1,2,3,0.5,red,"open',
     '1,2,3,0.5, "red",a',
+    " 1, 2,+3,.5 ,red, a",
     '1,2,"3",0.5,5" pipe,a',
     "1,2,?,,red,b",
     "1,2,3.25,7,red,b",

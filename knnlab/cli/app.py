@@ -183,11 +183,11 @@ def inspect(
     from knnlab.datasets.dataset import load_dataset
     from knnlab.datasets.summary import in_full
 
-    summary = load_dataset(source).summary
+    loaded = load_dataset(source)
     if as_json:
-        print(json.dumps(summary, indent=2))
+        print(json.dumps(loaded.summary, indent=2))
         return
-    for name, value in in_full(summary).items():
+    for name, value in in_full(loaded.description()).items():
         say(f"{name:<16}{value}", indent=16)
 
 

@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.cli.terminal import note
-from knnlab.datasets.table import as_text
+from knnlab.datasets.table import Array, Coded, coded
 from knnlab.errors import InputError, counted, missing_extra, quoted
-from knnlab.escape import spreadsheet
+from knnlab.escape import formulas_among, spreadsheet
 from knnlab.runner.folder import write_whole
 
 _NOT_WRITTEN = (".xls", ".xlsm", ".ods", ".mat", ".gz", ".zip")
+_CELLS_AT_ONCE = 200_000
 # Not 007, nor an id too long for a float.
 _PLAIN_NUMBER = re.compile(r"-?((0|[1-9]\d{0,14})(\.\d+)?)([eE][-+]?\d{1,2})?")
 
@@ -36,38 +37,51 @@ def check_target(out: Path, inputs: list[Path]) -> None:
         raise missing_extra("--out: a workbook", "xlsx")
 
 
-def _typed(column: np.ndarray) -> list:
+def _typed(column: Array) -> list:
     """Numbers where the whole column plainly holds them, and else text. A gap is None."""
-    texts = as_text(column)
-    distinct = set(texts) - {""}
-    if column.dtype.kind != "f" and not all(map(_PLAIN_NUMBER.fullmatch, distinct)):
-        return [text or None for text in texts]
-    is_whole = all(text.lstrip("-").isdecimal() for text in distinct)
-    convert = int if is_whole else float
-    if len(set(map(convert, distinct))) < len(distinct):  # 1.1 and 1.10 may be two classes
-        return [text or None for text in texts]
-    return [convert(text) if text else None for text in texts]
+    cells = coded(column)
+    distinct = list(filter(None, cells.texts))
+    values: list = distinct
+    if column.dtype.kind == "f" or all(map(_PLAIN_NUMBER.fullmatch, distinct)):
+        is_whole = all(text.lstrip("-").isdecimal() for text in distinct)
+        numbers = list(map(int if is_whole else float, distinct))
+        if len(set(numbers)) == len(distinct):  # 1.1 and 1.10 may be two classes
+            values = numbers
+    if "" in cells.texts:
+        values.insert(cells.texts.index(""), None)
+    return np.array(values, object)[cells.places].tolist()
 
 
-def _csv(out: Path, names: list[str], columns: list[np.ndarray]) -> bytes:
-    cells = [[name, *as_text(column)] for name, column in zip(names, columns, strict=True)]
-    changed: list[str] = []
-    for column in cells:
-        if formulas := {text for text in set(column) if spreadsheet(text) != text}:
-            changed += [text for text in column if text in formulas]
-            column[:] = [spreadsheet(text) if text in formulas else text for text in column]
+def _csv(out: Path, names: list[str], columns: list[Array]) -> bytes:
+    changed: list[str] = []  # a text for each cell
+
+    def safe(column: Coded) -> tuple[np.ndarray, np.ndarray]:
+        texts = np.array(column.texts, object)
+        if formulas := formulas_among(column.texts):
+            changed.extend(texts[column.places[np.isin(column.places, formulas)]])
+            texts[formulas] = list(map(spreadsheet, texts[formulas]))
+        return texts, column.places
+
+    content = io.BytesIO()
+    file = io.TextIOWrapper(content, "utf-8", newline="")
+    writer = csv.writer(file, lineterminator="\n")
+    header, *body = map(safe, [Coded.of(names), *map(coded, columns)])
+    writer.writerow(header[0][header[1]])
+    step = 1 + _CELLS_AT_ONCE // len(names)
+    for start in range(0, len(columns[0]), step):
+        cells = [texts[places[start : start + step]].tolist() for texts, places in body]
+        writer.writerows(zip(*cells, strict=True))
     if changed:
         note(
             f"{counted(len(changed), 'cell')} in {out}, such as {quoted(changed[0])}, "
             "got a leading apostrophe, so that no spreadsheet runs them as formulas. "
             "An .xlsx or .parquet file needs none."
         )
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(zip(*cells, strict=True))
-    return text.getvalue().encode()
+    file.flush()
+    return content.getvalue()
 
 
-def _workbook(out: Path, names: list[str], columns: list[np.ndarray]) -> bytes:
+def _workbook(out: Path, names: list[str], columns: list[Array]) -> bytes:
     from xlsxwriter import Workbook
 
     content = io.BytesIO()
@@ -84,7 +98,7 @@ def _workbook(out: Path, names: list[str], columns: list[np.ndarray]) -> bytes:
     return content.getvalue()
 
 
-def _parquet(out: Path, names: list[str], columns: list[np.ndarray]) -> bytes:
+def _parquet(out: Path, names: list[str], columns: list[Array]) -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -93,7 +107,7 @@ def _parquet(out: Path, names: list[str], columns: list[np.ndarray]) -> bytes:
     return content.getvalue()
 
 
-def save_table(out: Path, names: list[str], columns: list[np.ndarray]) -> None:
+def save_table(out: Path, names: list[str], columns: list[Array]) -> None:
     write = {".xlsx": _workbook, ".parquet": _parquet}.get(out.suffix.lower(), _csv)
     content = write(out, names, columns)
     try:

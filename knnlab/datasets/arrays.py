@@ -27,8 +27,9 @@ def stacked(columns: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
                 tile = tile[:, kept[part]]
             rows[top : top + count, left : left + _TILE_COLUMNS] = tile.T
 
+    fill(0)
     with ThreadPoolExecutor(2) as pool:  # memory is the limit, so more threads gain little
-        list(pool.map(fill, range(0, len(kept), _TILE_ROWS)))
+        list(pool.map(fill, range(_TILE_ROWS, len(kept), _TILE_ROWS)))
     return rows
 
 

@@ -101,6 +101,9 @@ class Dataset:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
+        return self.description() | {"sha256": self.digest}
+
+    def description(self) -> dict[str, Any]:
         return {
             "name": self.name,
             "task": self.task,
@@ -118,7 +121,6 @@ class Dataset:
             "missing_values": self._missing_values(),
             "duplicate_rows": len(self.rows) - int(self.copies.max()) - 1,
             "copies_are_chance": self.copies_are_chance,
-            "sha256": self.digest,
         }
 
 

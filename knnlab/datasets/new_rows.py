@@ -14,7 +14,7 @@ from knnlab.datasets.matching import UNSEEN, codes_among, find_columns
 from knnlab.datasets.numbers import is_number
 from knnlab.datasets.read.formats import read_table
 from knnlab.datasets.source import Column, Source
-from knnlab.datasets.table import TEXT, Coded, RawTable, spelling
+from knnlab.datasets.table import Array, RawTable, spelling
 from knnlab.datasets.terms import Feature, Terms
 from knnlab.errors import InputError, counted, listed, quoted
 
@@ -32,9 +32,8 @@ class NewRows:
         return self.table.names
 
     @property
-    def cells(self) -> list[np.ndarray]:
-        columns = self.table.columns
-        return [np.array(x.tolist(), TEXT) if isinstance(x, Coded) else x for x in columns]
+    def cells(self) -> list[Array]:
+        return self.table.columns
 
     @property
     def notes(self) -> list[str]:

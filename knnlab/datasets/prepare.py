@@ -76,14 +76,13 @@ def _places(codes: np.ndarray, seen: np.ndarray) -> np.ndarray:
     return np.where(seen[places] == codes, places, -1)
 
 
-def _fill(column: np.ndarray) -> float:
-    """The median, unless that would erase all that the column says: which rows have a value."""
-    known = column[~np.isnan(column)]
-    if not len(known):
-        return 0.0
-    if len(known) < len(column) and known.min() == known.max():
-        return known[0] - max(1.0, abs(known[0]))
-    return float(np.median(known))
+def _fills(columns: np.ndarray) -> np.ndarray:
+    """Each median, unless that would erase all that a column says: which rows have a value."""
+    ordered, each = np.sort(columns), np.arange(len(columns))  # NaN comes last
+    known = np.count_nonzero(ordered == ordered, axis=1)
+    medians = (ordered[each, (known - 1) // 2] + ordered[each, known // 2]) / 2
+    lone = (known < columns.shape[1]) & (ordered[:, 0] == ordered[each, known - 1])
+    return np.nan_to_num(np.where(lone, medians - np.maximum(1, np.abs(medians)), medians))
 
 
 def _scaling(rows: np.ndarray, categorical: np.ndarray, scale: str) -> tuple[np.ndarray, ...]:
@@ -104,8 +103,8 @@ def fit_preparation(
     A feature with more than `most_spread` categories stays one column.
     """
     fills = np.zeros(rows.shape[1])
-    for feature in np.flatnonzero(gappy):
-        fills[feature] = _fill(rows[:, feature])
+    if gappy.any():
+        fills[gappy] = _fills(rows.T[gappy])
     shift = size = None
     if scale != "none":
         filled = np.where(np.isnan(rows), fills, rows) if gappy.any() else rows

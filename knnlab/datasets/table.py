@@ -1,7 +1,7 @@
 """A file's cells as named columns, before any decision on what they mean."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -97,7 +97,14 @@ def as_text(column: Array) -> list[str]:
 
 
 def coded(column: Array) -> Coded:
-    return column if isinstance(column, Coded) else Coded.of(as_text(column))
+    if isinstance(column, Coded):
+        return column
+    if column.dtype == TEXT:
+        return Coded.of(column.tolist())
+    # Each different number is spelled once. Its bits tell -0 from 0.
+    places, firsts = by_appearance(column.view(f"u{column.itemsize}"))
+    spelled = Coded.of(as_text(column[firsts]))
+    return Coded(spelled.texts, spelled.places[places])
 
 
 def check_size(path: Path, rows: int, columns: int) -> None:
@@ -142,7 +149,7 @@ class RawTable:
     encoding: str | None = None
     parsed: bool = False  # whether its numbers were text, whose spelling is lost
     mark: str | None = "point"  # the decimal mark of the columns that are numbers already
-    series: list[Any] | None = None  # the columns of a DataFrame, as they were given
+    series: Callable[[int], Any] | None = None  # a DataFrame's column, as it was given
     names: list[str] = field(init=False)
 
     def __post_init__(self) -> None:

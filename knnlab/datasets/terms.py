@@ -49,7 +49,7 @@ def _class_values(table: RawTable, source: Source, meaning: Meaning) -> list[Any
     names = meaning.labels.categories or []
     if names and source.data is not None and table.series:
         rows = np.unique(meaning.labels.data, return_index=True)[1][: len(names)]
-        return table.series[meaning.label].iloc[table.lines[rows] - 1].tolist()
+        return table.series(meaning.label).iloc[table.lines[rows] - 1].tolist()
     if all(re.fullmatch(r"0|[-+]?[1-9][0-9]{0,17}", name) for name in names):
         return list(map(int, names))
     return list(names)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Set
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -18,10 +19,17 @@ from knnlab.datasets.numbers import (
 from knnlab.datasets.table import TEXT, Coded, Kind, RawTable, coded, tidy
 
 MANY_TEXTS = 2_000  # more different texts are ids or prose, and not worth reading one by one
+_MANY_CELLS = 1_000_000
 _USUAL_GAPS = dict.fromkeys(["", "?", "NA", "<null>"], "nan")
 
 
-def _plain_numbers(texts: list[str]) -> np.ndarray | None:
+def _plain_numbers(texts: list[str], many: bool) -> np.ndarray | None:
+    """For a table of `many` cells it pays to import pyarrow, which takes the commonest forms."""
+    if many:
+        from knnlab.datasets.read.arrow import plain_floats
+
+        with suppress(ValueError):
+            return plain_floats(texts, list(_USUAL_GAPS))
     try:
         floats = np.fromiter(map(float, map(_USUAL_GAPS.get, texts, texts)), np.float64, len(texts))
     except ValueError:
@@ -41,10 +49,11 @@ class Cells:
     @cached_property
     def plain(self) -> np.ndarray | None:
         """The column as numbers, if every cell is a plain number or is missing."""
+        many = len(self.raw) * len(self.table.columns) > _MANY_CELLS
         if isinstance(self.raw, Coded):
-            numbers = _plain_numbers(self.raw.texts)
+            numbers = _plain_numbers(self.raw.texts, many and len(self.raw.texts) > MANY_TEXTS)
             return None if numbers is None else numbers[self.raw.places]
-        return _plain_numbers(self.raw.tolist()) if self.raw.dtype == TEXT else self.raw
+        return _plain_numbers(self.raw.tolist(), many) if self.raw.dtype == TEXT else self.raw
 
     @cached_property
     def _tidied(self) -> Coded:
@@ -118,7 +127,10 @@ class Cells:
     def dotted(self) -> Iterator[str]:
         """The cells of a column of text that have a point in them."""
         cells = self.raw.texts if isinstance(self.raw, Coded) else self.raw
-        return (tidy(cell) for cell in cells if "." in cell)
+        for start in range(0, len(cells), 1000):  # the first few mostly settle a question
+            part = cells[start : start + 1000]
+            texts = part if isinstance(part, list) else part.tolist()
+            yield from (tidy(cell) for cell in texts if "." in cell)
 
     def cell(self, place: int) -> str:
         """Where a text first stands, to start a sentence with."""

@@ -32,6 +32,9 @@ class Values:
     categories: list[str] | None = None
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    few_levels: np.ndarray | None = field(
+        default=None, init=False
+    )  # kept, as they take little room
 
     @cached_property
     def gaps(self) -> int:
@@ -47,10 +50,14 @@ class Values:
 
     @property
     def levels(self) -> np.ndarray:
+        if self.few_levels is not None:
+            return self.few_levels
         # NumPy sorts numbers of four bytes or more much the fastest, and puts NaN last.
         ordered = np.sort(self.data.astype(np.promote_types(self.data.dtype, np.int32), copy=False))
         ordered = ordered[: self.count]
-        return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+        levels = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+        self.few_levels = levels if 10 * len(levels) < len(ordered) else None
+        return levels
 
     @cached_property
     def distinct(self) -> int:

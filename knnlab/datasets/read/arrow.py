@@ -44,6 +44,21 @@ def _numbers(array: Any, dtype: type) -> np.ndarray:
     return values
 
 
+def plain_floats(texts: list[str], gaps: list[str]) -> np.ndarray:
+    """The texts as numbers, with NaN for the `gaps`. Raises a ValueError for any other word."""
+    content = ("\n".join(texts) + "\n").encode()
+    (column,) = csv.read_csv(
+        pa.BufferReader(content),
+        csv.ReadOptions(column_names=["x"], use_threads=False, block_size=len(content) + 1),
+        csv.ParseOptions(quote_char=False, ignore_empty_lines=False),
+        csv.ConvertOptions(column_types={"x": pa.float64()}, null_values=gaps),
+        pa.system_memory_pool(),
+    ).columns
+    if len(column) != len(texts):
+        raise ValueError("a cell that runs over lines")
+    return _numbers(column.chunk(0), np.float64)
+
+
 class Parser:
     """The columns in `texts` are kept as they are written, and all others become numbers."""
 

@@ -147,15 +147,16 @@ def _read(file: TextIO, source: Source, known: Sequence[str], texts: set[int]) -
     marks, rows = orange.split_header(text.records())
     header = True if marks else source.header
     layout = Layout(source.path, rows, header, known, padded=text.separator == "\t")
-    if marks or source.verbatim:
+    if marks:
         table = layout.table_of_text(rows)
-        if marks:
-            orange.declare(table, marks)
+        orange.declare(table, marks)
         return table
     piece = text.piece(LONG)
     if len(piece) < LONG:
         return layout.table_of_text(chain(text.records(piece), text.records()))
     first = list(layout.rows(layout.first_rows))
+    if source.verbatim:
+        texts = set(range(layout.width))
     long = LongRows(source, layout, first, text.separator, texts)
     blocks = list(filter(None, [long.of_rows(first)]))
     at_first = len(texts)
@@ -164,7 +165,8 @@ def _read(file: TextIO, source: Source, known: Sequence[str], texts: set[int]) -
         blocks.clear()
         return _read(file, source, known, texts)  # for the spelling of what seemed to be numbers
     table = layout.table(blocks)
-    table.parsed, table.mark = True, long.mark
+    if not source.verbatim:
+        table.parsed, table.mark = True, long.mark
     return table
 
 

@@ -1,5 +1,6 @@
 """DataFrames and arrays. Their dtypes stand, and the caller's data is only ever read."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from knnlab.datasets.table import TEXT, Declared, Kind, RawTable, cell_text, che
 from knnlab.errors import InputError, counted
 
 _EXACT_WHOLE = 2**53  # longer whole numbers would be rounded as floats, so they stay text
+_CELLS_AT_ONCE = 200_000
 
 
 def _as_written(values: np.ndarray) -> np.ndarray:
@@ -24,13 +26,38 @@ def _as_written(values: np.ndarray) -> np.ndarray:
     return wide
 
 
+def _exact(values: np.ndarray) -> np.ndarray | None:
+    """Numbers of any shape as a file would give them, or None if floats cannot hold them."""
+    if values.dtype.kind != "f":
+        return None if (np.abs(values) > _EXACT_WHOLE).any() else values
+    if values.itemsize >= 8:
+        return values.astype(np.float64, copy=False)
+    return _as_written(values.ravel()).reshape(values.shape)
+
+
 def _numbers(series: Any) -> np.ndarray | None:
     dtype = np.dtype(getattr(series.dtype, "numpy_dtype", series.dtype))
     if dtype.kind == "f":
-        values = series.to_numpy(dtype, na_value=np.nan)
-        return _as_written(values) if dtype.itemsize < 8 else values.astype(np.float64, copy=False)
-    values = series.to_numpy(np.float64, na_value=np.nan) if series.hasnans else series.to_numpy()
+        return _exact(series.to_numpy(dtype, na_value=np.nan))
+    if not series.hasnans:
+        return _exact(series.to_numpy())
+    values = series.to_numpy(np.float64, na_value=np.nan)
     return None if (np.abs(values) > _EXACT_WHOLE).any() else values
+
+
+def _plain_columns(frame: Any) -> dict[int, tuple[np.ndarray, Kind | None]]:
+    """Those of NumPy's number types, a type at a time, as pandas is slow to hand out each one."""
+    places = defaultdict(list)
+    for place, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+            places[dtype].append(place)
+    found: dict[int, tuple[np.ndarray, Kind | None]] = {}
+    for same in places.values():
+        for start in range(0, len(same), step := 1 + _CELLS_AT_ONCE // max(len(frame), 1)):
+            part = same[start : start + step]
+            if (block := _exact(frame.take(part, axis=1).to_numpy().T)) is not None:
+                found |= {place: (x, "numbers") for place, x in zip(part, block, strict=True)}
+    return found
 
 
 def _column(series: Any) -> tuple[np.ndarray, Kind | None]:
@@ -58,16 +85,21 @@ def table_of(path: Path, frame: Any, named: bool = True) -> RawTable:
     """A DataFrame's cells. An index counts as a column only if it has a name."""
     check_size(path, *frame.shape)
     levels = [level for level, name in enumerate(frame.index.names) if name is not None]
-    series = [frame.index.get_level_values(level).to_series() for level in levels]
-    series = [index for index in series if index.name not in frame.columns]
-    series += [column for _, column in frame.items()]
+    indexes = [frame.index.get_level_values(level).to_series() for level in levels]
+    indexes = [index for index in indexes if index.name not in frame.columns]
+
+    def series(place: int) -> Any:
+        return indexes[place] if place < len(indexes) else frame.iloc[:, place - len(indexes)]
+
+    names = [*(index.name for index in indexes), *frame.columns.tolist()]
+    plain = _plain_columns(frame)
     try:
-        read = list(map(_column, series))
+        read = [plain.get(i - len(indexes)) or _column(series(i)) for i in range(len(names))]
     except UnicodeEncodeError as error:
         raise InputError(f"{path}: the text {error.object[:60]!a} is not valid Unicode.") from error
     return RawTable(
         path,
-        [str(column.name) for column in series] if named else None,
+        list(map(str, names)) if named else None,
         [cells for cells, _ in read],
         np.arange(1, len(frame) + 1),
         "row",

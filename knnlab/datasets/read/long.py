@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from contextlib import suppress
 from itertools import islice
 
@@ -74,7 +75,7 @@ class LongRows:
     ) -> None:
         from knnlab.datasets.read.arrow import Parser
 
-        self.layout, self.separator = layout, separator
+        self.layout, self.separator, self.verbatim = layout, separator, source.verbatim
         sample = list(zip(*(cells for _, cells in first), strict=True))
         head = RawTable(source.path, layout.names, [np.empty(0)] * layout.width, np.ones(1))
         texts |= _spelling_matters(source, head, sample, layout.reach)
@@ -102,6 +103,8 @@ class LongRows:
         """The block that starts at `line`, or None unless each line is plainly a row of data."""
         if self.layout.held:
             return None
+        if self.verbatim and re.search(rf"[\r\n{re.escape(self.separator)}] ", "\n" + piece):
+            return None  # pyarrow would keep the spaces that begin a cell
         try:
             columns = self.parser.parse(piece, _PARTS if len(piece) > _WORTH_THREADS else 1)
         except ValueError:
