@@ -6,7 +6,7 @@ import re
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 _HARMLESS = re.compile(r"\s*[+-]?[\d.,]*(?:[eE][+-]?\d+)?%?\s*")
-_ALL_HARMLESS = re.compile(rf"(?:{_HARMLESS.pattern}\0)*+")
+_NUMBERS = re.compile(r"(?:-?+[0-9.]*+(?:e[+-]?+[0-9]++)?+\0)*+")
 _TAKEN = re.compile(
     r"(figures|tables|con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.(csv|md|html|json)", re.I
 )
@@ -51,7 +51,7 @@ def spreadsheet(text: str) -> str:
 def formulas_among(texts: list[str]) -> list[int]:
     """The places of the texts that `spreadsheet` changes. One look clears a column of numbers."""
     joined = "\0".join([*texts, ""])
-    if joined.count("\0") == len(texts) and _ALL_HARMLESS.fullmatch(joined):
+    if joined.count("\0") == len(texts) and _NUMBERS.fullmatch(joined):
         return []
     return [place for place, text in enumerate(texts) if spreadsheet(text) != text]
 

@@ -167,6 +167,7 @@ def assert_reads_as_a_short_file(text, **options):
         assert outcome("d.csv", **options) == short
         long = cells_as_written()
         patch.setattr(cells, "_MANY_CELLS", 0)
+        patch.setattr(cells, "_LONG_COLUMN", 0)
         patch.setattr(reader, "LONG", 10**9)
         assert outcome("d.csv", **options) == short
         assert cells_as_written() == long

@@ -378,3 +378,9 @@ def test_different_names_stay_different(names):
     for safe in escape.file_name, escape.spreadsheet:
         assert safe(names[0]) != safe(names[1])
     assert Path("root", escape.file_name(names[0])).resolve().parent == Path("root").resolve()
+
+
+@given(st.lists(st.text("-+=.e1 '\0\t", max_size=5), max_size=4))
+def test_a_column_is_cleared_of_formulas_only_if_each_cell_is(texts):
+    changed = [place for place, text in enumerate(texts) if escape.spreadsheet(text) != text]
+    assert escape.formulas_among(texts) == changed

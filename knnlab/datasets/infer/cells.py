@@ -19,13 +19,13 @@ from knnlab.datasets.numbers import (
 from knnlab.datasets.table import TEXT, Coded, Kind, RawTable, coded, tidy
 
 MANY_TEXTS = 2_000  # more different texts are ids or prose, and not worth reading one by one
-_MANY_CELLS = 1_000_000
+_MANY_CELLS, _LONG_COLUMN = 1_000_000, 1_000
 _USUAL_GAPS = dict.fromkeys(["", "?", "NA", "<null>"], "nan")
 
 
 def _plain_numbers(texts: list[str], many: bool) -> np.ndarray | None:
     """For a table of `many` cells it pays to import pyarrow, which takes the commonest forms."""
-    if many:
+    if many and len(texts) > _LONG_COLUMN:
         from knnlab.datasets.read.arrow import plain_floats
 
         with suppress(ValueError):
@@ -51,7 +51,7 @@ class Cells:
         """The column as numbers, if every cell is a plain number or is missing."""
         many = len(self.raw) * len(self.table.columns) > _MANY_CELLS
         if isinstance(self.raw, Coded):
-            numbers = _plain_numbers(self.raw.texts, many and len(self.raw.texts) > MANY_TEXTS)
+            numbers = _plain_numbers(self.raw.texts, many)
             return None if numbers is None else numbers[self.raw.places]
         return _plain_numbers(self.raw.tolist(), many) if self.raw.dtype == TEXT else self.raw
 
@@ -127,8 +127,8 @@ class Cells:
     def dotted(self) -> Iterator[str]:
         """The cells of a column of text that have a point in them."""
         cells = self.raw.texts if isinstance(self.raw, Coded) else self.raw
-        for start in range(0, len(cells), 1000):  # the first few mostly settle a question
-            part = cells[start : start + 1000]
+        for start in range(0, len(cells), 50):  # the first few mostly settle a question
+            part = cells[start : start + 50]
             texts = part if isinstance(part, list) else part.tolist()
             yield from (tidy(cell) for cell in texts if "." in cell)
 

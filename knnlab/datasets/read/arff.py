@@ -82,7 +82,7 @@ def _lines(file: Iterable[str], path: Path) -> Lines:
 def _between_commas(text: str) -> list[str] | None:
     """The cells of a row as KEEL writes it, in which a value may hold spaces without quotes."""
     if "'" not in text and '"' not in text:
-        return [cell.strip() for cell in text.split(",")]
+        return list(map(str.strip, text.split(",")))
     cells = [cell.strip() for cell in _CELL.findall(text)]
     nothing_skipped = "".join(",".join(cells).split()) == "".join(text.split())
     return cells if nothing_skipped else None

@@ -152,7 +152,7 @@ def _read(file: TextIO, source: Source, known: Sequence[str], texts: set[int]) -
         orange.declare(table, marks)
         return table
     piece = text.piece(LONG)
-    if len(piece) < LONG:
+    if len(piece) < LONG or source.transpose:  # turning a table takes it apart cell by cell
         return layout.table_of_text(chain(text.records(piece), text.records()))
     first = list(layout.rows(layout.first_rows))
     if source.verbatim:

@@ -25,8 +25,11 @@ FORMATS = {
 def read_table(source: Source, known: Sequence[str] = ()) -> RawTable:
     """The source's cells. `known` are names that its header is expected to have."""
     if source.transpose:
-        as_it_stands = replace(source, transpose=None, header=True, verbatim=True)
-        return transposed(read_table(as_it_stands), source.header, known)
+        return transposed(_as_it_stands(replace(source, header=True), ()), source.header, known)
+    return _as_it_stands(source, known)
+
+
+def _as_it_stands(source: Source, known: Sequence[str]) -> RawTable:
     if source.data is not None:
         return read_frame(source)
     with opened(source.path, MOST_MB) as file:
