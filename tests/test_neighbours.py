@@ -14,14 +14,14 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from knnlab.algorithms import parallel
 from knnlab.algorithms.blas import one_blas_thread
-from knnlab.algorithms.neighbours import copies, knn, layout, sketch, weighted
+from knnlab.algorithms.neighbours import copies, layout, search, sketch, weighted
 from knnlab.algorithms.neighbours.knn import Knn, weighted_votes
 from knnlab.algorithms.neighbours.metrics import BITS, METRICS, PAIRS, Metric
 from knnlab.algorithms.neighbours.target import Target
 
 SMOOTH = [name for name in METRICS if name != "hamming"]
 PLAIN = sorted(set(METRICS) - {"cosine"})
-UNCHECKED = [(knn, "_scan"), (sketch, "_narrow"), (weighted, "_scan_each")]
+UNCHECKED = [(search, "_scan"), (sketch, "_narrow"), (weighted, "_scan_each")]
 WIDTHS = [1, 3, 6, 35, 257]
 seeds = st.integers(0, 2**32)
 
@@ -158,7 +158,7 @@ def test_the_data_chooses_the_path(monkeypatch, width, rank, noise, columns, tre
     rng = np.random.default_rng(0)
     data = rng.normal(size=(21_600, rank)) @ rng.normal(size=(rank, width)) + 50
     data += rng.normal(0, noise, data.shape)
-    scans = calls(monkeypatch, knn, "_scan")
+    scans = calls(monkeypatch, search, "_scan")
     found, _ = nearest(Metric("euclidean"), data[1600:], data[:1600], 5)
     screen, *_, leaves = scans[0][1]
     assert (len(screen.columns) <= columns, len(leaves.lines) > 0) == (True, tree)
@@ -170,7 +170,7 @@ def test_the_data_chooses_the_path(monkeypatch, width, rank, noise, columns, tre
 def test_wide_rows_are_screened_as_whole_numbers_whatever_one_holds(monkeypatch, outlier):
     data = np.random.default_rng(0).choice([-1.0, 1], size=(1100, 601))
     data[101, 0] += outlier
-    scans = calls(monkeypatch, knn, "_scan")
+    scans = calls(monkeypatch, search, "_scan")
     found, _ = nearest(Metric("euclidean"), data[100:], data[:100], 5)
     assert scans[0][1].screen.formula == PAIRS
     assert found[:9].tolist() == [plain.neighbours("euclidean", data[100:], q, 5) for q in data[:9]]
@@ -185,7 +185,7 @@ def test_whole_numbers_at_their_largest_do_not_overflow(filled):
 
 def test_rows_of_0_and_1_are_searched_as_bits(monkeypatch):
     rows = awkward(np.random.default_rng(0), 50, 70, "0 and 1")
-    scans = calls(monkeypatch, knn, "_scan")
+    scans = calls(monkeypatch, search, "_scan")
     nearest(Metric("euclidean"), rows, rows, 3)
     assert scans[0][1].screen.formula == BITS
 
@@ -215,7 +215,7 @@ def test_block_size_and_threads_change_nothing(each_path, monkeypatch):
     )
     whole = model.predict_own([1, 9])
     monkeypatch.setattr(parallel, "_BLOCK_STEPS", 1)
-    scans = calls(monkeypatch, knn, "_scan")
+    scans = calls(monkeypatch, search, "_scan")
     with parallel.threads(3) as pool:
         assert np.array_equal(pool.start(model.predict_own, [1, 9]).result().shares, whole.shares)
     assert len(scans) > 3

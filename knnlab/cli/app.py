@@ -72,7 +72,7 @@ def run(
     note(f"Wrote {out}. Start with report.html.")
 
 
-@app.command("sweep-k")
+@app.command("sweep-k", cls=o.NamesEngines)
 def sweep_k(
     dataset: o.Dataset = "iris",
     out: Annotated[
@@ -191,7 +191,7 @@ def inspect(
         say(f"{name:<16}{value}", indent=16)
 
 
-@app.command()
+@app.command(cls=o.NamesEngines)
 def predict(
     train: Annotated[
         str, Argument(metavar="TRAIN", help="Labelled rows: a file or a bundled name.")

@@ -8,14 +8,26 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand, TyperOption
 
 from knnlab.algorithms.neighbours.metrics import METRICS
-from knnlab.engines.catalog import ENGINES
 
 if TYPE_CHECKING:
     from knnlab.config.study import Study
     from knnlab.datasets.source import Source
     from knnlab.parsing.nodes import Node
+
+
+class NamesEngines(TyperCommand):
+    """A command whose help lists the engines. Other commands start sooner for not loading them."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        from knnlab.engines.catalog import ENGINES
+
+        for option in self.params:
+            if isinstance(option, TyperOption) and option.help:
+                option.help = option.help.replace("{engines}", ", ".join(ENGINES))
+        super().format_help(ctx, formatter)
 
 
 Dataset = Annotated[
@@ -77,9 +89,7 @@ Screen = Annotated[
 K = Annotated[Texts, Option("--k", "-k", metavar="K", help="5, 1-15, 1,3,5 or auto.")]
 Metric = Annotated[Texts, Option(metavar="NAMES", help=", ".join(METRICS) + ".")]
 P = Annotated[Text, Option("--p", metavar="P", help="Minkowski's exponent. Default: 3.")]
-Engine = Annotated[
-    Texts, Option(metavar="NAMES", help=", ".join(ENGINES) + ". Default: classic-knn.")
-]
+Engine = Annotated[Texts, Option(metavar="NAMES", help="{engines}. Default: classic-knn.")]
 Weights = Annotated[Text, Option(metavar="KIND", help="uniform (the default) or distance.")]
 Iterations = Annotated[Texts, Option(metavar="N", help="For the GWO engines.")]
 Wolves = Annotated[Text, Option(metavar="N", help="For feature search. Default: 10.")]

@@ -1,14 +1,20 @@
-"""The steps from bytecode to machine code: only those of numba's that kernels need.
+"""The steps from bytecode to machine code, cut down so that a first run starts sooner.
 
-Kernels use no closures, generators or array expressions, and looking for them is a fifth of the
-time to compile.
+Kernels have no closures, generators, array expressions or references to count. Nothing here
+changes how numba compiles anyone else's code.
 """
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from numba import types
 from numba.core import compiler, ir, typed_passes, untyped_passes
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
+from numba.core.datamodel import default_manager, models
+from numba.core.registry import cpu_target
 from numba.core.rewrites.static_getitem import RewriteConstGetitems
 from numba.extending import intrinsic
 
@@ -46,6 +52,44 @@ class _Simplify(FunctionPass):
         return True
 
 
+class _WholeTuple(models.TupleModel):
+    """Passed as one value. numba would take it apart, and put it together again, at every call."""
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, _builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
+
+
+def _tuple_model(manager: Any, kind: Any) -> Any:
+    ours = kind.instance_class.__module__.startswith("knnlab.")
+    return (_WholeTuple if ours else models.TupleModel)(manager, kind)
+
+
+default_manager.register(types.NamedTuple, _tuple_model)
+
+
+@contextmanager
+def hurrying() -> Iterator[None]:
+    """Type each kind of call only once, and collect no garbage. This needs the compiler's lock."""
+    typing, collecting = cpu_target.typing_context, gc.isenabled()
+    resolve = typing.resolve_function_type
+    known = cache(lambda function, kinds: resolve(function, kinds, {}))
+    typing.resolve_function_type = lambda function, kinds, named: (
+        resolve(function, kinds, named) if named else known(function, tuple(kinds))
+    )
+    gc.disable()
+    try:
+        yield
+    finally:
+        typing.resolve_function_type = resolve
+        if collecting:
+            gc.enable()
+
+
 class Steps(compiler.CompilerBase):
     def define_pipelines(self) -> list[PassManager]:
         steps = PassManager("nopython")
@@ -57,7 +101,6 @@ class Steps(compiler.CompilerBase):
             untyped_passes.ReconstructSSA,
             typed_passes.NopythonTypeInference,
             typed_passes.PreLowerStripPhis,
-            typed_passes.IRLegalization,
             typed_passes.AnnotateTypes,
             typed_passes.NativeLowering,
             typed_passes.NoPythonBackend,

@@ -4,22 +4,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from knnlab.algorithms.compiled.jit import one_signature
-from knnlab.algorithms.compiled.lanes import LANES
 from knnlab.algorithms.neighbours.copies import copy_numbers, first_copies, has_many_copies
 from knnlab.algorithms.neighbours.distances import distances_to, embed, ruler_for
 from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.scratch import TOGETHER, scratch_for
-from knnlab.algorithms.neighbours.search import scan, window_for
-from knnlab.algorithms.neighbours.sketch import NO_GROUPS, sketch, tiles_in
+from knnlab.algorithms.neighbours.search import search
+from knnlab.algorithms.neighbours.sketch import NO_GROUPS, Groups
 from knnlab.algorithms.neighbours.target import Target, Votes
-from knnlab.algorithms.neighbours.tree import LEAF
 from knnlab.algorithms.neighbours.voters import Voters, coins_for, enrol
 from knnlab.algorithms.neighbours.votes import Poll
 from knnlab.algorithms.neighbours.weighted import WeightedScan
-from knnlab.algorithms.parallel import each, shared_blocks
 
-_scan = one_signature(scan)
 _NO_RANKING = np.empty((0, 0), np.intp)
 _MOST_PAIRS = 4e7  # beyond this, a tree or merged copies repay their making for each weighting
 
@@ -97,7 +91,7 @@ class Knn:
         no_voters, _, _ = enrol(rows[:1], Target(np.zeros(1), None), None, False)
         nearest = np.empty((len(queries), most), np.intp)
         poll = self.poll([k], 0, np.zeros(0, np.uint64), True)._replace(root=0.0, nearest=nearest)
-        self._search(rows, queries, NO_GROUPS, no_voters, poll)
+        search(self.ruler, rows, queries, NO_GROUPS, no_voters, poll)
         return nearest
 
     def poll(self, ks: Sequence[int], answers: int, coins: np.ndarray, every_place: bool) -> Poll:
@@ -111,40 +105,19 @@ class Knn:
             _NO_RANKING,
         )
 
-    def electorate(self, groups: np.ndarray | None) -> tuple[Voters, np.ndarray, tuple]:
-        """The voters, their rows, and the groups as `sketch` takes them."""
+    def electorate(self, groups: np.ndarray | None) -> tuple[Voters, np.ndarray, Groups]:
+        """The voters, their rows, and the groups of those and of the queries."""
         count_rest = self.metric.name == "hamming" and not len(self.ruler.coded)
         voters, rows, voter_groups = enrol(self.rows, self.target, groups, count_rest)
-        return voters, rows, NO_GROUPS if groups is None else (voter_groups, groups)
+        if groups is None or voter_groups is None:
+            return voters, rows, NO_GROUPS
+        return voters, rows, (voter_groups, groups)
 
     def _votes(self, queries: np.ndarray, ks: Sequence[int], groups: np.ndarray | None) -> Votes:
         voters, rows, both_groups = self.electorate(groups)
         poll = self.poll(ks, len(ks), coins_for(queries, voters), rows is not self.rows)
-        self._search(rows, queries, both_groups, voters, poll)
+        search(self.ruler, rows, queries, both_groups, voters, poll)
         return poll.votes(self.target)
-
-    def _search(
-        self, rows: np.ndarray, queries: np.ndarray, groups: tuple, voters: Voters, poll: Poll
-    ) -> None:
-        """`scan` for every query, in blocks that threads can share."""
-        if queries.shape[1] != rows.shape[1]:
-            raise ValueError("The queries and the rows differ in their number of columns.")
-        if not len(queries):
-            return
-        k = int(poll.ks[-1])
-        drawn, extent = sketch(self.ruler, rows, queries, groups, k)
-
-        def block(tiles: slice) -> None:
-            first, last = tiles.start * LANES, min(tiles.stop * LANES, len(queries))
-            room = window_for(drawn, k) + 4 * k + 2 * LEAF
-            while first < last:
-                scratch = scratch_for(room, len(voters.sizes))
-                first = _scan(self.ruler, drawn, extent, voters, poll, first, last, scratch)
-                room *= 4
-
-        share = 1 / 16 if len(drawn.leaves.lines) else 1  # of the rows that a query meets
-        steps = share * len(rows) * (drawn.tiles.shape[1] + 4) / 4 + 400 * k + 1000
-        each(block, shared_blocks(tiles_in(queries), LANES * steps, TOGETHER // LANES))
 
 
 def weighted(rows: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -27,6 +27,8 @@ from knnlab.algorithms.neighbours.layout import (
     SPAN,
     TINY,
     Extent,
+    Screen,
+    Side,
     Sketch,
     clip_for,
     lines_for,
@@ -35,6 +37,33 @@ from knnlab.algorithms.neighbours.metrics import BITS, MISMATCHES, PAIRS
 
 _LENGTH = 32700.0  # of a span in its own units, so that 32 bits hold any dot product
 _STAGE = (SPAN + 1) * LANES
+
+
+@inline
+def _stage(
+    ruler: Ruler,
+    screen: Screen,
+    side: Side,
+    tile: int,
+    numbers: np.ndarray,
+    columns: np.ndarray,
+    staged: np.ndarray,
+) -> Any:
+    """Put some columns of the points `numbers`, centred and weighted, in float32. Returns sizes."""
+    clip, sizes = clip_for(screen.formula), repeated(np.float32(0))
+    top = (tile - side.first_tile) * side.seen.shape[1]
+    for i in range(len(columns)):
+        f = item(columns, i)
+        # Equal values must stay equal on both sides, which a weight's rounding could upset.
+        weight = 1.0 if screen.formula == MISMATCHES else item(ruler.weights, f)
+        if len(side.unweighted):
+            xs = load(side.unweighted, (top + f) * LANES) * weight
+        else:
+            centred = load_column(side.seen, numbers, f) - item(screen.centre, f)
+            xs = max(min(narrowed(centred * weight), clip), -clip)
+        sizes = sizes + xs * xs
+        store(staged, i * LANES, xs)
+    return sizes
 
 
 @inline
@@ -69,14 +98,13 @@ def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> Extent:
     """Fill the tiles from `first` to `last`."""
     screen, rows, queries, tiles, _ = sketch
     numbers, staged = local(np.intp, LANES), local(np.float32, _STAGE)
-    width, clip = len(screen.columns), clip_for(screen.formula)
     largest = moved = 0.0
     for tile in range(first, last):
         side = queries if 0 < queries.first_tile <= tile else rows
-        _, seen, groups, order, first_tile, unweighted = side
-        own_tile, top = tile - first_tile, tile * tiles.shape[1] * LANES
+        _, seen, groups, order, first_tile, _ = side
+        top = tile * tiles.shape[1] * LANES
         for lane in range(LANES):  # The last point is repeated to fill its tile.
-            number = item(order, min(own_tile * LANES + lane, len(order) - 1))
+            number = item(order, min((tile - first_tile) * LANES + lane, len(order) - 1))
             put(numbers, lane, number)
             put(tiles, top + GROUPS * LANES + lane, item(groups, number) if len(groups) else -1)
         for i in range(len(ruler.coded)):
@@ -84,19 +112,13 @@ def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> Extent:
             store(tiles, top + (CATEGORIES + i) * LANES, narrowed(categories))
 
         sizes = errors = repeated(np.float32(0))
-        for start in range(0, width, SPAN):
-            count, squares = min(SPAN, width - start), repeated(np.float32(0))
+        for start in range(0, len(screen.columns), SPAN):
+            columns = screen.columns[start : start + SPAN]
+            count, squares = (
+                len(columns),
+                _stage(ruler, screen, side, tile, numbers, columns, staged),
+            )
             at = top + (CATEGORIES + len(ruler.coded) + lines_for(screen.formula, start)) * LANES
-            for i in range(count):
-                f = item(screen.columns, start + i)
-                weight = 1.0 if screen.formula == MISMATCHES else item(ruler.weights, f)
-                if len(unweighted):
-                    xs = load(unweighted, (own_tile * seen.shape[1] + f) * LANES) * weight
-                else:
-                    centred = load_column(seen, numbers, f) - item(screen.centre, f)
-                    xs = max(min(narrowed(centred * weight), clip), -clip)
-                squares = squares + xs * xs
-                store(staged, i * LANES, xs)
             if screen.formula == PAIRS:
                 squares, rounding = _as_pairs(staged, count, squares, tiles, at)
                 errors = errors + rounding

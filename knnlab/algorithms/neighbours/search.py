@@ -1,195 +1,40 @@
-"""The exact search for each query's nearest rows, and their vote.
-
-A query first meets a *window* of rows around its own leaf, which gives it a limit. It then meets
-every other leaf within that limit, which falls as candidates gather. Several tiles of queries go
-through the leaves together, so that the processor's cache serves them.
-"""
-
-from typing import NamedTuple
+"""One search from start to end: sketch the rows and queries, and then scan in blocks."""
 
 import numpy as np
 
-from knnlab.algorithms.compiled.jit import inline, kernel, subroutine
-from knnlab.algorithms.compiled.lanes import (
-    LANES,
-    above,
-    at_most,
-    item,
-    load,
-    local,
-    put,
-    store,
-)
-from knnlab.algorithms.neighbours.candidates import (
-    Candidates,
-    Question,
-    collect,
-    kth_or_more,
-    thin_out,
-)
-from knnlab.algorithms.neighbours.distances import Ruler, columns_in_use
-from knnlab.algorithms.neighbours.layout import SIZES, Extent, Sketch
-from knnlab.algorithms.neighbours.margins import NO_LIMIT, Errors, apart, errors_of
-from knnlab.algorithms.neighbours.ranking import Needs, rank
-from knnlab.algorithms.neighbours.scratch import TOGETHER, Scratch
-from knnlab.algorithms.neighbours.screen import estimate
-from knnlab.algorithms.neighbours.tree import LEAF, within_reach
+from knnlab.algorithms.compiled.jit import one_signature
+from knnlab.algorithms.compiled.lanes import LANES
+from knnlab.algorithms.neighbours.distances import Ruler
+from knnlab.algorithms.neighbours.scan import scan, window_for
+from knnlab.algorithms.neighbours.scratch import TOGETHER, scratch_for
+from knnlab.algorithms.neighbours.sketch import Groups, sketch, tiles_in
+from knnlab.algorithms.neighbours.tree import LEAF
 from knnlab.algorithms.neighbours.voters import Voters
-from knnlab.algorithms.neighbours.votes import Poll, vote
+from knnlab.algorithms.neighbours.votes import Poll
+from knnlab.algorithms.parallel import each, shared_blocks
+
+_scan = one_signature(scan)
 
 
-class _Party(NamedTuple):
-    """The queries that are searched together. Each has a slot in these arrays."""
+def search(
+    ruler: Ruler, rows: np.ndarray, queries: np.ndarray, groups: Groups, voters: Voters, poll: Poll
+) -> None:
+    """Answer the poll for every query."""
+    if queries.shape[1] != rows.shape[1]:
+        raise ValueError("The queries and the rows differ in their number of columns.")
+    if not len(queries):
+        return
+    k = int(poll.ks[-1])
+    drawn, extent = sketch(ruler, rows, queries, groups, k)
 
-    start: int  # the place of the first
-    k: int
-    held: Candidates
-    counts: np.ndarray
-    crowded: np.ndarray  # the count at which to thin the candidates out
-    limits: np.ndarray
-    panel: np.ndarray  # what the screen gave last
+    def block(tiles: slice) -> None:
+        first, last = tiles.start * LANES, min(tiles.stop * LANES, len(queries))
+        room = window_for(drawn, k) + 4 * k + 2 * LEAF
+        while first < last:
+            scratch = scratch_for(room, len(voters.sizes))
+            first = _scan(ruler, drawn, extent, voters, poll, first, last, scratch)
+            room *= 4
 
-
-@inline
-def window_for(sketch: Sketch, k: int) -> int:
-    """Without a tree, more rows give a closer first limit."""
-    count = 3 * k if len(sketch.leaves.lines) else 1024 + 12 * k
-    return min((count + LEAF - 1) // LEAF * LEAF, len(sketch.rows.numbers))
-
-
-@inline
-def _size(sketch: Sketch, at: int) -> float:
-    top = (sketch.queries.first_tile + at // LANES) * sketch.tiles.shape[1]
-    return np.float64(item(sketch.tiles, (top + SIZES) * LANES + at % LANES))
-
-
-@inline
-def _question(sketch: Sketch, at: int, k: int) -> Question:
-    rows, queries = sketch.rows, sketch.queries
-    return Question(rows.values, queries.values, item(queries.numbers, at), _size(sketch, at), k)
-
-
-@subroutine
-def _meet(
-    errors: Errors,
-    ruler: Ruler,
-    sketch: Sketch,
-    party: _Party,
-    slot: int,
-    wanted: int,
-    run: tuple[int, int],
-    is_window: bool,
-) -> bool:
-    """The `wanted` lanes of the tile at `slot` meet a run of rows. Returns whether room is left."""
-    start, k, held, counts, crowded, limits, panel = party
-    screen, rows, queries, tiles, _ = sketch
-    tile, numbers = queries.first_tile + (start + slot) // LANES, rows.numbers[run[0] : run[1]]
-    estimate(screen.formula, len(screen.columns), ruler, tiles, tile, run, panel)
-    if is_window and errors.sharp:
-        kths = local(np.float32, LANES)
-        store(kths, 0, kth_or_more(panel, len(numbers), k))
-        for lane in range(LANES):
-            if wanted >> lane & 1:
-                kth, size = np.float64(item(kths, lane)), _size(sketch, start + slot + lane)
-                first_limit = kth + apart(errors, kth, size)
-                put(limits, slot + lane, min(item(limits, slot + lane), first_limit))
-    own = Candidates(held.estimates[slot:], held.rows[slot:])
-    collect(panel, numbers, wanted, load(limits, slot), own, counts[slot:])
-    for i in range(slot, slot + LANES):
-        if item(counts, i) > item(crowded, i):
-            own = Candidates(held.estimates[i], held.rows[i])
-            count, limit = thin_out(errors, ruler, _question(sketch, start + i, k), own, counts[i])
-            put(counts, i, count)
-            put(crowded, i, 2 * count + LANES)
-            put(limits, i, min(item(limits, i), limit))
-            if 2 * count + LEAF + 2 * LANES > len(own.rows):
-                return False
-    return True
-
-
-@inline
-def _gather(errors: Errors, ruler: Ruler, sketch: Sketch, party: _Party, count: int) -> bool:
-    """Find the candidates of a party of `count`. Returns whether there was room for them."""
-    screen, rows, queries, tiles, leaves = sketch
-    places, window = len(rows.numbers), window_for(sketch, party.k)
-    windows = local(np.float32, TOGETHER)  # the first leaf of each
-    for slot in range(count):
-        home = item(leaves.homes, party.start + slot) if len(leaves.lines) else 0
-        put(windows, slot, max(0, min(home - window // LEAF // 2, (places - window) // LEAF)))
-
-    wanted = 0  # the lanes that share a tile and a window
-    for slot in range(count):
-        wanted |= 1 << slot % LANES
-        last = slot + 1 == count or (slot + 1) % LANES == 0
-        if last or item(windows, slot + 1) != item(windows, slot):
-            begin = int(item(windows, slot)) * LEAF
-            run = begin, begin + window
-            if not _meet(errors, ruler, sketch, party, slot & -LANES, wanted, run, True):
-                return False
-            wanted = 0
-
-    for begin in range(0, places if window < places else 0, LEAF):
-        leaf, run = begin // LEAF, (begin, min(begin + LEAF, places))
-        for slot in range(0, count, LANES):
-            tile, firsts = queries.first_tile + (party.start + slot) // LANES, load(windows, slot)
-            wanted = (1 << min(LANES, count - slot)) - 1
-            wanted &= above(firsts, leaf) | at_most(firsts, leaf - window // LEAF)
-            wanted &= within_reach(
-                screen.formula, leaves, leaf, tiles, tile, load(party.limits, slot)
-            )
-            if wanted and not _meet(errors, ruler, sketch, party, slot, wanted, run, False):
-                return False
-    return True
-
-
-@kernel
-def scan(
-    ruler: Ruler,
-    sketch: Sketch,
-    extent: Extent,
-    voters: Voters,
-    poll: Poll,
-    first: int,
-    last: int,
-    scratch: Scratch,
-) -> int:
-    """Answer the poll for the queries from place `first` to `last`.
-
-    Returns the first place not answered, which is `last` unless the candidates need more room.
-    """
-    errors, k = errors_of(ruler, sketch.screen, extent), item(poll.ks, len(poll.ks) - 1)
-    held, panel, ranking, tallies = scratch
-    counts, crowded = local(np.intp, TOGETHER), local(np.intp, TOGETHER)
-    limits, groups = local(np.float32, TOGETHER), sketch.queries.groups
-    labels = voters.labels[: len(voters.labels) if len(voters.class_keys) else 0]
-    needs = Needs(poll.root != 0, poll.every_place, poll.ks, labels, tallies[0])
-    # By Hamming distance, most rows may differ in every column. Those are counted, not collected.
-    farthest = columns_in_use(ruler) if len(voters.eligible) else np.inf
-    for start in range(first, last, len(held.rows)):
-        for slot in range(len(held.rows)):
-            put(counts, slot, 0)
-            put(crowded, slot, 2 * k + LANES)
-            put(limits, slot, min(farthest - 0.5, NO_LIMIT))
-        party = _Party(start, k, held, counts, crowded, limits, panel)
-        members = min(len(held.rows), last - start)
-        if not _gather(errors, ruler, sketch, party, members):
-            return start
-
-        for slot in range(members):
-            own = Candidates(held.estimates[slot], held.rows[slot])
-            question, count = _question(sketch, start + slot, k), item(counts, slot)
-            if count > k + 2 * LANES:
-                count, _ = thin_out(errors, ruler, question, own, count)
-            count = rank(errors, ruler, question, own, count, needs, ranking)
-            found, totals, query = ranking.found, ranking.totals, question.query
-            if len(voters.eligible):
-                while count and item(totals, count - 1) == farthest:
-                    count -= 1
-                put(totals, count, farthest)
-            if len(poll.nearest):
-                for place in range(poll.nearest.shape[1]):
-                    poll.nearest[query, place] = item(found, place) if place < count else -1
-            else:
-                group = item(groups, query) if len(groups) else -1
-                vote(poll, voters, found[:count], totals, query, group, tallies)
-    return last
+    share = 1 / 16 if len(drawn.leaves.lines) else 1  # of the rows that a query meets
+    steps = share * len(rows) * (drawn.tiles.shape[1] + 4) / 4 + 400 * k + 1000
+    each(block, shared_blocks(tiles_in(queries), LANES * steps, TOGETHER // LANES))

@@ -7,6 +7,7 @@ import numpy as np
 from knnlab.algorithms.compiled.jit import kernel, one_signature
 from knnlab.algorithms.compiled.lanes import LANES, item, put
 from knnlab.algorithms.compiled.tiles import aligned, padded, tiled
+from knnlab.algorithms.neighbours.centring import is_binary, look_over
 from knnlab.algorithms.neighbours.distances import Ruler
 from knnlab.algorithms.neighbours.layout import (
     CATEGORIES,
@@ -18,9 +19,9 @@ from knnlab.algorithms.neighbours.layout import (
 )
 from knnlab.algorithms.neighbours.metrics import BITS, CUBES
 from knnlab.algorithms.neighbours.narrowing import narrow
+from knnlab.algorithms.neighbours.scan import scan
 from knnlab.algorithms.neighbours.scratch import Scratch, scratch_for
-from knnlab.algorithms.neighbours.search import scan
-from knnlab.algorithms.neighbours.sketch import NO_TREE, is_binary, look_over, tiles_in
+from knnlab.algorithms.neighbours.sketch import NO_TREE, Groups, tiles_in
 from knnlab.algorithms.neighbours.tree import LEAF
 from knnlab.algorithms.neighbours.twins import Twins, copy_answers, new_twins, pick_firsts
 from knnlab.algorithms.neighbours.voters import Voters
@@ -47,10 +48,11 @@ def _scan_each(
         numbers, coins = queries.numbers, poll.coins
         if len(twins.cell_keys):
             numbers, coins = twins.distinct[: pick_firsts(twins, columns)], twins.keys
-        values, seen, groups, _, first_tile, none = queries
-        asked = Side(values, seen, groups, numbers, first_tile, none)
+        values, seen, groups, _, first_tile, unused = queries
+        asked = Side(values, seen, groups, numbers, first_tile, unused)
         screen = Screen(formula, columns, unweighted.centre, exact, 0.0)
-        sketch, first = Sketch(screen, rows, asked, tiles, leaves), rows.first_tile
+        sketch = Sketch(screen, rows, asked, tiles, leaves)
+        first = rows.first_tile  # 0, but that as a literal would compile both kernels anew
         extent = narrow(ruler, sketch, first, first_tile + (len(numbers) + LANES - 1) // LANES)
 
         shares, winners = poll.shares[i * len(poll.ks) :], poll.winners[i * len(poll.ks) :]
@@ -76,7 +78,7 @@ class WeightedScan(threading.local):
         ruler: Ruler,
         rows: np.ndarray,
         queries: np.ndarray,
-        groups: tuple[np.ndarray, np.ndarray],
+        groups: Groups,
         voters: Voters,
         left_out: np.ndarray,
     ) -> None:
