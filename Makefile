@@ -27,11 +27,11 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# PARTS picks some of: peers evaluations shapes costs growth. DATA is as for quality.
-# The two variables would force a slower BLAS kernel.
+# PARTS picks some of: peers evaluations shapes interfaces costs growth.
+# DATA is as for quality. The two variables would force a slower BLAS kernel.
 bench: .venv-peers/.ready
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE SELECTION_DATA="$(abspath $(DATA))" \
-		.venv-peers/bin/python tests/benchmarks $(or $(PARTS),peers evaluations shapes costs growth)
+		.venv-peers/bin/python tests/benchmarks $(or $(PARTS),peers evaluations shapes interfaces costs growth)
 
 # PARTS picks some of: quality rivals ensemble levels.
 # DATA is a folder that holds selection/*.csv and wide/*.mat.

@@ -104,7 +104,7 @@ def test_votes_that_measure_few_rows_equal_those_that_measure_all(
     each_path, kind, seed, name, classes
 ):
     rng, metric = np.random.default_rng(seed), Metric(name)
-    count, ks = rng.choice([30, 200, 1500]), sorted(rng.choice(range(1, 25), 2, False).tolist())
+    count, ks = rng.choice([30, 200, 1500]), np.unique(rng.integers(1, 25, 1 + seed % 2)).tolist()
     data = awkward(rng, count + 20, rng.choice(WIDTHS), kind)
     weighting = rng.choice(rng.choice([[0, 1], [0.3, 1]]), data.shape[1])
     weighting[0] = 1

@@ -257,3 +257,15 @@ def test_each_hunt_casts_one_vote(weights):
     assert shares[0, :, 1] == pytest.approx(np.average(labels[found] == 1, axis=1, weights=parts))
     if weights == "uniform":
         assert winners[0].tolist() == [plain.majority(each) for each in labels[found].tolist()]
+
+
+def test_copies_of_a_query_and_coins_thrown_late_change_no_vote():
+    rng = np.random.default_rng(0)
+    rows, queries, groups = grid(rng, 12, 3), grid(rng, 900, 3), np.arange(12) % 4
+    arguments = EUCLIDEAN, rows, Target(np.arange(12) % 3, 3), "uniform"
+    for found, own, asked in [
+        (Knn(*arguments).predict(queries, [2, 3]), None, queries),
+        (Knn(*arguments).predict_own([2, 3], groups), groups, None),
+    ]:
+        expected = weighted_votes(*arguments, [2, 3], own, asked)(np.ones((1, 3)))
+        assert all(map(np.array_equal, found, expected))

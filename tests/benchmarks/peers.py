@@ -2,14 +2,12 @@
 
 import sys
 from itertools import product
-from pathlib import Path
 
 import faiss
 import numpy as np
 import numpy_hybrid
-import pyarrow.csv
 from evaluations import Subsets, by_niapy
-from harness import CORES, KNNLAB, best_of, command, heading, on_threads, race, row
+from harness import CORES, KNNLAB, best_of, command, heading, on_threads, race
 from helpers import blobs, read, write
 from mafese import MhaSelector
 from scipy.spatial import KDTree
@@ -186,29 +184,6 @@ def feature_search():
     race("The same with one inner split", "mafese", slow, ours(0.2)[0])
 
 
-def large_tables():
-    rng = np.random.default_rng(0)
-    pixels = rng.integers(256, size=(784, 70_000), dtype="u1")
-    pixels[rng.integers(100, size=pixels.shape, dtype="u1") >= 44] = 0
-    yield "pixels", list(pixels)
-    floats = rng.normal(size=(20, 400_000)).round(6)
-    yield "floats with gaps", [pyarrow.array(x, mask=rng.random(len(x)) < 0.05) for x in floats]
-    words = np.array(["north", "south", "east", "west", "centre"])
-    yield "words", list(words[rng.integers(5, size=(20, 400_000))])
-
-
-def reading():
-    for what, columns in large_tables():
-        named = {f"x{i}": column for i, column in enumerate(columns)}
-        labels = np.random.default_rng(0).integers(10, size=len(columns[0]))
-        pyarrow.csv.write_csv(pyarrow.table({**named, "label": labels}), "d.csv")
-        theirs = command(sys.executable, "-c", "import pandas; pandas.read_csv('d.csv')", count=2)
-        ours = command(KNNLAB, "inspect", "d.csv", count=2)
-        size = Path("d.csv").stat().st_size / 1e6
-        work = f"`inspect`, {size:.0f} MB of {len(labels):,} x {len(columns)} {what}"
-        row(work, "pandas' `read_csv`", theirs, ours, f"{theirs.seconds / ours.seconds:.1f}x")
-
-
 def start_up():
     script = command(sys.executable, write("grid.py", GRID_SEARCH), count=3).seconds
     sweep = command(KNNLAB, "sweep-k", count=3).seconds
@@ -224,5 +199,4 @@ def main():
     hybrids()
     sweeps()
     feature_search()
-    reading()
     start_up()

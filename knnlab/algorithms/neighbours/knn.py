@@ -10,8 +10,8 @@ from knnlab.algorithms.neighbours.metrics import Metric
 from knnlab.algorithms.neighbours.search import search
 from knnlab.algorithms.neighbours.sketch import NO_GROUPS, Groups
 from knnlab.algorithms.neighbours.target import Target, Votes
-from knnlab.algorithms.neighbours.voters import Voters, coins_for, enrol
-from knnlab.algorithms.neighbours.votes import Poll
+from knnlab.algorithms.neighbours.voters import Voters, enrol, with_coins
+from knnlab.algorithms.neighbours.votes import NEEDS_COIN, Poll
 from knnlab.algorithms.neighbours.weighted import WeightedScan
 
 _NO_RANKING = np.empty((0, 0), np.intp)
@@ -114,9 +114,18 @@ class Knn:
         return voters, rows, (voter_groups, groups)
 
     def _votes(self, queries: np.ndarray, ks: Sequence[int], groups: np.ndarray | None) -> Votes:
-        voters, rows, both_groups = self.electorate(groups)
-        poll = self.poll(ks, len(ks), coins_for(queries, voters), rows is not self.rows)
-        search(self.ruler, rows, queries, both_groups, voters, poll)
+        voters, rows, (row_groups, query_groups) = self.electorate(groups)
+        merged = rows is not self.rows
+        poll = self.poll(ks, len(ks), np.zeros(len(queries), np.uint64), merged)
+        search(self.ruler, rows, queries, (row_groups, query_groups), voters, poll)
+        undecided = poll.winners == NEEDS_COIN
+        if np.count_nonzero(undecided):
+            again = np.flatnonzero(undecided.any(axis=0))
+            voters, coins = with_coins(voters, self.rows, self.target, queries[again])
+            second = self.poll(ks, len(ks), coins, merged)
+            both_groups = row_groups, query_groups if groups is None else groups[again]
+            search(self.ruler, rows, queries[again], both_groups, voters, second)
+            poll.winners[:, again] = second.winners
         return poll.votes(self.target)
 
 
@@ -146,7 +155,7 @@ def weighted_votes(
     asked = whole.rows if queries is None else embed(metric, queries)
     own = own_groups(len(rows), groups) if queries is None else None
     voters, known, both_groups = whole.electorate(own)
-    coins = coins_for(asked, voters)
+    voters, coins = with_coins(voters, whole.rows, target, asked)
     # Besides its values, a query's answer depends on what is left out for it.
     if own is None:
         left_out = np.zeros(len(asked))

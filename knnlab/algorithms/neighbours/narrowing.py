@@ -114,10 +114,8 @@ def narrow(ruler: Ruler, sketch: Sketch, first: int, last: int) -> Extent:
         sizes = errors = repeated(np.float32(0))
         for start in range(0, len(screen.columns), SPAN):
             columns = screen.columns[start : start + SPAN]
-            count, squares = (
-                len(columns),
-                _stage(ruler, screen, side, tile, numbers, columns, staged),
-            )
+            count = len(columns)
+            squares = _stage(ruler, screen, side, tile, numbers, columns, staged)
             at = top + (CATEGORIES + len(ruler.coded) + lines_for(screen.formula, start)) * LANES
             if screen.formula == PAIRS:
                 squares, rounding = _as_pairs(staged, count, squares, tiles, at)

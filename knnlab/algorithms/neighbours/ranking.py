@@ -50,30 +50,53 @@ def _sort(held: Candidates, count: int, out: Candidates, equals: np.ndarray) -> 
 
 
 @inline
+def _has_close_pair(estimates: np.ndarray, count: int, slack: float) -> bool:
+    close = 0
+    for i in range(1, count):
+        close += item(estimates, i) - item(estimates, i - 1) <= slack
+    return close > 0
+
+
+@inline
+def _may_tie(needs: Needs, ordered: Candidates, count: int, slack: float) -> bool:
+    """Whether classes could get equal votes: not if, at the only k, one surely has most of them."""
+    _, _, ks, labels, seen = needs
+    if not len(labels) or len(ks) > 1:
+        return len(labels) > 0
+    k, most = item(ks, 0), 0.0
+    for label in range(len(seen)):
+        put(seen, label, 0)
+    for i in range(min(k, count)):
+        if k >= count or item(ordered.estimates, k) - item(ordered.estimates, i) > slack:
+            label = item(labels, item(ordered.rows, i))
+            put(seen, label, item(seen, label) + 1)
+            most = max(most, item(seen, label))
+    return 2 * most <= k
+
+
+@inline
 def _find_cuts(
     needs: Needs, ordered: Candidates, count: int, slack: float, cuts: np.ndarray
 ) -> None:
     """Flag the places before which the set of rows must be right."""
     _, every_place, ks, labels, seen = needs
+    estimates, rows = ordered
     for place in range(count):
         put(cuts, place, every_place)
     for i in range(len(ks)):
         put(cuts, min(item(ks, i), count), 1)
+    if every_place or not _may_tie(needs, ordered, count, slack):
+        return
     for label in range(len(seen)):
         put(seen, label, 0)
-    before, unseen = -1, len(seen) if len(labels) else 0  # the first row of the class met last
+    before = -1  # the first row of the class met last
     for i in range(count):
-        if not unseen:
-            break
-        label = item(labels, item(ordered.rows, i))
+        label = item(labels, item(rows, i))
         if not item(seen, label):
-            if (
-                before >= 0
-                and item(ordered.estimates, i) - item(ordered.estimates, before) <= slack
-            ):
+            if before >= 0 and item(estimates, i) - item(estimates, before) <= slack:
                 put(cuts, before + 1, 1)
             put(seen, label, 1)
-            before, unseen = i, unseen - 1
+            before = i
 
 
 @inline
@@ -144,8 +167,9 @@ def rank(
         put(doubts, i, not may_skip)
     if may_skip and not errors.exact:
         slack = apart(errors, np.float64(item(held.estimates, count - 1)), size)
-        _find_cuts(needs, held, count, slack, cuts)
-        _find_doubts(needs.labels, held, count, slack, ranking)
+        if _has_close_pair(held.estimates, count, slack):
+            _find_cuts(needs, held, count, slack, cuts)
+            _find_doubts(needs.labels, held, count, slack, ranking)
 
     ranked, limit = 0, NO_LIMIT
     for i in range(count):

@@ -23,7 +23,7 @@ class Voters(NamedTuple):
     labels: np.ndarray
     amounts: np.ndarray  # (voters, 1), or (voters, 3) for regression
     sizes: np.ndarray  # the tally of all voters
-    class_keys: np.ndarray  # a hash of each class's rows
+    class_keys: np.ndarray  # a hash of each class's rows, once `with_coins` has made it
     # Where copies are merged and have groups: what each group adds to each voter.
     part_keys: np.ndarray  # voter << GROUP_BITS | group, rising
     part_amounts: np.ndarray
@@ -56,10 +56,15 @@ def class_keys(rows: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np.nd
     return keys
 
 
-def coins_for(queries: np.ndarray, voters: Voters) -> np.ndarray:
-    if np.count_nonzero(voters.class_keys):
-        return row_keys(queries)
-    return np.zeros(len(queries), np.uint64)
+def with_coins(
+    voters: Voters, rows: np.ndarray, target: Target, queries: np.ndarray
+) -> tuple[Voters, np.ndarray]:
+    """The voters with their class keys, and a coin for each query. Hashing wide rows is slow."""
+    if target.classes:
+        voters = voters._replace(class_keys=class_keys(rows, target.values, voters.sizes))
+    if voters.class_keys.any():
+        return voters, row_keys(queries)
+    return voters, np.zeros(len(queries), np.uint64)
 
 
 def _summed(keys: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -89,7 +94,7 @@ def enrol(
     else:
         labels, amounts = np.array(target.values, np.intp), _ones(len(rows))
         sizes = np.bincount(labels, minlength=target.classes).astype(np.float64)
-        keys = class_keys(rows, labels, sizes)
+        keys = np.zeros(len(sizes), np.uint64)
     eligible = _eligible(labels, amounts, sizes, groups) if count_rest else _NO_TALLIES
     voters = Voters(labels, amounts, sizes, keys, _NO_PARTS, _NO_TALLIES, eligible)
     if not has_many_copies(rows):

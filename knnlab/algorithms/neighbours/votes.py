@@ -14,6 +14,8 @@ from knnlab.algorithms.draws import branch
 from knnlab.algorithms.neighbours.target import Target, Votes
 from knnlab.algorithms.neighbours.voters import GROUP_BITS, Voters
 
+NEEDS_COIN = -1
+
 
 class Poll(NamedTuple):
     """What is asked of each query's neighbours, and the room for the answers."""
@@ -60,6 +62,7 @@ def _weight(root: float, nearest: float, total: float) -> float:
 def winner(
     shares: np.ndarray, first_votes: np.ndarray, sizes: np.ndarray, keys: np.ndarray, coin: Any
 ) -> int:
+    """The winning class, or NEEDS_COIN if that takes `keys` which are still all alike."""
     best = 0
     for rival in range(1, len(keys)):
         lead = item(shares, rival) - item(shares, best)
@@ -67,6 +70,8 @@ def winner(
             lead = item(first_votes, best) - item(first_votes, rival)
             if lead == 0:
                 lead = item(sizes, rival) - item(sizes, best)
+            if lead == 0 and item(keys, rival) == item(keys, best):
+                return NEEDS_COIN
             if lead == 0:
                 heads = branch(coin ^ item(keys, rival), 0) > branch(coin ^ item(keys, best), 0)
                 lead = 1.0 if heads else -1.0
