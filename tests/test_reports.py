@@ -25,6 +25,7 @@ from knnlab.cli.grid import show_table
 from knnlab.reports import latex
 from knnlab.reports.document import Table
 from knnlab.reports.measure import Measure
+from knnlab.reports.results import csv_bytes
 from knnlab.scores import SCORES
 
 NAMES = ["<b>", "a|b", "50%_x", "[red]", "$x$", "=1+1", "../x", "_u \\n ^~&#{}", "\x1b[31m"]
@@ -384,3 +385,10 @@ def test_different_names_stay_different(names):
 def test_a_column_is_cleared_of_formulas_only_if_each_cell_is(texts):
     changed = [place for place, text in enumerate(texts) if escape.spreadsheet(text) != text]
     assert escape.formulas_among(texts) == changed
+
+
+@given(st.lists(st.floats(), max_size=7))
+def test_a_csv_written_in_parts_is_the_one_that_pandas_writes(monkeypatch, values):
+    monkeypatch.setattr("knnlab.reports.results._ROWS_AT_ONCE", 3)
+    frame = pd.DataFrame({"k": 1, "x": np.array(values, float)}, index=[0] * len(values))
+    assert csv_bytes(frame).decode() == frame.to_csv(index=False, lineterminator="\n")

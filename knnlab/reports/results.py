@@ -18,20 +18,28 @@ NAMES = [
     *("dataset", "engine", "baseline", "other", "actual", "predicted", "note"),
     *("feature", "x_feature", "y_feature"),
 ]
-_FEW_DATASETS = 3
+_FEW_DATASETS, _ROWS_AT_ONCE = 3, 50_000
+
+
+def _spelled(frame: pd.DataFrame) -> pd.DataFrame:
+    """With safe names, and floats as text. Values repeat, so each is spelled just once."""
+    columns = {}
+    for column in frame.select_dtypes(exclude="number").columns.intersection(NAMES):
+        names = frame[column].dropna().unique()
+        columns[column] = frame[column].map({name: spreadsheet(name) for name in names})
+    for column in frame.select_dtypes("float64"):
+        places, bits = pd.factorize(frame[column].to_numpy().view(np.int64))
+        texts = ["" if math.isnan(x) else repr(x) for x in bits.view(np.float64).tolist()]
+        columns[column] = pd.Series(np.array(texts, object)[places], frame.index, object)
+    return frame.assign(**columns)
 
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
-    escaped = {}
-    for column in frame.select_dtypes(exclude="number").columns.intersection(NAMES):
-        names = frame[column].dropna().unique()
-        escaped[column] = frame[column].map({name: spreadsheet(name) for name in names})
-    for column in frame.select_dtypes("float64"):  # Scores repeat, so each is spelled just once.
-        places, bits = pd.factorize(frame[column].to_numpy().view(np.int64))
-        texts = ["" if math.isnan(x) else repr(x) for x in bits.view(np.float64).tolist()]
-        escaped[column] = np.array(texts, object)[places]
     out = io.BytesIO()
-    frame.assign(**escaped).to_csv(out, index=False, lineterminator="\n", errors="backslashreplace")
+    for start in range(0, max(len(frame), 1), _ROWS_AT_ONCE):
+        _spelled(frame.iloc[start : start + _ROWS_AT_ONCE]).to_csv(
+            out, header=not start, index=False, lineterminator="\n", errors="backslashreplace"
+        )
     return out.getvalue()
 
 
