@@ -283,7 +283,7 @@ def exit_status(arguments: list[str]) -> int:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # Looking for cycles at Python's own pace slows imports and figures.
+    gc.set_threshold(20_000)  # Looking for cycles at Python's own pace slows imports and figures.
     spell_out_unprintable()
     status = exit_status(sys.argv[1:])
     # A normal exit would wait for compiled code, which cannot be interrupted.

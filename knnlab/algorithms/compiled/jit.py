@@ -20,7 +20,7 @@ from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
 from knnlab.algorithms.compiled.cache import CheckedCache
-from knnlab.algorithms.compiled.steps import Steps, hurrying
+from knnlab.algorithms.compiled.steps import Steps, remembering_calls
 
 F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -103,7 +103,7 @@ class _KernelCompiler(Steps):
         _announce()
         self.state.library = _Whole(self.state.targetctx.codegen(), function.__name__)
         self.state.library.enable_object_caching()
-        with hurrying():
+        with remembering_calls():
             return super().compile_extra(function)
 
 

@@ -4,7 +4,6 @@ Kernels have no closures, generators, array expressions or references to count. 
 changes how numba compiles anyone else's code.
 """
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -73,21 +72,18 @@ default_manager.register(types.NamedTuple, _tuple_model)
 
 
 @contextmanager
-def hurrying() -> Iterator[None]:
-    """Type each kind of call only once, and collect no garbage. This needs the compiler's lock."""
-    typing, collecting = cpu_target.typing_context, gc.isenabled()
+def remembering_calls() -> Iterator[None]:
+    """Type each kind of call only once. This needs the compiler's lock."""
+    typing = cpu_target.typing_context
     resolve = typing.resolve_function_type
     known = cache(lambda function, kinds: resolve(function, kinds, {}))
     typing.resolve_function_type = lambda function, kinds, named: (
         resolve(function, kinds, named) if named else known(function, tuple(kinds))
     )
-    gc.disable()
     try:
         yield
     finally:
         typing.resolve_function_type = resolve
-        if collecting:
-            gc.enable()
 
 
 class Steps(compiler.CompilerBase):
