@@ -54,7 +54,9 @@ def nearest(metric, rows, queries, k, ties=False):
     return Knn(metric, rows, Target(np.zeros(len(rows), int), 1)).neighbours(queries, k, ties)
 
 
-@pytest.mark.parametrize(("name", "p"), [*((name, 3.0) for name in SMOOTH), ("minkowski", 1.5)])
+@pytest.mark.parametrize(
+    ("name", "p"), [*product(SMOOTH, [3.0]), *product(["minkowski"], [1, 1.5, 1.9, 2, 2.5, 4, 10])]
+)
 def test_neighbours_equal_scikit_learns(each_path, name, p):
     rows = blobs(6100, 7)[0]
     peer = NearestNeighbors(n_neighbors=15, metric=name, p=p).fit(rows[100:])

@@ -294,3 +294,8 @@ def test_clean_columns_of_a_long_file_never_become_text():
     text = "a,b,n,x,gaps,label\n" + "1,2,3,0.5,7,x\n4,5,6,1.25,,y\n1,2,3,4,5,x\n" * 15_000
     columns = read_table(source(write("d.csv", text))).columns
     assert [column.dtype.kind for column in columns[2:]] == ["f", "f", "f", "T"]
+
+
+def test_a_byte_order_mark_stays_in_each_cell_of_a_long_file():
+    rows = "".join(f"\ufeff{i:03},{i % 7}.5,{'ab'[i % 2]}\n" for i in range(300))
+    assert_reads_as_a_short_file("id,x,label\n" + rows)

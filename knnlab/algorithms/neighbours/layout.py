@@ -15,7 +15,15 @@ import numpy as np
 
 from knnlab.algorithms.compiled.jit import inline
 from knnlab.algorithms.neighbours.distances import Ruler
-from knnlab.algorithms.neighbours.metrics import BITS, CUBES, LARGEST, PAIRS, POWERS, SQUARES
+from knnlab.algorithms.neighbours.metrics import (
+    ABSOLUTES,
+    BITS,
+    CUBES,
+    LARGEST,
+    PAIRS,
+    POWERS,
+    SQUARES,
+)
 
 SIZES, GROUPS, CATEGORIES = range(3)  # lines
 SPAN = 256  # columns
@@ -69,8 +77,8 @@ def screen_formula(ruler: Ruler, width: int, binary: bool, tree: bool) -> int:
         return BITS
     if ruler.formula != SQUARES and ruler.formula != POWERS:
         return ruler.formula
-    if ruler.formula == POWERS and ruler.p == 3:
-        return CUBES
+    if ruler.formula == POWERS and not 1.8 < ruler.p < 3:  # the whole power that bounds p best
+        return ABSOLUTES if ruler.p < 2 else CUBES
     return SQUARES if tree or width < _FEWEST_PAIRED else PAIRS
 
 

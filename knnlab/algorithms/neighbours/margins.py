@@ -46,11 +46,11 @@ def errors_of(ruler: Ruler, screen: Screen, extent: Extent) -> Errors:
     if screen.formula == ABSOLUTES:
         blur *= math.sqrt(width)  # from a length to a sum of absolute values
     power = stretch = 1.0
-    by_squares = ruler.formula == POWERS and screen.formula != CUBES and not screen.exact
-    if by_squares:
-        power = 2 / ruler.p
+    if ruler.formula == POWERS and not screen.exact:  # screened by a whole power
+        whole = 1 if screen.formula == ABSOLUTES else 3 if screen.formula == CUBES else 2
+        power = whole / ruler.p
         stretch = max(1.0, (columns_in_use(ruler) + 2 * len(ruler.coded)) ** (1 - power))
-    below = by_squares or ruler.formula == MISMATCHES or screen.lost > 0
+    below = power != 1 or ruler.formula == MISMATCHES or screen.lost > 0
     return Errors(
         formula=screen.formula,
         exact=screen.exact,

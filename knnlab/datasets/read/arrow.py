@@ -94,7 +94,8 @@ class Parser:
         dtype = np.float64 if self.mark or "x" in piece or "X" in piece else np.int64
         number = pa.from_numpy_dtype(dtype)
         types = {name: _CODED if i in self.texts else number for i, name in enumerate(self.names)}
-        content = piece.encode()
+        # pyarrow drops a byte-order mark at the start, which here would be part of a cell.
+        content = piece.encode("utf-8-sig" if piece.startswith("\ufeff") else "utf-8")
         size, quoted = len(content) // parts + 1, '"' in piece
         table = csv.read_csv(
             pa.BufferReader(content),
