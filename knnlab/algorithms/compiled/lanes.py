@@ -79,9 +79,8 @@ def _llvm(name: str) -> Callable[..., Any]:
 def _pick(comparison: str) -> Callable[..., Any]:
     def build(builder: Any, a: Any, b: Any) -> Any:
         flags = ["nnan", "nsz"] if _narrow(a) else []  # which make this one instruction
-        return builder.select(
-            builder.fcmp_ordered(comparison, b, a, flags=flags), b, a, flags=flags
-        )
+        second_wins = builder.fcmp_ordered(comparison, b, a, flags=flags)
+        return builder.select(second_wins, b, a, flags=flags)
 
     return build
 

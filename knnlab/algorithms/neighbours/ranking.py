@@ -105,7 +105,8 @@ def _find_doubts(
 ) -> None:
     """Flag the band of rows that may belong on either side of each cut, unless they vote alike."""
     estimates, rows = ordered
-    begin = end = flagged = changed = 0  # `changed` is where the class last did
+    begin = end = flagged = 0
+    changed = 0  # the last row whose class differs from that of the row before
     for cut in range(1, count):
         if item(estimates, cut) - item(estimates, cut - 1) > slack or not item(ranking.cuts, cut):
             continue
@@ -113,9 +114,8 @@ def _find_doubts(
             begin += 1
         end = max(end, begin + 1)
         while end < count and item(estimates, end) - item(estimates, cut - 1) <= slack:
-            if not len(labels) or item(labels, item(rows, end)) != item(
-                labels, item(rows, end - 1)
-            ):
+            row, row_before = item(rows, end), item(rows, end - 1)
+            if not len(labels) or item(labels, row) != item(labels, row_before):
                 changed = end
             end += 1
         if changed > begin:
