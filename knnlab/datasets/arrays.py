@@ -27,7 +27,7 @@ def stacked(columns: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
                 tile = tile[:, kept[part]]
             rows[top : top + count, left : left + _TILE_COLUMNS] = tile.T
 
-    fill(0)
+    fill(0)  # A short table starts no thread.
     with ThreadPoolExecutor(2) as pool:  # memory is the limit, so more threads gain little
         list(pool.map(fill, range(_TILE_ROWS, len(kept), _TILE_ROWS)))
     return rows

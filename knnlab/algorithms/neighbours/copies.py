@@ -33,6 +33,11 @@ def row_keys(rows: np.ndarray) -> np.ndarray:
     return keys
 
 
+def equals_before(ordered: np.ndarray) -> np.ndarray:
+    """For each of these sorted values, how many equal ones precede it."""
+    return np.arange(len(ordered)) - np.searchsorted(ordered, ordered)
+
+
 @lru_cache(16)
 def _sample(count: int) -> np.ndarray:
     return np.random.default_rng(0).choice(count, _SAMPLE + count // 500, False)
@@ -45,8 +50,7 @@ def has_many_copies(rows: np.ndarray) -> bool:
     sample = _sample(len(rows))
     for columns in sorted({min(16, rows.shape[1]), rows.shape[1]}):  # a few may settle it
         keys = np.sort(row_keys(rows[:, :columns][sample]))
-        copies_before = np.arange(len(keys)) - np.searchsorted(keys, keys)
-        if 2 * copies_before.sum() * len(rows) < 10 * len(sample) ** 2:
+        if 2 * equals_before(keys).sum() * len(rows) < 10 * len(sample) ** 2:
             return False
     return True
 
@@ -65,5 +69,4 @@ def copy_numbers(rows: np.ndarray, seed: int = 0) -> np.ndarray:
 def first_copies(numbers: np.ndarray, most: int) -> np.ndarray:
     """The first `most` rows of each copy number, in the order of those numbers."""
     order = np.argsort(numbers, kind="stable")
-    ordered = numbers[order]
-    return order[np.arange(len(order)) - np.searchsorted(ordered, ordered) < most]
+    return order[equals_before(numbers[order]) < most]

@@ -4,8 +4,8 @@ Point i of a side is lane i % LANES of its tile i // LANES. A tile's lines hold 
 their groups, their categories, and then their centred columns in one of three forms:
 
 - as float32, a column to a line;
-- for PAIRS, as 16-bit whole numbers, two columns to a line, which processors multiply twice as
-  fast. Each SPAN of columns begins with a line of *units*, the step between those numbers;
+- for PAIRS, as 16-bit whole numbers, two columns to a line, which processors multiply faster.
+  Each SPAN of columns begins with a line of *units*, the step between those numbers;
 - for BITS, 32 columns to a line.
 """
 

@@ -5,7 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.copies import copy_numbers, has_many_copies, row_keys
+from knnlab.algorithms.neighbours.copies import (
+    copy_numbers,
+    equals_before,
+    has_many_copies,
+    row_keys,
+)
 from knnlab.algorithms.neighbours.target import Target
 
 GROUP_BITS = 32
@@ -51,8 +56,7 @@ def class_keys(rows: np.ndarray, labels: np.ndarray, sizes: np.ndarray) -> np.nd
         return keys
     np.add.at(keys, labels, row_keys(rows))
     order = np.argsort(keys, kind="stable")
-    twins_before = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
-    keys[order] += twins_before.astype(np.uint64)
+    keys[order] += equals_before(keys[order]).astype(np.uint64)
     return keys
 
 

@@ -32,9 +32,7 @@ class Values:
     categories: list[str] | None = None
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    few_levels: np.ndarray | None = field(
-        default=None, init=False
-    )  # kept, as they take little room
+    few_levels: np.ndarray | None = field(default=None, init=False)  # `levels`, if worth keeping
 
     @cached_property
     def gaps(self) -> int:

@@ -26,11 +26,11 @@ def _as_written(values: np.ndarray) -> np.ndarray:
     return wide
 
 
-def _exact(values: np.ndarray) -> np.ndarray | None:
-    """Numbers of any shape as a file would give them, or None if floats cannot hold them."""
-    if values.dtype.kind != "f":
+def _exact(values: np.ndarray, dtype: np.dtype) -> np.ndarray | None:
+    """Numbers that were stored as `dtype`, as a file would give them. None if floats cannot."""
+    if dtype.kind != "f":
         return None if (np.abs(values) > _EXACT_WHOLE).any() else values
-    if values.itemsize >= 8:
+    if dtype.itemsize >= 8:
         return values.astype(np.float64, copy=False)
     return _as_written(values.ravel()).reshape(values.shape)
 
@@ -38,11 +38,9 @@ def _exact(values: np.ndarray) -> np.ndarray | None:
 def _numbers(series: Any) -> np.ndarray | None:
     dtype = np.dtype(getattr(series.dtype, "numpy_dtype", series.dtype))
     if dtype.kind == "f":
-        return _exact(series.to_numpy(dtype, na_value=np.nan))
-    if not series.hasnans:
-        return _exact(series.to_numpy())
-    values = series.to_numpy(np.float64, na_value=np.nan)
-    return None if (np.abs(values) > _EXACT_WHOLE).any() else values
+        return _exact(series.to_numpy(dtype, na_value=np.nan), dtype)
+    values = series.to_numpy(np.float64, na_value=np.nan) if series.hasnans else series.to_numpy()
+    return _exact(values, dtype)
 
 
 def _plain_columns(frame: Any) -> dict[int, tuple[np.ndarray, Kind | None]]:
@@ -52,10 +50,11 @@ def _plain_columns(frame: Any) -> dict[int, tuple[np.ndarray, Kind | None]]:
         if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
             places[dtype].append(place)
     found: dict[int, tuple[np.ndarray, Kind | None]] = {}
-    for same in places.values():
-        for start in range(0, len(same), step := 1 + _CELLS_AT_ONCE // max(len(frame), 1)):
+    step = 1 + _CELLS_AT_ONCE // max(len(frame), 1)
+    for dtype, same in places.items():
+        for start in range(0, len(same), step):
             part = same[start : start + step]
-            if (block := _exact(frame.take(part, axis=1).to_numpy().T)) is not None:
+            if (block := _exact(frame.take(part, axis=1).to_numpy().T, dtype)) is not None:
                 found |= {place: (x, "numbers") for place, x in zip(part, block, strict=True)}
     return found
 
