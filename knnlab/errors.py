@@ -43,9 +43,3 @@ def choices(typed: str, allowed: Iterable[str]) -> str:
     close = get_close_matches(typed.casefold()[:100], names, n=1)
     guess = f"Did you mean '{names[close[0]]}'? " if close else ""
     return f"{guess}Allowed: {listed(names.values())}."
-
-
-def missing_extra(what: str, extra: str) -> InputError:
-    return InputError(
-        f"{what} needs knnlab's '{extra}' extra. In a clone of knnlab: pip install \".[{extra}]\""
-    )

@@ -8,6 +8,11 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knnlab.algorithms.gwo_knn.reading import READINGS, SWITCHES
 from knnlab.algorithms.neighbours.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
@@ -17,22 +22,13 @@ from knnlab.config.engines import parse_engine
 from knnlab.datasets.numbers import LARGEST_VALUE
 from knnlab.datasets.prepare import by_first_row
 from knnlab.engines.base import Engine, Training
-from knnlab.engines.selection import optimiser_engine
-from knnlab.errors import InputError, missing_extra
+from knnlab.engines.selection.own import optimiser_engine
+from knnlab.errors import InputError
 from knnlab.parsing import values
 from knnlab.parsing.nodes import Node, from_python
 from knnlab.parsing.values import AUTO, K
 from knnlab.records import Records
 from knnlab.scores import SCORES, Score
-
-try:
-    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-    from sklearn.feature_selection import SelectorMixin
-    from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
-    from sklearn.utils.multiclass import check_classification_targets, type_of_target
-    from sklearn.utils.validation import check_is_fitted, validate_data
-except ImportError as error:
-    raise ImportError(str(missing_extra("knnlab.estimators", "sklearn"))) from error
 
 __all__ = [
     "GWOEnsembleClassifier",

@@ -9,18 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 from helpers import IRIS, read, write
-from reading import (
-    FRAME,
-    answered,
-    asked,
-    decoded,
-    fails,
-    labels_of,
-    load,
-    noise,
-    rows,
-    saved,
-)
+from reading import FRAME, answered, asked, decoded, fails, labels_of, load, noise, rows, saved
 
 from knnlab import InputError
 from knnlab.datasets.infer.subjects import stem

@@ -21,8 +21,9 @@ from knnlab.algorithms.parallel import threads
 from knnlab.config.load import load_study
 from knnlab.datasets.dealing import fold_numbers, hold_out
 from knnlab.engines.base import Training
-from knnlab.engines.selection import ENGINES, optimiser_engine
+from knnlab.engines.selection import ENGINES
 from knnlab.engines.selection.inner import InnerKnn
+from knnlab.engines.selection.own import optimiser_engine
 from knnlab.scores import SCORES
 
 pytestmark = pytest.mark.usefixtures("no_figures")

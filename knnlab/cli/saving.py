@@ -4,14 +4,13 @@ import csv
 import io
 import os
 import re
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 from knnlab.cli.terminal import note
 from knnlab.datasets.table import Array, Coded, coded
-from knnlab.errors import InputError, counted, missing_extra, quoted
+from knnlab.errors import InputError, counted, quoted
 from knnlab.escape import formulas_among, spreadsheet
 from knnlab.runner.folder import write_whole
 
@@ -33,8 +32,6 @@ def check_target(out: Path, inputs: list[Path]) -> None:
     suffix = out.suffix.lower()
     if suffix in _NOT_WRITTEN:
         raise InputError(f"--out: knnlab writes no {suffix} files. Use .csv, .xlsx or .parquet.")
-    if suffix == ".xlsx" and not find_spec("xlsxwriter"):
-        raise missing_extra("--out: a workbook", "xlsx")
 
 
 def _typed(column: Array) -> list:

@@ -13,7 +13,7 @@ from knnlab.config.sources import SOURCE_KEYS
 from knnlab.config.study import Study
 from knnlab.engines.base import Engine
 from knnlab.engines.plugins import classifier_engine
-from knnlab.engines.selection import optimiser_engine
+from knnlab.engines.selection.own import optimiser_engine
 from knnlab.errors import InputError
 from knnlab.parsing.nodes import Node, from_python
 

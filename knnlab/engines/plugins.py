@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from knnlab.engines.base import Engine
-from knnlab.engines.selection import optimiser_engine
-from knnlab.errors import InputError, missing_extra
+from knnlab.engines.selection.own import optimiser_engine
+from knnlab.errors import InputError
 
 
 def installed_engines() -> dict[str, Callable[[], Engine]]:
@@ -31,12 +31,10 @@ def _loaded(point: Any, make_engine: Callable[[str, Any], Engine]) -> Engine:
 
 def classifier_engine(name: str, given: Any) -> Engine:
     """`given` is a classifier or regressor, or a function or class that makes one."""
-    try:
-        from sklearn.base import clone, is_classifier, is_regressor
+    from sklearn.base import clone, is_classifier, is_regressor
 
-        from knnlab.engines.external import Classifier, Regressor
-    except ImportError as error:
-        raise missing_extra(f"The engine '{name}'", "sklearn") from error
+    from knnlab.engines.external import Classifier, Regressor
+
     try:
         model = clone(given() if callable(given) else given)
     except Exception as error:

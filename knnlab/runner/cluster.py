@@ -13,7 +13,7 @@ from typing import Any
 
 from knnlab import __version__
 from knnlab.algorithms.parallel import threads
-from knnlab.errors import InputError, KnnlabError, missing_extra
+from knnlab.errors import InputError, KnnlabError
 from knnlab.runner.execute import Executor
 from knnlab.runner.plan import Plan, Task, engine_code
 
@@ -80,7 +80,7 @@ def _remote_functions() -> tuple[Any, Any]:
         # Workers can join at any time, so each batch checks before it unpacks anything.
         if problem := mismatch():
             return problem
-        from knnlab.runner.cluster import run_packed
+        pass  # IMPORT
 
         return run_packed(tasks, dataset)
 
@@ -184,7 +184,9 @@ def dask_cluster(plan: Plan, address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise missing_extra("--scheduler", "dask") from error
+        raise InputError(
+            '--scheduler needs Dask. In a clone of knnlab: pip install ".[dask]"'
+        ) from error
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its own reports are tracebacks
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with warnings.catch_warnings(), _own_code_travels(plan):

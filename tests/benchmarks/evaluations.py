@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from knnlab.config.load import load_study
 from knnlab.datasets.dealing import fold_numbers
-from knnlab.engines.selection import optimiser_engine
+from knnlab.engines.selection.own import optimiser_engine
 from knnlab.runner.collect import collect
 from knnlab.runner.execute import backlogs, execute, local_threads
 from knnlab.runner.plan import make_plan

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from knnlab.datasets.table import Declared, RawTable, check_size
-from knnlab.errors import InputError, missing_extra
+from knnlab.errors import InputError
 
 _PAIR = r"\d+:[-+.\deE]+"
 _ROW = re.compile(rf"[-+.\deE]+(\s+qid:\d+)?(\s+{_PAIR})*\s*")
@@ -28,19 +28,12 @@ def is_libsvm(text: str) -> bool:
     return 2 * len(fitting) >= len(rows) and any(len(words) > 1 for words in fitting)
 
 
-def _load(path: Path, lines: list[str]) -> tuple[Any, np.ndarray]:
-    try:
-        from sklearn.datasets import load_svmlight_file
-    except ImportError as error:
-        raise missing_extra(f"{path}: a LIBSVM file", "sklearn") from error
-    return load_svmlight_file(io.BytesIO("\n".join(lines).encode()), zero_based=True)
-
-
 def _load_or_name_the_line(path: Path, rows: list[tuple[int, str]]) -> tuple[Any, np.ndarray]:
+    from sklearn.datasets import load_svmlight_file
+
+    content = "\n".join(line for _, line in rows).encode()
     try:
-        return _load(path, [line for _, line in rows])
-    except InputError:
-        raise
+        return load_svmlight_file(io.BytesIO(content), zero_based=True)
     except (ValueError, OverflowError) as error:
         # The library names no line, so halve the rows until one is left.
         if len(rows) > 1:

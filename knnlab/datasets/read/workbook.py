@@ -14,7 +14,7 @@ from knnlab.datasets.read.layout import find_table
 from knnlab.datasets.read.packed import DAMAGED
 from knnlab.datasets.source import Source
 from knnlab.datasets.table import RawTable, cell_text, check_size, check_unpacked
-from knnlab.errors import InputError, choices, listed, missing_extra, quoted
+from knnlab.errors import InputError, choices, listed, quoted
 
 # The column and row of a cell that holds something, and is not just coloured.
 _FILLED = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[^/]')
@@ -67,11 +67,9 @@ def _records(sheet: Any, merged: list[Any]) -> Iterator[Record]:
 
 
 def read_workbook(content: bytes, source: Source, known: Sequence[str]) -> RawTable:
+    import python_calamine as calamine
+
     path = source.path
-    try:
-        import python_calamine as calamine
-    except ImportError as error:
-        raise missing_extra(f"{path}: a spreadsheet", "xlsx") from error
     try:
         sheets = _sheets(content, source, calamine)
     except InputError:
