@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 from knnlab.errors import InputError, KnnlabError
 
 if TYPE_CHECKING:
-    from knnlab.algorithms.optimisers.minimize import minimize
     from knnlab.api import run
     from knnlab.model import Model, fit
-    from knnlab.reports.comparisons import compare
+    from knnlab.optimisers.minimize import minimize
+    from knnlab.stats.comparisons import compare
 
 __version__ = "0.2.0"
 __all__ = ["InputError", "KnnlabError", "Model", "compare", "fit", "minimize", "run"]
 
 # Imported on first use, so that the command line starts without NumPy.
 _HOMES = {
-    "minimize": "knnlab.algorithms.optimisers.minimize",
+    "minimize": "knnlab.optimisers.minimize",
     "run": "knnlab.api",
-    "compare": "knnlab.reports.comparisons",
+    "compare": "knnlab.stats.comparisons",
     "Model": "knnlab.model",
     "fit": "knnlab.model",
 }

@@ -14,21 +14,21 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from knnlab.algorithms.gwo_knn.reading import READINGS, SWITCHES
-from knnlab.algorithms.neighbours.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
-from knnlab.algorithms.neighbours.target import Target, Votes
-from knnlab.algorithms.parallel import cores, on_threads
-from knnlab.config.engines import parse_engine
-from knnlab.datasets.numbers import LARGEST_VALUE
-from knnlab.datasets.prepare import by_first_row
-from knnlab.engines.base import Engine, Training
-from knnlab.engines.selection.own import optimiser_engine
+from knnlab.core.hashing import by_appearance
+from knnlab.core.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
+from knnlab.core.parallel import cores, on_threads
+from knnlab.core.scores import SCORES, Score
+from knnlab.core.target import Target, Votes
+from knnlab.data.numbers import LARGEST_VALUE
+from knnlab.engine import Engine, Training
 from knnlab.errors import InputError
-from knnlab.parsing import values
-from knnlab.parsing.nodes import Node, from_python
-from knnlab.parsing.values import AUTO, K
+from knnlab.gwo_knn.reading import READINGS, SWITCHES
+from knnlab.options import values
+from knnlab.options.nodes import Node, from_python
+from knnlab.options.values import AUTO, K
+from knnlab.plugins.optimisers import optimiser_engine
 from knnlab.records import Records
-from knnlab.scores import SCORES, Score
+from knnlab.study.engines import parse_engine
 
 __all__ = [
     "GWOEnsembleClassifier",
@@ -82,7 +82,8 @@ class _OverEngine(BaseEstimator):
         if task == "regression":
             return Target(_measurable("y", y.astype(np.float64)), None)
         check_classification_targets(y)
-        self._classes, labels = by_first_row(y)
+        labels, firsts = by_appearance(y)
+        self._classes = y[firsts]
         return Target(labels, len(self._classes))
 
     def _fit(self, engine: Engine, X: Any, y: Any, groups: Any = None) -> None:
@@ -106,7 +107,7 @@ class _OverEngine(BaseEstimator):
             iterations=engine.iterations[0],
             seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
             score=self._score(task),
-            groups=None if groups is None else by_first_row(column_or_1d(groups))[1],
+            groups=None if groups is None else by_appearance(column_or_1d(groups))[0],
         )
         self.n_neighbors_ = self._on_threads(engine.choose_k, training) if k == AUTO else k
         self._fitted = self._on_threads(engine.fit, training, [self.n_neighbors_])

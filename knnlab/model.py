@@ -10,22 +10,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.target import Votes
-from knnlab.algorithms.parallel import on_threads
-from knnlab.config.arguments import checked_jobs, own_engines, study_from_keywords
-from knnlab.config.sources import parse_source
-from knnlab.config.study import Study
-from knnlab.datasets.dataset import Dataset, load_dataset
-from knnlab.datasets.new_rows import NewRows, read_new
-from knnlab.datasets.questions import Questions, as_keys
-from knnlab.datasets.terms import Terms
+from knnlab.core.parallel import on_threads
+from knnlab.core.target import Votes
+from knnlab.data.dataset import Dataset, load_dataset
+from knnlab.data.new_rows import NewRows, read_new
+from knnlab.data.questions import Questions, as_keys
+from knnlab.data.schema import Schema
 from knnlab.errors import InputError
-from knnlab.parsing.nodes import from_python
+from knnlab.options.nodes import from_python
 from knnlab.records import Records
 from knnlab.runner.copies import with_copies_grouped
 from knnlab.runner.learning import Learner, learn
 from knnlab.runner.limits import check_memory, check_task, fit_ks
 from knnlab.runner.plan import Setting, Task, score_of
+from knnlab.study.arguments import checked_jobs, own_engines, study_from_keywords
+from knnlab.study.sources import parse_source
+from knnlab.study.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -59,7 +59,7 @@ class Model:
     """
 
     engine: str
-    terms: Terms
+    schema: Schema
     learner: Learner
     records: Records
     labels: np.ndarray  # of the training rows
@@ -74,7 +74,7 @@ class Model:
     @property
     def feature_weights(self) -> dict[str, float]:
         """How much each feature in use counts: 1, unless the engine weighs them."""
-        names = [feature.name for feature in self.terms.features]
+        names = [feature.name for feature in self.schema.features]
         if self.records.selection is None:
             return dict.fromkeys(names, 1.0)
         weights = self.records.selection.weights.tolist()
@@ -87,20 +87,20 @@ class Model:
     @property
     def classes(self) -> list[Any]:
         """In the order of `predict_proba`'s columns. Empty for a regression."""
-        return [self.terms.class_values[number] for number in self.class_order]
+        return [self.schema.class_values[number] for number in self.class_order]
 
     @property
     def class_order(self) -> list[int]:
-        values = self.terms.class_values
+        values = self.schema.class_values
         by_text = len({type(value) for value in values}) > 1
         return sorted(range(len(values)), key=lambda i: str(values[i]) if by_text else values[i])
 
     def __repr__(self) -> str:
-        used = f"{len(self.features)} of {len(self.terms.features)} features"
+        used = f"{len(self.features)} of {len(self.schema.features)} features"
         return f"<knnlab model: {self.engine}, k = {self.k}, {used}>"
 
     def read(self, new: Any) -> NewRows:
-        rows = read_new(parse_source(from_python(_as_table(new), "new rows"), Path()), self.terms)
+        rows = read_new(parse_source(from_python(_as_table(new), "new rows"), Path()), self.schema)
         for note in rows.notes:
             logging.getLogger("knnlab").warning(f"New rows: {note}.")
         return rows
@@ -112,9 +112,9 @@ class Model:
     def _named(self, labels: np.ndarray) -> np.ndarray:
         import pandas as pd
 
-        if not self.terms.classes:
+        if not self.schema.classes:
             return labels
-        return pd.Series(self.terms.class_values).to_numpy()[labels]
+        return pd.Series(self.schema.class_values).to_numpy()[labels]
 
     def predict(self, new: Any) -> np.ndarray:
         """A class for each row, or a number."""
@@ -124,7 +124,7 @@ class Model:
         """Each class's share of the vote, with a column for each class."""
         import pandas as pd
 
-        if not self.terms.classes:
+        if not self.schema.classes:
             raise InputError("predict_proba: a regression has no classes. Use predict.")
         shares = self.votes(self.read(new).rows).shares
         assert shares is not None
@@ -177,7 +177,7 @@ def fit_study(study: Study, dataset: Dataset, jobs: int | None, queries: int = 0
     every_row, every_feature = (np.ones(count, bool) for count in dataset.rows.shape)
     learner = on_threads(checked_jobs(jobs), learn, task, dataset, every_row, every_feature)
     records = learner.fitted.records(learner.preparation.apply(dataset.rows[:1]))
-    return Model(engine.name, dataset.terms, learner, records, dataset.labels, jobs)
+    return Model(engine.name, dataset.schema, learner, records, dataset.labels, jobs)
 
 
 def fit(

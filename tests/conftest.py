@@ -25,3 +25,14 @@ def in_empty_folder(tmp_path, monkeypatch):
 def no_figures(monkeypatch):
     """Drawing takes most of a small study's time, so tests of other things can leave it out."""
     monkeypatch.setattr("knnlab.reports.outputs.pictures", lambda *arguments: [])
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    """Every search runs compiled, however small."""
+    monkeypatch.setattr("knnlab.knn.classic.runs_plain", lambda *shape: False)
+
+
+@pytest.fixture
+def plain(monkeypatch):
+    monkeypatch.setattr("knnlab.knn.classic.runs_plain", lambda *shape: True)

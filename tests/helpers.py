@@ -15,9 +15,9 @@ import pandas as pd
 import yaml
 
 from knnlab.cli.app import exit_status
-from knnlab.config.sources import parse_source
-from knnlab.datasets.dataset import load_dataset
-from knnlab.parsing.nodes import from_python
+from knnlab.data.dataset import load_dataset
+from knnlab.options.nodes import from_python
+from knnlab.study.sources import parse_source
 
 ROOT = Path(__file__).parent.parent
 KNNLAB = [sys.executable, "-m", "knnlab"]

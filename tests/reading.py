@@ -9,11 +9,11 @@ import pytest
 from helpers import IRIS, read, write
 
 from knnlab import InputError
-from knnlab.config.sources import parse_source
-from knnlab.datasets.dataset import load_dataset
-from knnlab.datasets.questions import Questions
-from knnlab.datasets.source import LISTS
-from knnlab.parsing.nodes import from_python
+from knnlab.data.dataset import load_dataset
+from knnlab.data.questions import Questions
+from knnlab.data.source import LISTS
+from knnlab.options.nodes import from_python
+from knnlab.study.sources import parse_source
 
 FRAME = pd.read_csv(io.StringIO(IRIS))
 

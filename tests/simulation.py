@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.target import Target
-from knnlab.engines.base import Training
-from knnlab.engines.catalog import ENGINES
-from knnlab.reports.statistics import ALPHA, Sample
-from knnlab.scores import SCORES
+from knnlab.core.metrics import Metric
+from knnlab.core.scores import SCORES
+from knnlab.core.target import Target
+from knnlab.engine import Training
+from knnlab.stats.statistics import ALPHA, Sample
+from knnlab.study.catalog import ENGINES
 
 KS = (1, 3, 15)
 WEAK, STRONG = 0.5, 2.0  # how far apart the classes' means are, in each telling feature

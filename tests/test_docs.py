@@ -12,12 +12,12 @@ import typer.main
 from helpers import IRIS, ROOT, cli, write
 
 import knnlab
-from knnlab.algorithms.gwo_knn.reading import SWITCHES
-from knnlab.algorithms.neighbours.metrics import METRICS
 from knnlab.cli.app import app
-from knnlab.config.engines import OPTIONS
-from knnlab.config.load import KEYS
-from knnlab.engines.catalog import ENGINES
+from knnlab.core.metrics import METRICS
+from knnlab.gwo_knn.reading import SWITCHES
+from knnlab.study.catalog import ENGINES
+from knnlab.study.engines import OPTIONS
+from knnlab.study.load import KEYS
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 TEXT = {name: path.read_text() for name, path in PAGES.items()}
@@ -38,7 +38,7 @@ def example_files(no_figures, monkeypatch):
         text = re.sub(r"repeats: \d+", "repeats: 2", path.read_text())
         write(f"configs/{path.name}", text.replace(" 1000]", " 5]"))
     shortened = {path.stem: path for path in Path("configs").iterdir()}
-    monkeypatch.setattr("knnlab.config.load.bundled_configs", lambda: shortened)
+    monkeypatch.setattr("knnlab.study.load.bundled_configs", lambda: shortened)
 
 
 @pytest.mark.parametrize("page", [name for name in PAGES if blocks(TEXT[name], "sh")])

@@ -9,7 +9,6 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import knnlab
-from knnlab.engines.catalog import ENGINES
 from knnlab.estimators import (
     GWOEnsembleClassifier,
     GWOEnsembleRegressor,
@@ -17,6 +16,7 @@ from knnlab.estimators import (
     GWOKNNClassifier,
     GWOKNNRegressor,
 )
+from knnlab.study.catalog import ENGINES
 
 
 @parametrize_with_checks(

@@ -10,10 +10,10 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import minmax_scale
 
 import knnlab
-from knnlab.algorithms.neighbours.metrics import METRICS
-from knnlab.config.load import load_study
-from knnlab.datasets.dataset import load_dataset
-from knnlab.engines.catalog import ENGINES
+from knnlab.core.metrics import METRICS
+from knnlab.data.dataset import load_dataset
+from knnlab.study.catalog import ENGINES
+from knnlab.study.load import load_study
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 QUICK = {"metric": "euclidean", "iterations": 5}

@@ -9,8 +9,8 @@ from helpers import ROOT, cli, write
 
 import knnlab
 from knnlab import files
-from knnlab.engines.catalog import ENGINES
-from knnlab.scores import SCORES
+from knnlab.core.scores import SCORES
+from knnlab.study.catalog import ENGINES
 
 # A part may import those in later layers, and itself.
 LAYERS = [
@@ -18,12 +18,17 @@ LAYERS = [
     ["cli", "__init__"],
     ["api", "estimators", "model"],
     ["reports", "runner"],
-    ["config"],
-    ["engines"],
-    ["datasets"],
-    ["scores", "records"],
-    ["algorithms"],
-    ["parsing"],
+    ["stats"],
+    ["study"],
+    ["plugins"],
+    ["ensemble"],
+    ["selection"],
+    ["gwo_knn"],
+    ["knn", "optimisers"],
+    ["engine"],
+    ["data", "records", "_fast"],
+    ["core"],
+    ["options"],
     ["files"],
     ["errors", "escape"],
 ]
@@ -46,14 +51,14 @@ def imports():
 def test_imports_run_one_way():
     links = {(place[0], name[1]) for place, name in imports() if name[0] == "knnlab" and name[1:]}
     links = {(user, used) for user, used in links if used not in (user, "__version__")}
-    assert ("runner", "engines") in links
+    assert ("runner", "study") in links
     assert [(user, used) for user, used in links if LEVEL[user] >= LEVEL[used]] == []
-    assert not links & {("reports", "engines"), ("reports", "config")}
+    assert {user for user, used in links if used == "_fast"} == {"knn", "gwo_knn", "optimisers"}
 
 
-def test_numbas_internals_stay_in_one_folder():
-    users = {place[:2] for place, name in imports() if name[0] in ("numba", "llvmlite")}
-    assert users == {("algorithms", "compiled")}
+def test_numba_stays_in_one_folder():
+    users = {place[0] for place, name in imports() if name[0] in ("numba", "llvmlite")}
+    assert users == {"_fast"}
 
 
 def test_the_code_hash_sees_into_subfolders(monkeypatch, tmp_path):

@@ -14,7 +14,7 @@ from typer import Argument, Option
 from knnlab import __version__
 from knnlab.cli import options as o
 from knnlab.cli.terminal import note, route_notes, say, spell_out_unprintable
-from knnlab.datasets.questions import Questions
+from knnlab.data.questions import Questions
 from knnlab.errors import KnnlabError, counted
 
 app = typer.Typer(
@@ -59,7 +59,7 @@ def run(
     replace: o.Replace = False,
 ) -> None:
     """Run the study in a config, or resume it."""
-    from knnlab.config.load import load_study
+    from knnlab.study.load import load_study
 
     study = load_study(config)
     from knnlab.cli import running
@@ -121,10 +121,10 @@ def sweep_k(
     study = o.study_from("sweep-k", dataset, "DATASET", locals())
     from knnlab.cli.running import run_study
 
-    findings = run_study(study, out, jobs, replace=replace)
+    analysis = run_study(study, out, jobs, replace=replace)
     from knnlab.cli.display import show_sweep
 
-    show_sweep(findings)
+    show_sweep(analysis)
     if out:
         note(f"Wrote {out}. Start with report.html.")
 
@@ -180,8 +180,8 @@ def inspect(
 ) -> None:
     """Show how a data file is read."""
     source = o.source_from(dataset, "DATASET", locals())
-    from knnlab.datasets.dataset import load_dataset
-    from knnlab.datasets.summary import in_full
+    from knnlab.data.dataset import load_dataset
+    from knnlab.data.summary import in_full
 
     loaded = load_dataset(source)
     if as_json:
@@ -233,7 +233,7 @@ def predict(
     By default: Euclidean distance, and a k chosen on TRAIN.
     """
     given = locals()
-    from knnlab.config.load import MODEL_DEFAULTS
+    from knnlab.study.load import MODEL_DEFAULTS
 
     study = o.study_from("predict", train, "TRAIN", given, **MODEL_DEFAULTS)
     source = o.source_from(new, "NEW", {"sheet": new_sheet, "encoding": new_encoding})

@@ -4,7 +4,7 @@ import numpy as np
 from rich.console import Console
 
 from knnlab.cli.terminal import say, width
-from knnlab.reports.measure import Measure
+from knnlab.stats.measure import Measure
 
 _HEIGHT, _SIGNS, _OVERLAP, _LINE = 11, "ox+^v@", "#", "·"
 _ASCII = str.maketrans("┤│└─·", "+|+-.")

@@ -1,4 +1,4 @@
-"""A study's findings in the terminal."""
+"""A study's analysis in the terminal."""
 
 from collections.abc import Iterator
 
@@ -6,13 +6,13 @@ from knnlab.cli.chart import show_chart
 from knnlab.cli.grid import show_blocks, show_table
 from knnlab.cli.terminal import say
 from knnlab.reports import opening, page
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
-from knnlab.reports.findings import Findings
 from knnlab.reports.recommendation import recommendation, shown_cell
 from knnlab.reports.results import Results
-from knnlab.reports.statistics import average
 from knnlab.reports.tables import scores, summary
 from knnlab.reports.tables.by_k import metric_title
+from knnlab.stats.statistics import average
 
 _MOST_CLASS_ROWS = 24
 
@@ -25,36 +25,36 @@ def _classes(results: Results, dataset: str, **cell: object) -> Iterator[Table]:
             yield table
 
 
-def _tables(findings: Findings) -> Iterator[Table | None]:
-    results = findings.results
+def _tables(analysis: Analysis) -> Iterator[Table | None]:
+    results = analysis.results
     for dataset in () if results.has_many_datasets else results.datasets:
-        if not page.is_one_cell_of_many(findings):
-            yield from page.numbered_tables(findings, dataset, spread=False, marks=False)
+        if not page.is_one_cell_of_many(analysis):
+            yield from page.numbered_tables(analysis, dataset, spread=False, marks=False)
         yield from _classes(results, dataset)
-        yield from page.score_tables(findings, dataset)
+        yield from page.score_tables(analysis, dataset)
     if results.has_many_datasets:
         yield summary.features_kept(results)
         yield summary.score(results, spread=False)
-        if findings.across:
-            yield summary.win_tie_loss(findings, findings.across)
-            yield summary.ranks(findings.across)
-    for dataset in page.claimed(findings):
-        yield from page.claim_tables(findings, dataset)
+        if analysis.across:
+            yield summary.win_tie_loss(analysis, analysis.across)
+            yield summary.ranks(analysis.across)
+    for dataset in page.claimed(analysis):
+        yield from page.claim_tables(analysis, dataset)
 
 
-def study_blocks(findings: Findings) -> list[Table | str]:
+def study_blocks(analysis: Analysis) -> list[Table | str]:
     """The question and the engines, then the tables, then the answer. "" is a blank line."""
-    results = findings.results
-    blocks: list[Table | str] = [opening.title(results), "", opening.question(findings)]
+    results = analysis.results
+    blocks: list[Table | str] = [opening.title(results), "", opening.question(analysis)]
     blocks += [*(f"- {sentence}" for sentence in opening.engines(results)), ""]
-    blocks += [*filter(None, _tables(findings)), "Conclusion"]
-    for paragraph in page.conclusion(findings):
+    blocks += [*filter(None, _tables(analysis)), "Conclusion"]
+    for paragraph in page.conclusion(analysis):
         blocks += ["", paragraph]
     return blocks
 
 
-def show_study(findings: Findings) -> None:
-    show_blocks(study_blocks(findings))
+def show_study(analysis: Analysis) -> None:
+    show_blocks(study_blocks(analysis))
 
 
 def _chart(results: Results, dataset: str, engine: str, iterations: int | None) -> None:
@@ -70,10 +70,10 @@ def _chart(results: Results, dataset: str, engine: str, iterations: int | None) 
     show_chart(title, runs.fixed_ks, means, measure)
 
 
-def show_sweep(findings: Findings) -> None:
-    results, runs = findings.results, findings.results.runs
+def show_sweep(analysis: Analysis) -> None:
+    results, runs = analysis.results, analysis.results.runs
     for dataset in results.datasets:
-        for table in page.numbered_tables(findings, dataset, spread=True, marks=False):
+        for table in page.numbered_tables(analysis, dataset, spread=True, marks=False):
             show_table(table)
         for engine in filter(results.uses_neighbours, runs.engines):
             for iterations in runs.engines[engine] if len(runs.fixed_ks) > 1 else ():

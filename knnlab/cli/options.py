@@ -10,19 +10,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 from typer.core import TyperCommand, TyperOption
 
-from knnlab.algorithms.neighbours.metrics import METRICS
+from knnlab.core.metrics import METRICS
 
 if TYPE_CHECKING:
-    from knnlab.config.study import Study
-    from knnlab.datasets.source import Source
-    from knnlab.parsing.nodes import Node
+    from knnlab.data.source import Source
+    from knnlab.options.nodes import Node
+    from knnlab.study.study import Study
 
 
 class NamesEngines(TyperCommand):
     """A command whose help lists the engines. Other commands start sooner for not loading them."""
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        from knnlab.engines.catalog import ENGINES
+        from knnlab.study.catalog import ENGINES
 
         for option in self.params:
             if isinstance(option, TyperOption) and option.help:
@@ -99,15 +99,15 @@ Seed = Annotated[Text, Option(metavar="N", help="Default: 0.")]
 
 def _dataset_node(path: str, place: str, options: dict[str, Any]) -> "Node":
     """The `dataset` key, from a path and the options on how to read it."""
-    from knnlab.config.sources import SOURCE_KEYS
-    from knnlab.parsing.nodes import Node, from_options
+    from knnlab.options.nodes import Node, from_options
+    from knnlab.study.sources import SOURCE_KEYS
 
     given = from_options({key: options.get(key) for key in SOURCE_KEYS})
     return Node({**given, "path": Node(path, place)}, place)
 
 
 def source_from(path: str, place: str, options: dict[str, Any]) -> "Source":
-    from knnlab.config.sources import parse_source
+    from knnlab.study.sources import parse_source
 
     return parse_source(_dataset_node(path, place, options), Path())
 
@@ -116,8 +116,8 @@ def study_from(
     name: str, path: str, place: str, options: dict[str, Any], **defaults: str
 ) -> "Study":
     """A study from a command's parameters. Those named like config keys are taken."""
-    from knnlab.config.load import KEYS, parse_study
-    from knnlab.parsing.nodes import Node, from_options
+    from knnlab.options.nodes import Node, from_options
+    from knnlab.study.load import KEYS, parse_study
 
     chosen = {key: options.get(key) for key in (*KEYS, "engine") if key != "dataset"}
     # An option given once is one value, so that errors can quote it.

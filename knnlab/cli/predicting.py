@@ -4,25 +4,25 @@ from pathlib import Path
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.target import Target, Votes
 from knnlab.cli.saving import check_target, save_table
 from knnlab.cli.terminal import note, say
-from knnlab.config.study import Study
-from knnlab.datasets.dataset import Dataset, load_dataset
-from knnlab.datasets.new_rows import NewRows, read_new
-from knnlab.datasets.source import Source
-from knnlab.datasets.summary import one_line
+from knnlab.core.scores import SCORES, Tested, all_scores, guessing
+from knnlab.core.target import Target, Votes
+from knnlab.data.dataset import Dataset, load_dataset
+from knnlab.data.new_rows import NewRows, read_new
+from knnlab.data.source import Source
+from knnlab.data.summary import one_line
 from knnlab.errors import counted, listed
 from knnlab.model import Model, check_single, fit_study
 from knnlab.runner.copies import about_copies
 from knnlab.runner.plan import score_of
-from knnlab.scores import SCORES, Tested, all_scores, guessing
+from knnlab.study.study import Study
 
 
 def _answers(model: Model, votes: Votes) -> dict[str, np.ndarray]:
     if votes.shares is None:
         return {"prediction": votes.predictions[0]}
-    classes, shares = model.terms.classes, votes.shares[0].round(6)
+    classes, shares = model.schema.classes, votes.shares[0].round(6)
     return {
         "prediction": np.array(classes, np.dtypes.StringDType())[votes.predictions[0]],
         "vote_share": shares.max(axis=1),
@@ -62,7 +62,7 @@ def _show_scores(dataset: Dataset, new: NewRows, votes: Votes, leading: str) -> 
 
 
 def _used(model: Model) -> str:
-    features, count = model.features, len(model.terms.features)
+    features, count = model.features, len(model.schema.features)
     k = f", k = {model.k}" if model.k else ""
     which = f"all {counted(count, 'feature')}"
     if len(features) < count:
@@ -74,7 +74,7 @@ def predict(study: Study, source: Source, out: Path, jobs: int | None) -> None:
     check_single(study)
     check_target(out, [study.sources[0].path, source.path])
     dataset = load_dataset(study.sources[0])
-    new = read_new(source, dataset.terms)
+    new = read_new(source, dataset.schema)
     note(f"{one_line(dataset.summary)} {about_copies(dataset, study.protocol.duplicates)}".strip())
     for text in new.notes:
         note(f"{source.name}: {text}.")

@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from knnlab import api
-from knnlab.algorithms.parallel import cores
 from knnlab.cli.grid import show_blocks, show_table
 from knnlab.cli.progress import duration, progress
 from knnlab.cli.terminal import note, say
-from knnlab.config.study import Study
-from knnlab.datasets.summary import one_line
+from knnlab.core.parallel import cores
+from knnlab.data.summary import one_line
 from knnlab.errors import counted
 from knnlab.reports.document import Table
 from knnlab.runner.copies import about_copies
 from knnlab.runner.plan import Plan, make_plan
+from knnlab.study.study import Study
 
 if TYPE_CHECKING:
-    from knnlab.reports.findings import Findings
+    from knnlab.reports.analysis import Analysis
 
 
 def _planned(study: Study, jobs: int) -> Plan:
@@ -36,10 +36,10 @@ def _note_reuse(reused: int, computed: int) -> None:
 
 def _run(
     plan: Plan, out: Path | None, jobs: int, fresh: bool, scheduler: str | None, replace: bool
-) -> "Findings":
+) -> "Analysis":
     try:
         with progress() as shown:
-            findings = api.run_plan(plan, out, jobs, fresh, scheduler, shown, replace)
+            analysis = api.run_plan(plan, out, jobs, fresh, scheduler, shown, replace)
     except KeyboardInterrupt:
         again = "Run the same command without --fresh" if fresh else "Run the same command"
         if out:
@@ -47,12 +47,12 @@ def _run(
         else:
             note("Stopped. With --out DIR, a run can be resumed.")
         raise
-    timings = findings.results.manifest["timings"]
+    timings = analysis.results.manifest["timings"]
     _note_reuse(timings["tasks_reused"], timings["tasks_computed"])
-    return findings
+    return analysis
 
 
-def run_study(study: Study, out: Path | None, jobs: int | None, replace: bool) -> "Findings":
+def run_study(study: Study, out: Path | None, jobs: int | None, replace: bool) -> "Analysis":
     jobs = jobs or cores()
     return _run(_planned(study, jobs), out, jobs, False, None, replace)
 
@@ -75,10 +75,10 @@ def run_and_show(
         _note_reuse(tasks, 0)
         show_blocks([_from_json(block) for block in json.loads(summary)])
         return
-    findings = _run(plan, out, jobs, fresh, scheduler, replace)
+    analysis = _run(plan, out, jobs, fresh, scheduler, replace)
     from knnlab.cli.display import study_blocks
 
-    blocks = study_blocks(findings)
+    blocks = study_blocks(analysis)
     show_blocks(blocks)
     plain = [block if isinstance(block, str) else vars(block) for block in blocks]
     api.keep_summary(plan, out, json.dumps(plain, default=list))
@@ -90,18 +90,18 @@ def dry_run(study: Study, out: Path, jobs: int | None, fresh: bool, replace: boo
     work = api.remaining(plan, out, fresh, replace)
     rows = [
         [
-            plan.datasets[backlog.setting.dataset].name,
-            backlog.setting.engine.name,
-            backlog.setting.metric.name if backlog.setting.engine.uses_metric else "",
-            str(backlog.setting.iterations or ""),
-            f"{backlog.done:,}",
-            f"{len(backlog.tasks):,}",
+            plan.datasets[pending.setting.dataset].name,
+            pending.setting.engine.name,
+            pending.setting.metric.name if pending.setting.engine.uses_metric else "",
+            str(pending.setting.iterations or ""),
+            f"{pending.done:,}",
+            f"{len(pending.tasks):,}",
         ]
-        for backlog in work
+        for pending in work
     ]
     headers = ["Dataset", "Engine", "Metric", "Iterations", "Done", "To run"]
     show_table(Table(f"Tasks of {study.name}", headers, rows, words=frozenset({0, 1, 2})))
-    done, left = sum(backlog.done for backlog in work), sum(len(backlog.tasks) for backlog in work)
+    done, left = sum(pending.done for pending in work), sum(len(pending.tasks) for pending in work)
     say(f"{counted(done + left, 'task')}: {done:,} already done in {out}, {left:,} to run.")
     if left:
         from knnlab.runner.estimate import seconds_left

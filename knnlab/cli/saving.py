@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from knnlab.cli.terminal import note
-from knnlab.datasets.table import Array, Coded, coded
+from knnlab.data.table import Array, Coded, coded
 from knnlab.errors import InputError, counted, quoted
 from knnlab.escape import formulas_among, spreadsheet
 from knnlab.runner.folder import write_whole

@@ -6,14 +6,14 @@ from typing import Any
 
 import yaml
 
-from knnlab.config.sources import parse_source
-from knnlab.datasets.dataset import Dataset, load_dataset
-from knnlab.datasets.questions import Questions
-from knnlab.datasets.source import LISTS, Source
-from knnlab.datasets.summary import one_line
+from knnlab.data.dataset import Dataset, load_dataset
+from knnlab.data.questions import Questions
+from knnlab.data.source import LISTS, Source
+from knnlab.data.summary import one_line
 from knnlab.errors import InputError
 from knnlab.escape import file_name, printable
-from knnlab.parsing.nodes import from_python
+from knnlab.options.nodes import from_python
+from knnlab.study.sources import parse_source
 
 _HYBRID_CELLS = 100_000  # the hybrid moves every row for every query, so it is slow beyond this
 _STUDY = """\

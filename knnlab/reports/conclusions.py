@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from knnlab.errors import counted, joined, listed
-from knnlab.reports import claims, comparisons
-from knnlab.reports.findings import Findings
-from knnlab.reports.measure import capitalised, p_clause
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.results import Results
 from knnlab.reports.tables.scores import averaged_over
+from knnlab.stats import claims, comparisons
+from knnlab.stats.measure import capitalised, p_clause
 
 _UNDECIDED = {
     comparisons.EQUAL: "Within {point} either way, {baseline} is as good as {engines}.",
@@ -41,9 +41,9 @@ def beside_guessing(results: Results, dataset: str, leading: float, accuracy: fl
     return f"{text} The classes are so uneven that accuracy says little: it is {both}."
 
 
-def _against_baseline(findings: Findings, dataset: str) -> list[str]:
-    runs = findings.results.runs
-    measure, rows = runs.measure(dataset), findings.overall[findings.overall["dataset"] == dataset]
+def _against_baseline(analysis: Analysis, dataset: str) -> list[str]:
+    runs = analysis.results.runs
+    measure, rows = runs.measure(dataset), analysis.overall[analysis.overall["dataset"] == dataset]
 
     def scored(engine: str) -> str:
         return f"{engine} ({measure.amount(runs.mean(dataset, engine, measure.score.name))})"
@@ -62,9 +62,9 @@ def _against_baseline(findings: Findings, dataset: str) -> list[str]:
     return sentences
 
 
-def on_dataset(findings: Findings, dataset: str) -> str:
+def on_dataset(analysis: Analysis, dataset: str) -> str:
     """The baseline's score beside guessing, and each engine beside the baseline."""
-    results, runs = findings.results, findings.results.runs
+    results, runs = analysis.results, analysis.results.runs
     measure = runs.measure(dataset)
     accuracy = runs.mean(dataset, runs.baseline, "accuracy")
     score = (
@@ -72,14 +72,14 @@ def on_dataset(findings: Findings, dataset: str) -> str:
     )
     sentences = [f"On {dataset}, {score}" + ("; lower is better." if measure.sign < 0 else ".")]
     sentences.append(beside_guessing(results, dataset, measure.baseline, accuracy))
-    return " ".join(sentences + _against_baseline(findings, dataset))
+    return " ".join(sentences + _against_baseline(analysis, dataset))
 
 
-def on_all_datasets(findings: Findings) -> str:
+def on_all_datasets(analysis: Analysis) -> str:
     """The verdicts of the single datasets, counted, and any dataset on which nothing was learnt."""
-    results, runs, sentences = findings.results, findings.results.runs, []
+    results, runs, sentences = analysis.results, analysis.results.runs, []
     for verdict in comparisons.BETTER, comparisons.WORSE:
-        engines = findings.overall["engine"][findings.overall["verdict"] == verdict]
+        engines = analysis.overall["engine"][analysis.overall["verdict"] == verdict]
         counts = joined(f"{engine} on {count}" for engine, count in Counter(engines).most_common())
         if len(runs.engines) > 1:
             sentences.append(f"Clearly {verdict} than {runs.baseline}: {counts or 'no engine'}.")
@@ -111,14 +111,14 @@ def what_is_averaged(results: Results) -> list[str]:
     return [" ".join(sentences)] if sentences else []
 
 
-def _covered(findings: Findings, dataset: str) -> pd.DataFrame:
-    rows = findings.claims
+def _covered(analysis: Analysis, dataset: str) -> pd.DataFrame:
+    rows = analysis.claims
     return rows[(rows["dataset"] == dataset) & (rows["verdict"] != claims.NOT_RUN)]
 
 
-def published_tally(findings: Findings, dataset: str) -> pd.Series | None:
+def published_tally(analysis: Analysis, dataset: str) -> pd.Series | None:
     """How many published values each engine reaches, or with few repeats is near. Best first."""
-    rows = _covered(findings, dataset)
+    rows = _covered(analysis, dataset)
     if rows.empty:
         return None
     misses, judged = claims.misses(rows), (rows["verdict"] != claims.TOO_FEW).all()
@@ -127,13 +127,13 @@ def published_tally(findings: Findings, dataset: str) -> pd.Series | None:
     return tally.sort_values(["hits", "misses"], ascending=[False, True], kind="stable")["hits"]
 
 
-def on_claims(findings: Findings, dataset: str) -> str:
-    results, tally = findings.results, published_tally(findings, dataset)
+def on_claims(analysis: Analysis, dataset: str) -> str:
+    results, tally = analysis.results, published_tally(analysis, dataset)
     if tally is None:
         return "This study covers none of the published values."
-    total, repeats = _covered(findings, dataset)["figure"].nunique(), results.config["repeats"]
+    total, repeats = _covered(analysis, dataset)["figure"].nunique(), results.config["repeats"]
     values = f"the {counted(total, 'value')} published in {results.manifest['claims']['source']}"
-    if others := findings.claims["figure"].nunique() - total:
+    if others := analysis.claims["figure"].nunique() - total:
         values += f" that this study covers (it lacks the cells for {others} more)"
     if repeats >= claims.ENOUGH_REPEATS:
         counts = listed((f"{count} for {engine}" for engine, count in tally.items()), 6)

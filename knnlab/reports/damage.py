@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from knnlab.core.scores import SCORES
 from knnlab.errors import quoted
-from knnlab.parsing.values import AUTO
+from knnlab.options.values import AUTO
 from knnlab.records import SCALARS
-from knnlab.scores import SCORES
 
 _CELL = ["dataset", "engine", "metric", "iterations", "k"]
 # Each file's columns after its cell's keys: those that hold names, and those that hold numbers.

@@ -1,10 +1,10 @@
 """A methods section, from the manifest."""
 
-from knnlab.datasets.summary import one_line
+from knnlab.data.summary import one_line
 from knnlab.errors import joined
-from knnlab.parsing.values import AUTO
+from knnlab.options.values import AUTO
 from knnlab.reports.results import Results
-from knnlab.reports.runs import Runs
+from knnlab.stats.runs import Runs
 
 _SCALED = {
     "none": "Features were not scaled.",

@@ -3,11 +3,12 @@
 import numpy as np
 
 from knnlab.errors import counted, joined, listed
-from knnlab.reports import comparisons, conclusions
-from knnlab.reports.findings import Findings
+from knnlab.reports import conclusions
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.methods import for_each, what_was_measured
 from knnlab.reports.recommendation import best_cell
 from knnlab.reports.results import Results
+from knnlab.stats import comparisons
 
 _MOST_NAMED = 4
 _IN_SHORT = {
@@ -32,8 +33,8 @@ def _few(names: list[str], plural: str) -> str:
     return joined(names) if len(names) <= _MOST_NAMED else f"{len(names)} {plural}"
 
 
-def question(findings: Findings) -> str:
-    results, runs = findings.results, findings.results.runs
+def question(analysis: Analysis) -> str:
+    results, runs = analysis.results, analysis.results.runs
     datasets = _few(list(results.datasets), "datasets")
     task = f"on {datasets}"
     if len(results.datasets) == 1:
@@ -44,16 +45,16 @@ def question(findings: Findings) -> str:
         text = f"How {verb} {_few(rivals, 'engines')} compare with {runs.baseline} {task}?"
     else:
         text = f"How good is {runs.baseline} {task}?"
-    if len(findings.claims):
+    if len(analysis.claims):
         text += f" Do we get the values published in {results.manifest['claims']['source']}?"
     return text
 
 
-def _verdicts_in_short(findings: Findings, dataset: str) -> str:
-    runs = findings.results.runs
+def _verdicts_in_short(analysis: Analysis, dataset: str) -> str:
+    runs = analysis.results.runs
     measure = runs.measure(dataset)
     kinds: dict[str, list[str]] = {kind: [] for kind in [*_IN_SHORT.values(), _UNSETTLED]}
-    for engine, verdict in findings.overall[["engine", "verdict"]].to_numpy():
+    for engine, verdict in analysis.overall[["engine", "verdict"]].to_numpy():
         mean = measure.amount(runs.mean(dataset, engine, measure.score.name))
         kinds[_IN_SHORT.get(verdict, _UNSETTLED)].append(f"{engine} ({mean})")
     clauses = [
@@ -64,13 +65,13 @@ def _verdicts_in_short(findings: Findings, dataset: str) -> str:
     return "; ".join(clauses)
 
 
-def answer(findings: Findings) -> str:
+def answer(analysis: Analysis) -> str:
     """The conclusion in a sentence or two."""
-    results, runs = findings.results, findings.results.runs
-    if findings.across:
-        return findings.across.headline
+    results, runs = analysis.results, analysis.results.runs
+    if analysis.across:
+        return analysis.across.headline
     if len(results.datasets) > 1:
-        return conclusions.on_all_datasets(findings)
+        return conclusions.on_all_datasets(analysis)
     (dataset,) = results.datasets
     measure = runs.measure(dataset)
     text = f"{runs.baseline} has a mean {measure.score.title} of {measure.amount(measure.baseline)}"
@@ -78,10 +79,10 @@ def answer(findings: Findings) -> str:
         text += f", against {measure.amount(guess)} by {results.guessing(dataset)}"
     text += " (lower is better)." if measure.sign < 0 else "."
     if len(runs.engines) > 1:
-        text += f" Compared with it, {_verdicts_in_short(findings, dataset)}."
+        text += f" Compared with it, {_verdicts_in_short(analysis, dataset)}."
     elif len(runs.fixed_ks) > 1 and (best := best_cell(results, dataset, runs.baseline)):
         text += f" It did best with k = {best.k}."
-    if (tally := conclusions.published_tally(findings, dataset)) is not None:
+    if (tally := conclusions.published_tally(analysis, dataset)) is not None:
         text += f" {tally.index[0]} comes closest to the published values."
     return text
 

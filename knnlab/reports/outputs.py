@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from knnlab.escape import file_name
 from knnlab.reports import latex, opening, writers
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
 from knnlab.reports.figures import pictures
-from knnlab.reports.findings import Findings
 from knnlab.reports.page import Page
 from knnlab.reports.results import Results, csv_bytes
 from knnlab.reports.tables import by_k, summary
@@ -31,7 +31,7 @@ def _in_each_format(table: Table, folder: str) -> Texts:
 
 
 def _tables(page: Page, folders: dict[str, str]) -> Texts:
-    results = page.findings.results
+    results = page.analysis.results
     for table in filter(None, [*page.standard, summary.time(results)]):
         yield from _in_each_format(table, "")
     for dataset, tables in page.tables.items():
@@ -40,18 +40,18 @@ def _tables(page: Page, folders: dict[str, str]) -> Texts:
             yield from _in_each_format(table, folders[dataset])
 
 
-def derived_files(findings: Findings) -> Iterator[tuple[str, bytes]]:
-    results = findings.results
+def derived_files(analysis: Analysis) -> Iterator[tuple[str, bytes]]:
+    results = analysis.results
     several = len(results.datasets) > 1
     folders = {name: f"{file_name(name)}/" if several else "" for name in results.datasets}
-    yield "comparisons.csv", csv_bytes(findings.by_cell)
-    yield "overall.csv", csv_bytes(findings.overall)
-    if len(findings.claims):
-        yield "claims.csv", csv_bytes(findings.claims)
-    if findings.across:
-        yield "across-datasets.csv", csv_bytes(findings.across.frame)
+    yield "comparisons.csv", csv_bytes(analysis.by_cell)
+    yield "overall.csv", csv_bytes(analysis.overall)
+    if len(analysis.claims):
+        yield "claims.csv", csv_bytes(analysis.claims)
+    if analysis.across:
+        yield "across-datasets.csv", csv_bytes(analysis.across.frame)
 
-    page, drawn = Page(findings), pictures(findings, folders)
+    page, drawn = Page(analysis), pictures(analysis, folders)
     for picture in drawn:
         yield f"{picture.path}.png", picture.png
         yield f"{picture.path}.pdf", picture.pdf

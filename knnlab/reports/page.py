@@ -4,47 +4,48 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from knnlab.reports import claims, conclusions, opening
+from knnlab.reports import conclusions, opening
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Block, Bullets, Heading, Lead, Picture, Table
-from knnlab.reports.findings import Findings
 from knnlab.reports.methods import methods
 from knnlab.reports.tables import by_k, scores, summary
 from knnlab.reports.tables.features import features
 from knnlab.reports.tables.published import published
+from knnlab.stats import claims
 
 _MOST_ROWS = 60  # of a table of classes
 
 
-def claimed(findings: Findings) -> list[str]:
+def claimed(analysis: Analysis) -> list[str]:
     """The study's datasets that have published values."""
-    return [name for name in findings.results.datasets if name in set(findings.claims["dataset"])]
+    return [name for name in analysis.results.datasets if name in set(analysis.claims["dataset"])]
 
 
-def score_tables(findings: Findings, dataset: str) -> Iterator[Table]:
-    yield scores.scores(findings.results, dataset)
-    if searches := scores.searches(findings.results, dataset):
+def score_tables(analysis: Analysis, dataset: str) -> Iterator[Table]:
+    yield scores.scores(analysis.results, dataset)
+    if searches := scores.searches(analysis.results, dataset):
         yield searches
-    if len(findings.results.runs.engines) > 1:
-        yield scores.verdicts(findings, dataset)
+    if len(analysis.results.runs.engines) > 1:
+        yield scores.verdicts(analysis, dataset)
 
 
-def claim_tables(findings: Findings, dataset: str) -> Iterator[Table]:
-    if dataset in claimed(findings):
-        yield published(findings, dataset, intervals=False)
-        if findings.results.config["repeats"] >= claims.ENOUGH_REPEATS:
-            yield published(findings, dataset, intervals=True)
+def claim_tables(analysis: Analysis, dataset: str) -> Iterator[Table]:
+    if dataset in claimed(analysis):
+        yield published(analysis, dataset, intervals=False)
+        if analysis.results.config["repeats"] >= claims.ENOUGH_REPEATS:
+            yield published(analysis, dataset, intervals=True)
 
 
-def numbered_tables(findings: Findings, dataset: str, spread: bool, marks: bool) -> Iterator[Table]:
-    results = findings.results
+def numbered_tables(analysis: Analysis, dataset: str, spread: bool, marks: bool) -> Iterator[Table]:
+    results = analysis.results
     if any(map(results.uses_neighbours, results.runs.engines)):
         for number in range(1, len(results.iterations) + 1):
-            yield by_k.side_by_side(findings, dataset, number, spread, marks)
+            yield by_k.side_by_side(analysis, dataset, number, spread, marks)
 
 
-def is_one_cell_of_many(findings: Findings) -> bool:
+def is_one_cell_of_many(analysis: Analysis) -> bool:
     """Whether there are several datasets, whose numbered tables would only repeat their scores."""
-    results = findings.results
+    results = analysis.results
     return len(results.datasets) > 1 and not scores.averaged_over(results.runs)
 
 
@@ -57,36 +58,36 @@ class DatasetTables:
 
 @dataclass(frozen=True)
 class Page:
-    findings: Findings
+    analysis: Analysis
 
     @cached_property
     def standard(self) -> list[Table]:
-        return list(summary.standard_tables(self.findings))
+        return list(summary.standard_tables(self.analysis))
 
     @cached_property
     def tables(self) -> dict[str, DatasetTables]:
-        findings, results = self.findings, self.findings.results
+        analysis, results = self.analysis, self.analysis.results
         spread, marks = results.config["spread"], results.config["marks"]
         tables = {}
         for name in results.datasets:
-            details = [*numbered_tables(findings, name, spread, marks)]
+            details = [*numbered_tables(analysis, name, spread, marks)]
             details += filter(None, [scores.per_class(results, name), features(results, name)])
             tables[name] = DatasetTables(
-                list(score_tables(findings, name)), list(claim_tables(findings, name)), details
+                list(score_tables(analysis, name)), list(claim_tables(analysis, name)), details
             )
         return tables
 
     def blocks(self, pictures: list[Picture]) -> Iterator[Block]:
-        findings, results = self.findings, self.findings.results
+        analysis, results = self.analysis, self.analysis.results
         yield Heading(opening.title(results), 1)
         yield from (f"Caution: {name} was changed after the study ran." for name in results.edited)
-        yield Lead("Question.", opening.question(findings))
-        yield Lead("Answer.", opening.answer(findings))
+        yield Lead("Question.", opening.question(analysis))
+        yield Lead("Answer.", opening.answer(analysis))
         yield from opening.paragraphs(results, "introduction")
         yield opening.data(results)
         yield Bullets(opening.engines(results))
         yield Heading("Conclusion")
-        yield from conclusion(findings)
+        yield from conclusion(analysis)
         if len(results.datasets) == 1:
             (name,) = results.datasets
             yield from self._of_one(self.tables[name], pictures)
@@ -97,7 +98,7 @@ class Page:
             for name, tables in self.tables.items():
                 yield Heading(f"Dataset: {name}")
                 if results.has_many_datasets:
-                    yield conclusions.on_dataset(findings, name)
+                    yield conclusions.on_dataset(analysis, name)
                 yield from self._shown([*tables.scores, *tables.published, *tables.details])
                 yield from (picture for picture in pictures if picture.dataset == name)
         yield Heading("Methods")
@@ -109,7 +110,7 @@ class Page:
             if table.name == "per-class" and len(table.rows) > _MOST_ROWS:
                 note = f"The first {_MOST_ROWS} of {len(table.rows):,} rows; per-class.csv has all."
                 yield replace(table, rows=table.rows[:_MOST_ROWS], notes=[note])
-            elif not (table.name.startswith("side-by-side") and is_one_cell_of_many(self.findings)):
+            elif not (table.name.startswith("side-by-side") and is_one_cell_of_many(self.analysis)):
                 yield table
 
     def _of_one(self, tables: DatasetTables, pictures: list[Picture]) -> Iterator[Block]:
@@ -125,15 +126,15 @@ class Page:
         yield from (picture for picture in pictures if not picture.path.endswith("/hunt"))
 
 
-def conclusion(findings: Findings) -> Iterator[str]:
+def conclusion(analysis: Analysis) -> Iterator[str]:
     """The answer, in a few paragraphs."""
-    results = findings.results
-    if findings.across:
-        yield findings.across.sentence
+    results = analysis.results
+    if analysis.across:
+        yield analysis.across.sentence
     if results.has_many_datasets:
-        yield conclusions.on_all_datasets(findings)
+        yield conclusions.on_all_datasets(analysis)
     else:
-        yield from (conclusions.on_dataset(findings, dataset) for dataset in results.datasets)
+        yield from (conclusions.on_dataset(analysis, dataset) for dataset in results.datasets)
     yield from conclusions.what_is_averaged(results)
-    yield from (conclusions.on_claims(findings, dataset) for dataset in claimed(findings))
+    yield from (conclusions.on_claims(analysis, dataset) for dataset in claimed(analysis))
     yield from opening.paragraphs(results, "conclusion")

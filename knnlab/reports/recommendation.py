@@ -4,12 +4,12 @@ from itertools import product
 
 import numpy as np
 
-from knnlab.parsing.values import AUTO
+from knnlab.options.values import AUTO
 from knnlab.reports.conclusions import beside_guessing
 from knnlab.reports.results import Results
-from knnlab.reports.runs import Cell
-from knnlab.reports.statistics import average
 from knnlab.reports.tables.by_k import metric_title
+from knnlab.stats.runs import Cell
+from knnlab.stats.statistics import average
 
 
 def best_cell(results: Results, dataset: str, engine: str) -> Cell | None:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from knnlab.escape import spreadsheet
-from knnlab.reports.measure import Measure
-from knnlab.reports.runs import Iterations, Runs
+from knnlab.stats.measure import Measure
+from knnlab.stats.runs import Iterations, Runs
 
 NAMES = [
     *("dataset", "engine", "baseline", "other", "actual", "predicted", "note"),

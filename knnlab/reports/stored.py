@@ -16,7 +16,7 @@ from knnlab.escape import spreadsheet
 from knnlab.reports import damage
 from knnlab.reports.methods import about_datasets, data_and_splits
 from knnlab.reports.results import NAMES, Results
-from knnlab.reports.runs import parsed_ks
+from knnlab.stats.runs import parsed_ks
 
 Completion = Callable[[pd.DataFrame, dict[str, Any]], pd.DataFrame]
 

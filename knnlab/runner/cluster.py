@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any
 
 from knnlab import __version__
-from knnlab.algorithms.parallel import threads
+from knnlab.core.parallel import threads
 from knnlab.errors import InputError, KnnlabError
 from knnlab.runner.execute import Executor
 from knnlab.runner.plan import Plan, Task, engine_code
@@ -50,7 +50,7 @@ def _own_code_travels(plan: Plan) -> Iterator[None]:
     with ExitStack() as stack:
         for engine in plan.study.engines:
             if engine.own_code is not None:
-                from knnlab.engines.fingerprint import fingerprint
+                from knnlab.plugins.fingerprint import fingerprint
 
                 for module in fingerprint(engine.own_code)[1]:
                     if module.__name__ not in cloudpickle.list_registry_pickle_by_value():

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from knnlab.datasets.dataset import Dataset
-from knnlab.parsing.values import AUTO, K
+from knnlab.core.scores import SCORES
+from knnlab.data.dataset import Dataset
+from knnlab.options.values import AUTO, K
 from knnlab.records import CURVES, SCALARS
 from knnlab.runner.outcome import Outcome
 from knnlab.runner.plan import Plan, Setting, Task
 from knnlab.runner.store import Store
-from knnlab.scores import SCORES
 
 _MOST_PAIRS = 1000
 _CELL = ["dataset", "engine", "metric", "iterations", "k"]

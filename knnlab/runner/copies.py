@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from knnlab.datasets.dataset import Dataset
-from knnlab.datasets.dealing import merge_groups
+from knnlab.data.dataset import Dataset
+from knnlab.data.dealing import merge_groups
 from knnlab.errors import counted
 
 

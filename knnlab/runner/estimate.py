@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from knnlab.datasets.dataset import Dataset, Rows
-from knnlab.runner.execute import Backlog
+from knnlab.data.dataset import Dataset, Rows
+from knnlab.runner.execute import PendingTasks
 from knnlab.runner.plan import Plan, Task
 from knnlab.runner.work import run_batch
 
@@ -51,12 +51,12 @@ def _trial(task: Task, dataset: Dataset, limit: float) -> float:
     return (seconds + slope * (all_iterations - iterations)) * (all_rows / rows) ** power
 
 
-def seconds_left(plan: Plan, work: list[Backlog]) -> float:
+def seconds_left(plan: Plan, work: list[PendingTasks]) -> float:
     """On one core."""
-    waiting = [backlog for backlog in work if backlog.tasks]
+    waiting = [pending for pending in work if pending.tasks]
     limit = min(_LONGEST_TRY, _TRIAL_SECONDS / len(waiting))
-    for backlog in waiting:
-        if len(backlog.times) < 3:  # the first tasks of a run may have waited for the compiler
-            typical = backlog.tasks[len(backlog.tasks) // 2]
-            backlog.times.append(_trial(typical, plan.datasets[backlog.setting.dataset], limit))
-    return sum(backlog.pace * len(backlog.tasks) for backlog in waiting)
+    for pending in waiting:
+        if len(pending.times) < 3:  # the first tasks of a run may have waited for the compiler
+            typical = pending.tasks[len(pending.tasks) // 2]
+            pending.times.append(_trial(typical, plan.datasets[pending.setting.dataset], limit))
+    return sum(pending.pace * len(pending.tasks) for pending in waiting)

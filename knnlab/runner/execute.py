@@ -14,7 +14,7 @@ from itertools import islice, product
 from statistics import median_low
 from typing import Any
 
-from knnlab.algorithms.parallel import threads
+from knnlab.core.parallel import threads
 from knnlab.runner.failures import Failures
 from knnlab.runner.plan import Plan, Setting, Task
 from knnlab.runner.store import Store
@@ -31,7 +31,7 @@ class Executor:
 
 
 @dataclass
-class Backlog:
+class PendingTasks:
     """What one setting still needs, and how long its tasks have taken."""
 
     setting: Setting
@@ -74,60 +74,62 @@ def local_threads(plan: Plan, jobs: int) -> Iterator[Executor]:
         )
 
 
-def backlogs(plan: Plan, store: Store, fresh: bool) -> list[Backlog]:
+def pending_tasks(plan: Plan, store: Store, fresh: bool) -> list[PendingTasks]:
     """Each setting's tasks, cut down to the values of k that the store lacks."""
     parsed = lru_cache(1024)(lambda text: frozenset(json.loads(text)))
-    found: dict[str, Backlog] = {}
+    found: dict[str, PendingTasks] = {}
     for setting in plan.settings:
         if setting.digest in found:  # the same work under another name
             continue
         stored = {} if fresh else store.under(setting.digest)
-        backlog = found[setting.digest] = Backlog(setting)
+        pending = found[setting.digest] = PendingTasks(setting)
         for task in plan.tasks(setting):
             missing = task.ks
             for record in stored.get(task.key, ()):
-                backlog.times.append(record.seconds)
+                pending.times.append(record.seconds)
                 missing = tuple(k for k in missing if k not in parsed(record.ks))
             if missing:
-                backlog.tasks.append(task._replace(ks=missing))
+                pending.tasks.append(task._replace(ks=missing))
             else:
-                backlog.done += 1
+                pending.done += 1
     return list(found.values())
 
 
-def _batches(work: list[Backlog]) -> Iterator[tuple[Backlog, list[Task]]]:
+def _batches(work: list[PendingTasks]) -> Iterator[tuple[PendingTasks, list[Task]]]:
     """Two tasks of every setting, which give its pace, and then batches sized by that pace."""
-    for place, backlog in product(range(2), work):
-        if place < len(backlog.tasks):
-            yield backlog, [backlog.tasks[place]]
+    for place, pending in product(range(2), work):
+        if place < len(pending.tasks):
+            yield pending, [pending.tasks[place]]
     # Slow settings go first, so that no core is left with a long task at the end.
-    for backlog in sorted(work, key=lambda backlog: backlog.pace, reverse=True):
-        rest = islice(backlog.tasks, 2, None)
-        while batch := list(islice(rest, 1 + int(_BATCH_SECONDS / max(backlog.pace, 1e-4)))):
-            yield backlog, batch
+    for pending in sorted(work, key=lambda pending: pending.pace, reverse=True):
+        rest = islice(pending.tasks, 2, None)
+        while batch := list(islice(rest, 1 + int(_BATCH_SECONDS / max(pending.pace, 1e-4)))):
+            yield pending, batch
 
 
-def execute(work: list[Backlog], executor: Executor, store: Store, progress: Progress) -> Failures:
+def execute(
+    work: list[PendingTasks], executor: Executor, store: Store, progress: Progress
+) -> Failures:
     """Run every task, storing each as it ends. One that fails does not stop the rest."""
-    left = {backlog.setting.digest: len(backlog.tasks) for backlog in work}
-    total = sum(left.values()) + sum(backlog.done for backlog in work)
+    left = {pending.setting.digest: len(pending.tasks) for pending in work}
+    total = sum(left.values()) + sum(pending.done for pending in work)
     waiting, failures = _batches(work), []
-    running: dict[Future, tuple[Backlog, list[Task]]] = {}
+    running: dict[Future, tuple[PendingTasks, list[Task]]] = {}
     start, worked = time.monotonic(), 0.0
     while True:
         ahead = sum(b.pace * left[b.setting.digest] for b in work if left[b.setting.digest])
         known = worked > 0 and math.isfinite(ahead)
         seconds = ahead * (time.monotonic() - start) / worked if known else None
         progress(total - sum(left.values()), total, seconds)
-        for backlog, batch in islice(waiting, max(0, 2 * executor.slots() - len(running))):
-            running[executor.submit(batch)] = backlog, batch
+        for pending, batch in islice(waiting, max(0, 2 * executor.slots() - len(running))):
+            running[executor.submit(batch)] = pending, batch
         if not running:
             break
         for future in wait(running, timeout=0.1, return_when=FIRST_COMPLETED).done:
-            backlog, batch = running.pop(future)
-            left[backlog.setting.digest] -= len(batch)
+            pending, batch = running.pop(future)
+            left[pending.setting.digest] -= len(batch)
             for task, finished in zip(batch, future.result(), strict=True):
-                backlog.times.append(finished.seconds)
+                pending.times.append(finished.seconds)
                 worked += finished.seconds
                 if finished.outcome is None:
                     failures.append((task, finished.failure))

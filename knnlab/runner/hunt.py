@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knnlab.algorithms.gwo_knn.algorithm3 import Algorithm3
-from knnlab.algorithms.neighbours.target import Target
-from knnlab.algorithms.selection.filters import anova
-from knnlab.datasets.dataset import Dataset
-from knnlab.datasets.prepare import fit_preparation
-from knnlab.engines.hybrid import Hybrid
+from knnlab.core.target import Target
+from knnlab.data.dataset import Dataset
+from knnlab.data.prepare import fit_preparation
+from knnlab.gwo_knn.algorithm3 import Algorithm3
+from knnlab.gwo_knn.engine import Hybrid
 from knnlab.runner.plan import Plan
+from knnlab.selection.filters import anova
 
 _ITERATIONS, _SHOWN = 25, (0, 1, 5, 25)
 _LEAST_ROWS, _MOST_ROWS = 10, 150

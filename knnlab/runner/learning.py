@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.target import Target, Votes
-from knnlab.datasets.dataset import Dataset
-from knnlab.datasets.dealing import derive_seed
-from knnlab.datasets.prepare import Preparation, by_first_row, fit_preparation
-from knnlab.engines.base import Fitted, Training
-from knnlab.parsing.values import AUTO, K, in_order
+from knnlab.core.hashing import by_appearance
+from knnlab.core.scores import leading_score
+from knnlab.core.target import Target, Votes
+from knnlab.data.dataset import Dataset
+from knnlab.data.dealing import derive_seed
+from knnlab.data.prepare import Preparation, fit_preparation
+from knnlab.engine import Fitted, Training
+from knnlab.options.values import AUTO, K, in_order
 from knnlab.runner.plan import Task
-from knnlab.scores import leading_score
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> 
     )
     target, classes, seen = Target(dataset.labels[mask], None), None, []
     if dataset.classes:
-        classes, numbers = by_first_row(target.values)
+        numbers, firsts = by_appearance(target.values)
+        classes = target.values[firsts]
         target, seen = Target(numbers, len(classes)), classes.tolist()
     coded = preparation.coded
     draw = protocol.seed, task.repeat, task.fold or 0, metric, iterations or 0, *task.cell
@@ -57,7 +59,7 @@ def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> 
         iterations=iterations,
         seed=derive_seed("engine", *draw),
         score=leading_score(target, protocol.score),
-        groups=None if dataset.groups is None else by_first_row(dataset.groups[mask])[1],
+        groups=None if dataset.groups is None else by_appearance(dataset.groups[mask])[0],
         positive=seen.index(dataset.positive) if dataset.positive in seen else None,
         coded=coded.astype(np.float64) if coded.any() and metric != "hamming" else None,
         categorical=dataset.categorical,

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from knnlab.algorithms.parallel import free_memory
-from knnlab.config.study import Protocol, Study
-from knnlab.datasets.dataset import Dataset
-from knnlab.datasets.splits import Sizes
-from knnlab.engines.base import LARGEST_AUTO_K
+from knnlab.core.parallel import free_memory
+from knnlab.core.scores import SCORES
+from knnlab.data.dataset import Dataset
+from knnlab.data.splits import Sizes
+from knnlab.engine import LARGEST_AUTO_K
 from knnlab.errors import InputError, counted, joined, listed
-from knnlab.parsing.values import AUTO
-from knnlab.scores import SCORES
+from knnlab.options.values import AUTO
+from knnlab.study.study import Protocol, Study
 
 
 def check_task(study: Study, dataset: Dataset) -> None:

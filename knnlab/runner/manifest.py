@@ -7,11 +7,11 @@ from importlib.metadata import version
 from typing import Any
 
 from knnlab import __version__
-from knnlab.config.study import Protocol
-from knnlab.datasets.dataset import Dataset
+from knnlab.core.scores import all_scores, guessing
+from knnlab.data.dataset import Dataset
 from knnlab.runner.copies import about_copies
 from knnlab.runner.plan import Plan, engine_code, score_of, target_of
-from knnlab.scores import all_scores, guessing
+from knnlab.study.study import Protocol
 
 _LIBRARIES = ("numpy", "numba", "llvmlite", "scipy", "pandas", "matplotlib")
 

@@ -10,24 +10,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.target import Target
-from knnlab.config.study import Protocol, Study
-from knnlab.datasets.dataset import Dataset, load_datasets
-from knnlab.datasets.splits import GivenTest
-from knnlab.engines.base import Engine
+from knnlab.core.metrics import Metric
+from knnlab.core.scores import leading_score
+from knnlab.core.target import Target
+from knnlab.data.dataset import Dataset, load_datasets
+from knnlab.data.splits import GivenTest
+from knnlab.engine import Engine
 from knnlab.files import code_hash
-from knnlab.parsing.values import K
+from knnlab.options.values import K
 from knnlab.runner.copies import with_copies_grouped
 from knnlab.runner.limits import check_memory, check_task, fit_ks, split_sizes
-from knnlab.scores import leading_score
+from knnlab.study.study import Protocol, Study
 
 
 def engine_code() -> str:
     """A digest of all code between a dataset's arrays and a task's outcome."""
-    splitting = "datasets/splits.py", "datasets/dealing.py", "datasets/prepare.py"
-    running = "config/study.py", "runner/learning.py", "runner/work.py", "runner/outcome.py"
-    return code_hash("algorithms", "engines", "scores.py", "records.py", *splitting, *running)
+    methods = "knn", "gwo_knn", "optimisers", "selection", "ensemble", "plugins", "_fast", "core"
+    running = "study/study.py", "runner/learning.py", "runner/work.py", "runner/outcome.py"
+    splitting = "data/splits.py", "data/dealing.py", "data/prepare.py"
+    return code_hash(*methods, "engine.py", "records.py", *splitting, *running)
 
 
 @dataclass(frozen=True)

@@ -4,19 +4,15 @@ import json
 import time
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
-from knnlab.algorithms.parallel import taking_turns
-from knnlab.datasets.dataset import Dataset
+from knnlab.core.scores import SCORES, Tested, all_scores
+from knnlab.data.dataset import Dataset
 from knnlab.runner.learning import learn
 from knnlab.runner.outcome import Outcome, jackknife, make_outcome
 from knnlab.runner.plan import Task, target_of
-from knnlab.scores import SCORES, Tested, all_scores
-
-_SMALL = 5_000  # values in a dataset
 
 
 class Finished(NamedTuple):
@@ -51,12 +47,11 @@ def outcome(task: Task, dataset: Dataset) -> Outcome:
 
 
 def run_batch(tasks: Sequence[Task], dataset: Dataset) -> list[Finished]:
-    finished, is_small = [], dataset.rows.size <= _SMALL and not dataset.test
+    finished = []
     for task in tasks:
+        start = time.perf_counter()
         try:
-            with taking_turns() if is_small and task.setting.engine.is_brief else nullcontext():
-                start = time.perf_counter()
-                text = json.dumps(outcome(task, dataset), separators=(",", ":"))
+            text = json.dumps(outcome(task, dataset), separators=(",", ":"))
         except CancelledError:
             raise
         except Exception as error:

@@ -13,15 +13,15 @@ import pandas as pd
 from harness import KNNLAB, best_of, command, heading, row
 from helpers import blobs, config, results_of, start, table_file
 
-from knnlab.config.load import load_study
-from knnlab.runner.execute import backlogs, execute, local_threads
+from knnlab.runner.execute import execute, local_threads, pending_tasks
 from knnlab.runner.plan import make_plan
 from knnlab.runner.store import open_store
+from knnlab.study.load import load_study
 
 
 def compute(plan, store, jobs):
     with open_store(store) as opened, local_threads(plan, jobs) as executor:
-        execute(backlogs(plan, opened, True), executor, opened, lambda *_: None)
+        execute(pending_tasks(plan, opened, True), executor, opened, lambda *_: None)
 
 
 def paper_at(repeats):

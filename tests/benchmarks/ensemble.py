@@ -23,12 +23,12 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 import knnlab
-from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.target import Target
-from knnlab.engines.base import Training
-from knnlab.engines.catalog import ENGINES
+from knnlab.core.metrics import Metric
+from knnlab.core.scores import SCORES
+from knnlab.core.target import Target
+from knnlab.engine import Training
 from knnlab.estimators import GWOEnsembleClassifier
-from knnlab.scores import SCORES
+from knnlab.study.catalog import ENGINES
 
 RELEASED = "b1fce38"  # version 0.1.0
 STUDY = {"k": "auto", "metric": "euclidean", "repeats": 20}

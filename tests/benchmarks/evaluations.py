@@ -20,13 +20,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
 from threadpoolctl import threadpool_limits
 
-from knnlab.config.load import load_study
-from knnlab.datasets.dealing import fold_numbers
-from knnlab.engines.selection.own import optimiser_engine
+from knnlab.data.dealing import fold_numbers
+from knnlab.plugins.optimisers import optimiser_engine
 from knnlab.runner.collect import collect
-from knnlab.runner.execute import backlogs, execute, local_threads
+from knnlab.runner.execute import execute, local_threads, pending_tasks
 from knnlab.runner.plan import make_plan
 from knnlab.runner.store import open_store
+from knnlab.study.load import load_study
 
 PEER_EVALUATIONS = 50
 
@@ -73,7 +73,7 @@ def by_knnlab(dataset, engine, cores, iterations):
     """The seconds for each subset scored, and for each asked for."""
     plan = planned(dataset, engine, cores, iterations)
     with open_store(None) as store, local_threads(plan, cores) as executor:
-        work = backlogs(plan, store, True)
+        work = pending_tasks(plan, store, True)
         seconds, failures = best_of(1, lambda: execute(work, executor, store, lambda *_: None))
         assert not failures
         scored = collect(plan, store)[0]["runs"]["evaluations"].sum()

@@ -11,8 +11,8 @@ from scipy.io import savemat
 from sklearn.datasets import dump_svmlight_file
 
 import knnlab
-from knnlab.algorithms.neighbours.metrics import METRICS
-from knnlab.engines.catalog import ENGINES
+from knnlab.core.metrics import METRICS
+from knnlab.study.catalog import ENGINES
 
 FORMS = [
     "csv",

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from knnlab.algorithms.parallel import threads
+from knnlab.core.parallel import threads
 
 KNNLAB = str(Path(sys.executable).with_name("knnlab"))
 CORES = 2

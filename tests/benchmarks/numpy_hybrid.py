@@ -5,7 +5,7 @@ It takes knnlab's draws and order of operations, so the two must give the very s
 
 import numpy as np
 
-from knnlab.algorithms.draws import branch
+from knnlab.core.hashing import branch
 
 BATCH_CELLS = 250_000  # the fastest of 15,000 to 1,000,000 on the machine in docs/performance.md
 

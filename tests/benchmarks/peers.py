@@ -16,17 +16,17 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, Nearest
 from sklearn.preprocessing import minmax_scale
 
 from knnlab import api
-from knnlab.algorithms.gwo_knn.hunt import Hunts
-from knnlab.algorithms.gwo_knn.reading import READINGS
-from knnlab.algorithms.neighbours.knn import Knn
-from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.target import Target
-from knnlab.algorithms.parallel import threads
-from knnlab.config.load import load_study
-from knnlab.datasets.dealing import hold_out
-from knnlab.engines.base import Training
+from knnlab.core.metrics import Metric
+from knnlab.core.parallel import threads
+from knnlab.core.scores import SCORES
+from knnlab.core.target import Target
+from knnlab.data.dealing import hold_out
+from knnlab.engine import Training
+from knnlab.gwo_knn.hunt import Hunts
+from knnlab.gwo_knn.reading import READINGS
+from knnlab.knn.classic import Knn
 from knnlab.runner.plan import make_plan
-from knnlab.scores import SCORES
+from knnlab.study.load import load_study
 
 METRICS = ["euclidean", "manhattan"]
 GRID_SEARCH = """
@@ -89,11 +89,11 @@ def sweep(count, width, regression=False):
     plan = make_plan(load_study(keys), CORES)
     masks = [plan.study.protocol.split(*plan.datasets, n, None).training for n in range(1, 6)]
     splits = [(np.flatnonzero(mask), np.flatnonzero(~mask)) for mask in masks]
-    fast, findings = best_of(5, lambda: api.run_plan(plan, None, CORES))
+    fast, analysis = best_of(5, lambda: api.run_plan(plan, None, CORES))
     grid = {"metric": METRICS, "n_neighbors": range(1, 16)}
     peer = GridSearchCV(model, grid, scoring=scoring, cv=splits, refit=False, n_jobs=CORES)
     slow, _ = best_of(1, lambda: peer.fit(rows, labels))
-    ours = findings.results.frames["runs"][column].to_numpy().reshape(2, 15, 5).mean(axis=2)
+    ours = analysis.results.frames["runs"][column].to_numpy().reshape(2, 15, 5).mean(axis=2)
     theirs = unit * peer.cv_results_["mean_test_score"].reshape(2, 15)
     # Votes can tie at even k, and the two break ties differently.
     assert np.allclose(ours[:, ::2], theirs[:, ::2])

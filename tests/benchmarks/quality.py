@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from harness import heading, row
 from helpers import read, table_file
+from optimisers.test_optimisers import FUNCTIONS, sphere
 from sklearn.datasets import make_friedman1
-from test_optimisers import FUNCTIONS, sphere
 
 import knnlab
-from knnlab.config.load import load_study
+from knnlab.study.load import load_study
 
 ONE_CELL = {"k": 5, "metric": "euclidean"}
 

@@ -12,8 +12,8 @@ from scipy.stats import spearmanr
 from skrebate import ReliefF
 
 import knnlab
-from knnlab.algorithms.neighbours.target import Target
-from knnlab.algorithms.selection.filters import relieff
+from knnlab.core.target import Target
+from knnlab.selection.filters import relieff
 
 REPEATS = 10
 

@@ -16,9 +16,10 @@ from scipy.spatial import KDTree
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
-from knnlab.algorithms.neighbours.knn import Knn, weighted_votes
-from knnlab.algorithms.neighbours.metrics import Metric
-from knnlab.algorithms.neighbours.target import Target
+from knnlab.core.metrics import Metric
+from knnlab.core.target import Target
+from knnlab.knn.classic import Knn
+from knnlab.knn.weighted import weighted_votes
 
 EUCLIDEAN = Metric("euclidean")
 SURVEY_SHAPES = 36

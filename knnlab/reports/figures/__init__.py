@@ -4,9 +4,9 @@ import warnings
 
 import matplotlib
 
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Picture
 from knnlab.reports.figures import canvas, convergence, features, hunt, predictions, ranks, scores
-from knnlab.reports.findings import Findings
 
 OF_THE_STUDY = {
     "critical-difference": ranks.mean_ranks,
@@ -25,18 +25,18 @@ OF_A_DATASET = {
 }
 
 
-def pictures(findings: Findings, folders: dict[str, str]) -> list[Picture]:
+def pictures(analysis: Analysis, folders: dict[str, str]) -> list[Picture]:
     """Every figure that applies. `folders` gives each dataset's place in the result folder."""
     drawn = []
     with matplotlib.rc_context(canvas.STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
         for name, draw_study in OF_THE_STUDY.items():
-            if made := draw_study(findings):
+            if made := draw_study(analysis):
                 drawn.append(Picture(f"figures/{name}", made[1], *canvas.render(made[0]), None))
         for dataset, folder in folders.items():
-            score = "score" if findings.results.is_regression(dataset) else "accuracy"
+            score = "score" if analysis.results.is_regression(dataset) else "accuracy"
             for name, draw in OF_A_DATASET.items():
-                if made := draw(findings, dataset):
+                if made := draw(analysis, dataset):
                     path = f"{folder}figures/{name.format(score=score)}"
                     drawn.append(Picture(path, made[1], *canvas.render(made[0]), dataset))
     return drawn

@@ -2,11 +2,9 @@
 every figure twice."""
 
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
-from fontTools import subset
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -120,30 +118,11 @@ def log_ticks(axes: Axes, values: Sequence[int]) -> None:
     axes.minorticks_off()
 
 
-@contextmanager
-def _without_layout_tables() -> Iterator[None]:
-    """A PDF places each glyph itself. Cutting down the font's rules for that is slow."""
-    load = subset.load_font
-
-    def load_plain(*arguments: Any, **options: Any) -> Any:
-        font = load(*arguments, **options)
-        for table in {"GDEF", "GPOS", "GSUB", "MATH", "kern"}.intersection(font.keys()):
-            del font[table]
-        return font
-
-    subset.load_font = load_plain
-    try:
-        yield
-    finally:
-        subset.load_font = load
-
-
 def render(figure: Figure) -> tuple[bytes, bytes]:
     """PNG and PDF, with no date in them, so that the same results give the same bytes."""
     png, pdf = io.BytesIO(), io.BytesIO()
     FigureCanvasAgg(figure).print_png(
         png, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
     )
-    with _without_layout_tables():
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     return png.getvalue(), pdf.getvalue()

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from knnlab.parsing.values import AUTO, K
+from knnlab.options.values import AUTO, K
 from knnlab.records import CURVES
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import key, label, look, sheet
-from knnlab.reports.findings import Findings
 from knnlab.reports.results import Results
 
 _MOST_PANELS = 48
@@ -66,8 +66,8 @@ def _draw_longest(axes: Axes, results: Results, curves: pd.DataFrame) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]))
 
 
-def pack_width(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
-    results = findings.results
+def pack_width(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
+    results = analysis.results
     metric = results.runs.metrics[0]
     curves = results.part("curves", dataset, metric=metric, measure="width")
     if curves.empty:
@@ -89,8 +89,8 @@ def _fitness_curves(results: Results, dataset: str) -> pd.DataFrame:
     return results.part("curves", dataset, metric=metric, k=k, measure="fitness")
 
 
-def fitness(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
-    results = findings.results
+def fitness(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
+    results = analysis.results
     curves = _fitness_curves(results, dataset)
     if curves.empty or results.has_many_datasets:
         return None
@@ -102,9 +102,9 @@ def fitness(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     return figure, f"The best fitness so far on {dataset} (median over splits). {_FITNESS}"
 
 
-def fitness_grid(findings: Findings) -> tuple[Figure, str] | None:
+def fitness_grid(analysis: Analysis) -> tuple[Figure, str] | None:
     """A panel for each dataset."""
-    results = findings.results
+    results = analysis.results
     found = {name: _fitness_curves(results, name) for name in results.datasets}
     found = {name: curves for name, curves in found.items() if len(curves)}
     if len(found) < 2:

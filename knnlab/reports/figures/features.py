@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import aside, key, label, look, room_for, sheet
-from knnlab.reports.findings import Findings
 from knnlab.reports.results import Results
 from knnlab.reports.tables.features import graded_engines, mean_weights
 
@@ -49,8 +49,8 @@ def _squares(kept: pd.DataFrame, title: str) -> Figure:
     return figure
 
 
-def frequency(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
-    results = findings.results
+def frequency(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
+    results = analysis.results
     graded = graded_engines(results, dataset)
     kept = mean_weights(results, dataset, [e for e in results.runs.engines if e not in graded])
     if kept.empty:
@@ -62,8 +62,8 @@ def frequency(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     return _bars(results, kept, title, "Searches that kept it (%)"), caption
 
 
-def importance(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
-    results = findings.results
+def importance(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
+    results = analysis.results
     weights = mean_weights(results, dataset, graded_engines(results, dataset))
     if weights.empty:
         return None

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import COLOURS, key, label, sheet
-from knnlab.reports.findings import Findings
 
 _PREY: dict[str, Any] = {
     "marker": "*",
@@ -57,8 +57,8 @@ def _outcome(marks: pd.DataFrame) -> str:
     return "α ends at the prey"
 
 
-def hunt(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
-    results, runs = findings.results, findings.results.runs
+def hunt(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
+    results, runs = analysis.results, analysis.results.runs
     marks = results.part("hunt", dataset)
     if marks.empty:
         return None

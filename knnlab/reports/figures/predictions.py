@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import label, look, room_for, sheet
 from knnlab.reports.figures.convergence import typical_cell, typical_k
-from knnlab.reports.findings import Findings
 from knnlab.reports.results import Results
 
 _MOST_CLASSES, _MOST_WRITTEN, _MOST_ENGINES = 30, 12, 8
@@ -69,8 +69,8 @@ def _draw_matrix(axes: Axes, rows: pd.DataFrame, classes: list[str]) -> None:
         axes.text(column, row, f"{rates[row, column]:.0f}", ha="center", va="center", color=colour)
 
 
-def confusion(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
-    results, sizes = findings.results, findings.results.datasets[dataset]["class_counts"]
+def confusion(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
+    results, sizes = analysis.results, analysis.results.datasets[dataset]["class_counts"]
     by_engine = _typical_rows(results, "confusion", dataset)
     if not by_engine or not sizes:
         return None
@@ -101,8 +101,8 @@ def confusion(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
     return figure, caption + _on_engines(results)
 
 
-def against_true(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
-    results = findings.results
+def against_true(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
+    results = analysis.results
     by_engine = _typical_rows(results, "predictions", dataset)
     if not by_engine:
         return None

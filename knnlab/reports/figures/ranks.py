@@ -4,8 +4,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import key, label, look, room_for, sheet
-from knnlab.reports.findings import Findings
 
 _BAR: dict[str, Any] = {"color": "black", "linewidth": 2.5, "marker": "o", "markersize": 6}
 
@@ -21,8 +21,8 @@ def cliques(engines: list[str], separated: list[tuple[str, str]]) -> list[list[s
     return [[engines[place] for place in members] for members in places]
 
 
-def mean_ranks(findings: Findings) -> tuple[Figure, str] | None:
-    across, engines = findings.across, list(findings.results.runs.engines)
+def mean_ranks(analysis: Analysis) -> tuple[Figure, str] | None:
+    across, engines = analysis.across, list(analysis.results.runs.engines)
     if across is None or len(engines) < 3:
         return None
     ranks = across.mean_ranks

@@ -10,13 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from knnlab.options.values import K
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import aside, key, label, log_ticks, look, sheet
 from knnlab.reports.figures.convergence import digits, mark_widths
-from knnlab.reports.findings import Findings
-from knnlab.reports.measure import Measure, capitalised
 from knnlab.reports.results import Results
-from knnlab.reports.runs import Iterations, K
-from knnlab.reports.statistics import Estimate
+from knnlab.stats.measure import Measure, capitalised
+from knnlab.stats.runs import Iterations
+from knnlab.stats.statistics import Estimate
 
 _MOST_TABLES, _MOST_BANDS = 4, 3
 _CELL: dict[str, Any] = {
@@ -159,15 +160,15 @@ def _k_panel(axes: Axes, results: Results, dataset: str, metric: str, count: Ite
         axes.set_xlim(-0.5, len(runs.ks) - 0.5)
 
 
-def against_k(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
-    results, runs = findings.results, findings.results.runs
+def against_k(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
+    results, runs = analysis.results, analysis.results.runs
     if len(results.datasets) > 1 and len(runs.ks) == 1:
         return None
     if not any(map(results.uses_neighbours, runs.engines)):
         return None
     measure, counts = runs.measure(dataset), results.iterations[:_MOST_TABLES]
     joined = len(runs.fixed_ks) > 2
-    claims = findings.claims[findings.claims["dataset"] == dataset].drop_duplicates("figure")
+    claims = analysis.claims[analysis.claims["dataset"] == dataset].drop_duplicates("figure")
     if measure.score.name != "accuracy":
         claims = claims[:0]
     legend = _legend(results, counts)
@@ -219,8 +220,8 @@ def _iterations_panel(axes: Axes, results: Results, dataset: str, metric: str) -
     axes.set_title(_metric_title(results, metric, runs.engines))
 
 
-def against_iterations(findings: Findings, dataset: str) -> tuple[Figure, str] | None:
-    results, runs = findings.results, findings.results.runs
+def against_iterations(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
+    results, runs = analysis.results, analysis.results.runs
     if all(len(counts) < 2 for counts in runs.engines.values()):
         return None
     measure, first = runs.measure(dataset), runs.metrics[0]

@@ -4,11 +4,11 @@ from itertools import product
 
 import numpy as np
 
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
-from knnlab.reports.findings import Findings
-from knnlab.reports.measure import Measure, capitalised
 from knnlab.reports.results import Results
-from knnlab.reports.statistics import average, deviation
+from knnlab.stats.measure import Measure, capitalised
+from knnlab.stats.statistics import average, deviation
 
 SIGNED = "† A signed sum of differences, as eq. 2 reads without bars: not a true distance."
 
@@ -47,9 +47,9 @@ def paper_layout(results: Results, dataset: str, engine: str, number: int) -> Ta
     return Table(title, ["k", *headers], _by_k(results, columns))
 
 
-def side_by_side(findings: Findings, dataset: str, number: int, spread: bool, marks: bool) -> Table:
+def side_by_side(analysis: Analysis, dataset: str, number: int, spread: bool, marks: bool) -> Table:
     """All engines together. One that uses no k or metric stands in a note."""
-    results, runs = findings.results, findings.results.runs
+    results, runs = analysis.results, analysis.results.runs
     iterations, measure = results.iterations[number - 1], runs.measure(dataset)
     groups, headers, columns, apart = [""], ["k"], [], {}
     for engine, metric in product(runs.engines_at(iterations), runs.metrics):
@@ -60,7 +60,7 @@ def side_by_side(findings: Findings, dataset: str, number: int, spread: bool, ma
             apart[engine] = _cells(scores[None], measure, spread)[0] or "undefined"
             continue
         for row, k in enumerate(runs.ks if marks else ()):
-            if {(dataset, engine, metric, i, k) for i in (iterations, None)} & findings.significant:
+            if {(dataset, engine, metric, i, k) for i in (iterations, None)} & analysis.significant:
                 cells[row] += "*"
         groups.append(engine)
         headers.append(metric.title() + ("†" if results.is_signed(engine, metric) else ""))

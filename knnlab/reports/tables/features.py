@@ -5,7 +5,7 @@ import pandas as pd
 
 from knnlab.reports.document import Table
 from knnlab.reports.results import Results
-from knnlab.reports.statistics import average
+from knnlab.stats.statistics import average
 
 _MOST_FEATURES = 30
 

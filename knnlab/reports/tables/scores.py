@@ -5,16 +5,16 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from knnlab.core.scores import SCORES
 from knnlab.errors import counted, joined
 from knnlab.records import SCALARS
-from knnlab.reports import comparisons
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
-from knnlab.reports.findings import Findings
-from knnlab.reports.measure import capitalised, p_text
 from knnlab.reports.results import Results
-from knnlab.reports.runs import Cell, Runs
-from knnlab.reports.statistics import average
-from knnlab.scores import SCORES
+from knnlab.stats import comparisons
+from knnlab.stats.measure import capitalised, p_text
+from knnlab.stats.runs import Cell, Runs
+from knnlab.stats.statistics import average
 
 _FIRST = frozenset({0})
 _IN_SEARCH = "'In search' is on the rows that the search saw, so it is optimistic."
@@ -106,10 +106,10 @@ def searches(results: Results, dataset: str) -> Table | None:
     return Table(title, ["Engine", *columns], rows, [], notes, _FIRST, name="searches")
 
 
-def verdicts(findings: Findings, dataset: str) -> Table:
-    runs = findings.results.runs
+def verdicts(analysis: Analysis, dataset: str) -> Table:
+    runs = analysis.results.runs
     measure, rows, notes = runs.measure(dataset), [], []
-    judged = findings.overall[findings.overall["dataset"] == dataset]
+    judged = analysis.overall[analysis.overall["dataset"] == dataset]
     for row in judged.itertuples():
         gap, *ends = (
             measure.number(x, signed=True) for x in (row.difference, row.ci_low, row.ci_high)

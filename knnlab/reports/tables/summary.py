@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.errors import joined
-from knnlab.reports import comparisons
-from knnlab.reports.across import NOT_JUDGED, Across
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
-from knnlab.reports.findings import Findings
-from knnlab.reports.measure import p_clause, p_text
-from knnlab.reports.rank_tests import ranks_of
 from knnlab.reports.results import Results
-from knnlab.reports.statistics import average, deviation
 from knnlab.reports.tables.by_k import spread_note
 from knnlab.reports.tables.features import selection_stability
 from knnlab.reports.tables.scores import averaged_over, fixed
+from knnlab.stats import comparisons
+from knnlab.stats.across import NOT_JUDGED, Across
+from knnlab.stats.measure import p_clause, p_text
+from knnlab.stats.rank_tests import ranks_of
+from knnlab.stats.statistics import average, deviation
 
 _FIRST = frozenset({0})
 _STABILITY = (
@@ -161,9 +161,9 @@ def time(results: Results) -> Table | None:
     return table and replace(table, notes=["A task fits an engine on one split and tests it."])
 
 
-def win_tie_loss(findings: Findings, across: Across) -> Table:
-    baseline, rows = findings.results.runs.baseline, []
-    judged = findings.overall[findings.overall["dataset"].isin(across.merits.index)]
+def win_tie_loss(analysis: Analysis, across: Across) -> Table:
+    baseline, rows = analysis.results.runs.baseline, []
+    judged = analysis.overall[analysis.overall["dataset"].isin(across.merits.index)]
     for engine, verdicts in judged.groupby("engine", sort=False)["verdict"]:
         wins, losses = (verdicts == comparisons.BETTER).sum(), (verdicts == comparisons.WORSE).sum()
         counts = *across.record(engine, baseline), wins, len(verdicts) - wins - losses, losses
@@ -214,12 +214,12 @@ def wilcoxon(across: Across) -> Table:
     return Table(title, headers, rows, [], notes, frozenset({0, 1, 5}), "summary-wilcoxon", stub=2)
 
 
-def standard_tables(findings: Findings) -> Iterator[Table]:
+def standard_tables(analysis: Analysis) -> Iterator[Table]:
     """All that apply, except for the table of times."""
-    results = findings.results
+    results = analysis.results
     yield score(results, spread=True)
-    if findings.across:
-        yield win_tie_loss(findings, findings.across)
-        yield ranks(findings.across)
-        yield wilcoxon(findings.across)
+    if analysis.across:
+        yield win_tie_loss(analysis, analysis.across)
+        yield ranks(analysis.across)
+        yield wilcoxon(analysis.across)
     yield from filter(None, [features_kept(results), fitness(results), stability(results)])

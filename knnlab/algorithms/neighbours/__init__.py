@@ -1,1 +1,0 @@
-"""Exact KNN: distances, ranking and votes."""

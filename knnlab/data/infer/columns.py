@@ -1,0 +1,200 @@
+"""What each column holds: numbers, or categories."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from knnlab.data.infer.cells import MANY_TEXTS, Cells
+from knnlab.data.infer.marks import Marks, numbers_in
+from knnlab.data.numbers import LARGEST_VALUE
+from knnlab.data.questions import Choice, Question
+from knnlab.data.table import Coded, as_text, spelling
+from knnlab.errors import quoted
+
+_FEW_VALUES, _FEW_WORDS = 10, 5
+_LARGEST_WHOLE = 1e21  # every larger float is whole, and no id is so long
+# Short codes and genotypes such as AaBb, in which letter case has a meaning.
+_CASED_CODE = re.compile(r"(?!no$|na$)(.{1,2}|(([a-z])/?\3+[ ;]?)+)")
+
+
+@dataclass
+class Values:
+    """A column as its numbers, or as places in `categories`. NaN is a missing value.
+
+    `questions` and `notes` matter only if the column is used.
+    """
+
+    data: np.ndarray
+    categories: list[str] | None = None
+    questions: list[Question] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    few_levels: np.ndarray | None = field(default=None, init=False)  # `levels`, if worth keeping
+
+    @cached_property
+    def gaps(self) -> int:
+        return int(np.count_nonzero(np.isnan(self.data))) if self.data.dtype.kind == "f" else 0
+
+    @property
+    def count(self) -> int:
+        return len(self.data) - self.gaps
+
+    @property
+    def present(self) -> np.ndarray:
+        return self.data[~np.isnan(self.data)] if self.gaps else self.data
+
+    @property
+    def levels(self) -> np.ndarray:
+        if self.few_levels is not None:
+            return self.few_levels
+        # NumPy sorts numbers of four bytes or more much the fastest, and puts NaN last.
+        ordered = np.sort(self.data.astype(np.promote_types(self.data.dtype, np.int32), copy=False))
+        ordered = ordered[: self.count]
+        levels = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+        self.few_levels = levels if 10 * len(levels) < len(ordered) else None
+        return levels
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(self.levels if self.categories is None else self.categories)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        if self.data.dtype.kind != "f":
+            return True
+        parts = self.data[:100], self.data  # a few rows settle most columns
+        return not any(((x > np.floor(x)) | (np.abs(x) > _LARGEST_WHOLE)).any() for x in parts)
+
+    @cached_property
+    def share_that_differ(self) -> float:
+        """The chance that two rows drawn at random have different values."""
+        shares = np.unique(self.present.astype(float), return_counts=True)[1] / self.count
+        return float(1 - shares @ shares)
+
+
+def missing_choice(cells: Cells) -> list[Choice]:
+    """The option that makes the column's words missing values, if they are few enough to list."""
+    words = [cells.texts[place] for place in cells.words[: _FEW_WORDS + 1]]
+    if len(words) > _FEW_WORDS or not all("," not in x and x.isprintable() for x in words):
+        return []
+    return [Choice("missing", ",".join(words))]
+
+
+def as_numbers(cells: Cells, marks: Marks) -> Values:
+    """The column's numbers, with any words as missing values."""
+    data, question = numbers_in(cells, marks)
+    for word in cells.missing:
+        with suppress(ValueError):  # a number such as -999, however it is spelled
+            if (found := data == float(word)).any():
+                data = np.where(found, np.nan, data)
+    values = Values(data, questions=[question] if question else [])
+    if data.dtype.kind == "f" and len(huge := np.flatnonzero(np.abs(data) > LARGEST_VALUE)):
+        problem = (
+            f"{cells.table.cell(huge[0], cells.column)} is too large to measure distances with. "
+            f"The limit is ±{LARGEST_VALUE:g}."
+        )
+        choices = [cells.table.choice("drop", cells.column)]
+        if len(np.unique(data[huge])) == 1:
+            choices.insert(0, Choice("missing", str(data[huge[0]])))
+            values.data = np.where(data == data[huge[0]], np.nan, data)
+        values.questions.append(Question(problem, choices))
+    return values
+
+
+def as_categories(cells: Cells, exact: bool) -> Values:
+    """The column's categories, numbered by first appearance.
+
+    Unless `exact`, `Rose` and `rose.` are one category. Codes such as `Aa` and `AA`
+    may well be two, so they raise a question.
+    """
+    places = np.flatnonzero(~cells.blanks)
+    texts = list(compress(cells.texts, ~cells.blanks))
+    if exact or len(texts) > MANY_TEXTS:
+        alike = np.arange(len(texts), dtype=np.min_scalar_type(-1 - len(texts)))
+    else:
+        alike = Coded.of(list(map(spelling, texts))).places
+    firsts = np.unique(alike, return_index=True)[1]
+    codes = np.full(len(cells.texts), np.nan) if cells.blanks.any() else np.empty_like(alike)
+    codes[places] = alike
+    values = Values(codes[cells.places], [texts[first] for first in firsts.tolist()])
+    for other in np.delete(np.arange(len(texts)), firsts).tolist():
+        text, first = texts[other], texts[firsts[alike[other]]]
+        if _CASED_CODE.fullmatch(spelling(text)) and text.rstrip(".") != first.rstrip("."):
+            problem = (
+                f"{cells.cell(places[other])} differs from {quoted(first)} "
+                "only in letter case. Spell them alike, unless they are two categories."
+            )
+            apart = as_categories(cells, exact=True)
+            apart.questions = [Question(problem, [cells.table.choice("categorical", cells.column)])]
+            return apart
+        called = cells.table.called(cells.column)
+        values.notes = [f"letter case and final full stops ignored in {called}"]
+    return values
+
+
+def word_problem(cells: Cells) -> str:
+    return f"{cells.cell(cells.words[0])} is not a number, but the column holds numbers."
+
+
+def _numbers_with_words(cells: Cells, marks: Marks) -> Values:
+    """Codes such as 2, 3 and 5more, or measurements with a remark such as n.d."""
+    categorical, drop = (cells.table.choice(key, cells.column) for key in ("categorical", "drop"))
+    numbers = as_numbers(cells, marks)
+    if numbers.is_whole and len(cells.texts) <= _FEW_VALUES and cells.kind != "numbers":
+        values = as_categories(cells, exact=True)
+        choices = [categorical, *missing_choice(cells), drop]
+    else:
+        values = numbers
+        choices = [*missing_choice(cells), drop, categorical]
+    values.questions.insert(
+        0, Question(f"{word_problem(cells)} Correct it if it is wrong.", choices)
+    )
+    return values
+
+
+def _declared_text(cells: Cells, marks: Marks) -> Values:
+    """Text is never a number, but measurements stored as text make poor categories."""
+    values = as_categories(cells, exact=False)
+    if cells.holds_numbers and values.distinct > 1:
+        numbers = as_numbers(cells, marks)
+        if not numbers.is_whole or numbers.distinct > 2 * _FEW_VALUES:
+            problem = (
+                f"{cells.table.called(cells.column)} holds numbers that are stored as text. "
+                "If they are measurements, convert the column to numbers."
+            )
+            choices = [cells.table.choice(key, cells.column) for key in ("drop", "categorical")]
+            values.questions = [Question(problem, choices)]
+    return values
+
+
+def read_column(cells: Cells, marks: Marks, categorical: bool) -> Values:
+    """The column's values. `categorical` is the user's word that they are categories."""
+    if cells.kind == "lists":
+        problem = f"{cells.table.called(cells.column)} holds lists. Give each value a column."
+        question = Question(problem, [cells.table.choice("drop", cells.column)])
+        return Values(np.zeros(len(cells.raw)), questions=[question])
+    if categorical or cells.kind == "categories":
+        return as_categories(cells, exact=True)
+    if cells.kind == "text":
+        return _declared_text(cells, marks)
+    if cells.holds_numbers or cells.kind == "numbers":
+        return _numbers_with_words(cells, marks) if cells.words else as_numbers(cells, marks)
+    return as_categories(cells, exact=False)
+
+
+def with_absence(values: Values) -> Values:
+    """A feature in which absence is a category, named "", wherever filling it in would erase it.
+
+    That holds for categories, and for a tick: one number, or else nothing.
+    """
+    if not values.gaps or (values.categories is None and values.distinct != 1):
+        return values
+    absent, data, names = np.isnan(values.data), values.data, values.categories
+    if names is None:
+        data, names = np.zeros(len(data)), as_text(values.levels)
+    place = int(data[: absent.argmax()].max(initial=-1)) + 1  # in order of appearance
+    codes = np.where(absent, place, data + (data >= place)).astype(np.int32)
+    return Values(codes, [*names[:place], "", *names[place:]])

@@ -1,0 +1,107 @@
+"""Imputing, scaling and encoding, all fitted on training rows alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from knnlab.core.hashing import by_appearance
+
+_FARTHEST = 1e30  # a scaled value beyond this would overflow a distance
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Turns a dataset's rows into those that engines take.
+
+    A categorical feature becomes an unscaled 0/1 column for each category in training, or stays
+    one column of category numbers, with -1 for a category that training lacks.
+    """
+
+    fills: np.ndarray  # (features,): what a missing number becomes
+    shift: np.ndarray | None  # (features,); None if nothing is scaled
+    size: np.ndarray | None
+    categories: dict[int, np.ndarray]  # by feature, those seen in training
+    spread: list[int]  # the features that become 0/1 columns
+
+    @cached_property
+    def origin(self) -> np.ndarray:
+        """The feature that each prepared column encodes."""
+        counts = np.ones(len(self.fills), np.intp)
+        counts[self.spread] = [len(self.categories[feature]) for feature in self.spread]
+        return np.repeat(np.arange(len(counts)), counts)
+
+    @property
+    def coded(self) -> np.ndarray:
+        """Whether each prepared column holds category numbers."""
+        features = np.zeros(len(self.fills), bool)
+        features[list(self.categories.keys() - set(self.spread))] = True
+        return features[self.origin]
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        rows = np.where(np.isnan(rows), self.fills, rows)
+        if self.shift is not None:
+            rows -= self.shift
+            with np.errstate(over="ignore"):
+                rows /= self.size
+            rows.clip(-_FARTHEST, _FARTHEST, out=rows)
+        for feature, seen in self.categories.items():
+            rows[:, feature] = _places(rows[:, feature], seen)
+        return self._spread_out(rows) if self.spread else rows
+
+    def _spread_out(self, rows: np.ndarray) -> np.ndarray:
+        origin = self.origin
+        starts = np.searchsorted(origin, np.arange(rows.shape[1]))
+        single = np.setdiff1d(np.arange(len(starts)), self.spread)
+        columns = np.zeros((len(rows), len(origin)))
+        columns[:, starts[single]] = rows[:, single]
+        for feature in self.spread:
+            known = np.flatnonzero(rows[:, feature] >= 0)
+            columns[known, starts[feature] + rows[known, feature].astype(np.intp)] = 1
+        return columns
+
+
+def _places(codes: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Each code's place in `seen`, or -1."""
+    order = np.argsort(seen)
+    places = order[np.searchsorted(seen, codes, sorter=order).clip(max=len(seen) - 1)]
+    return np.where(seen[places] == codes, places, -1)
+
+
+def _fills(columns: np.ndarray) -> np.ndarray:
+    """Each median, unless that would erase all that a column says: which rows have a value."""
+    ordered, each = np.sort(columns), np.arange(len(columns))  # NaN comes last
+    known = np.count_nonzero(ordered == ordered, axis=1)
+    medians = (ordered[each, (known - 1) // 2] + ordered[each, known // 2]) / 2
+    lone = (known < columns.shape[1]) & (ordered[:, 0] == ordered[each, known - 1])
+    return np.nan_to_num(np.where(lone, medians - np.maximum(1, np.abs(medians)), medians))
+
+
+def _scaling(rows: np.ndarray, categorical: np.ndarray, scale: str) -> tuple[np.ndarray, ...]:
+    shift = rows.min(axis=0)
+    size = rows.max(axis=0) - shift
+    constant = size == 0
+    size[constant] = 1
+    if scale == "standard":  # by way of [0, 1], as the squares of tiny values would vanish
+        size, shift = size * ((rows - shift) / size).std(axis=0), rows.mean(axis=0)
+    return np.where(categorical, 0, shift), np.where(categorical | constant, 1, size)
+
+
+def fit_preparation(
+    rows: np.ndarray, categorical: np.ndarray, gappy: np.ndarray, scale: str, most_spread: float
+) -> Preparation:
+    """`gappy` marks the features in which a value may be missing, here or in rows to come.
+
+    A feature with more than `most_spread` categories stays one column.
+    """
+    fills = np.zeros(rows.shape[1])
+    if gappy.any():
+        fills[gappy] = _fills(rows.T[gappy])
+    shift = size = None
+    if scale != "none":
+        filled = np.where(np.isnan(rows), fills, rows) if gappy.any() else rows
+        shift, size = _scaling(filled, categorical, scale)
+    features = np.flatnonzero(categorical).tolist()
+    categories = {f: rows[by_appearance(rows[:, f])[1], f] for f in features}
+    spread = [feature for feature in features if len(categories[feature]) <= most_spread]
+    return Preparation(fills, shift, size, categories, spread)

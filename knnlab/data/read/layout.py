@@ -1,0 +1,161 @@
+"""Finding the table among a sheet's rows: titles, the header, footnotes and ragged rows."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+
+from knnlab.data.read.blocks import Block, Record, gather, text_blocks
+from knnlab.data.read.header import (
+    count_subheaders,
+    count_titles,
+    filled,
+    is_header,
+    is_word,
+    reach_of,
+)
+from knnlab.data.table import TEXT, RawTable, as_text, check_size, coded
+from knnlab.errors import InputError, counted, listed, quoted
+
+_FEWEST_SAMPLED, _MOST_SAMPLED, _SAMPLED_CELLS = 30, 200, 100_000
+
+
+def ragged(path: Path, line: int, cells: list[str], width: int, unit: str = "line") -> InputError:
+    return InputError(
+        f"{path}, {unit} {line}: {counted(len(cells), 'cell')} where the table has {width}, "
+        f"starting {quoted(', '.join(cells[:6]))}. Mend or remove that {unit}; "
+        "a value that holds the separator needs quotes."
+    )
+
+
+def not_blank(records: Iterable[Record]) -> Iterator[Record]:
+    return (record for record in records if any(map(str.strip, record[1])))
+
+
+def _sample(records: Iterator[Record]) -> list[Record]:
+    sample = list(islice(records, _FEWEST_SAMPLED))
+    wanted = min(_MOST_SAMPLED, _SAMPLED_CELLS // len(sample[-1][1])) if sample else 0
+    return sample + list(islice(records, max(0, wanted - len(sample))))
+
+
+def _names_rows(cells: list[str]) -> bool:
+    """Whether a first column could go without a name: it holds words, or the rows' numbers."""
+    distinct_wholes = len(set(cells)) == len(cells) and not any("." in cell for cell in cells)
+    return distinct_wholes or all(map(is_word, cells))
+
+
+class Layout:
+    """Where the table stands, judged by its first rows, which this takes from `records`.
+
+    `known` are the features of a second file, of whose rows none may be lost for being sparse.
+    In a `padded` file, empty cells that make a row too long are alignment, not missing values.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        records: Iterator[Record],
+        header: bool | None,
+        known: Sequence[str],
+        unit: str = "line",
+        padded: bool = False,
+    ) -> None:
+        self.path, self.known, self.unit, self.padded = path, known, unit, padded
+        sample = _sample(not_blank(records))
+        if not sample:
+            raise InputError(f"{path}: there are no rows of data in it.")
+        widths = Counter(len(cells) for _, cells in sample)
+        self.width = max(widths, key=lambda width: (widths[width] * min(width, 2), width))
+        check_size(path, 1, self.width)
+        self.reach = max(reach_of(cells) for _, cells in sample if len(cells) == self.width)
+        titles = count_titles([cells for _, cells in sample], self.width, self.reach)
+        self.names = self._header_names(sample[titles:], header)
+        while known and not self.names and titles and len(sample[titles - 1][1]) == self.width:
+            titles -= 1
+        self.skipped = [line for line, _ in sample[:titles]]
+        self.first_rows = sample[titles + 1 :] if self.names else sample[titles:]
+        if self.names:
+            count = count_subheaders([cells for _, cells in self.first_rows], self.width)
+            self.skipped += [line for line, _ in self.first_rows[:count]]
+            del self.first_rows[:count]
+        # Files that were joined repeat their header.
+        self.repeated = sample[titles][1] if any(map(is_word, self.names or [])) else None
+        self.held: list[Record] = []  # rows of one phrase: footnotes, if the table ends with them
+
+    def _header_names(self, sample: list[Record], header: bool | None) -> list[str] | None:
+        line, first = sample[0]
+        body = [cells for _, cells in sample[1:] if len(cells) == self.width]
+        one_short = len(first) == self.reach - 1 and (header or all(map(is_word, first)))
+        if one_short and _names_rows([cells[0] for cells in body]):
+            first = ["", *first]  # as R writes it
+        elif len(first) == self.width + 1 and first[0].strip() == "#":
+            first = first[1:]
+        names = self._full(first)
+        if header is False or not (header or is_header(names, body, self.known)):
+            return None
+        if len(first) < self.reach or reach_of(first) > self.width:
+            raise ragged(self.path, line, first, self.width, self.unit)
+        return [names[0].removeprefix("# "), *names[1:]]
+
+    def _full(self, cells: list[str]) -> list[str]:
+        return (cells + [""] * self.width)[: self.width]
+
+    def _mended(self, line: int, cells: list[str]) -> list[str] | None:
+        """A row of another width made to fit, or None if it is a comment."""
+        if len(cells) >= self.reach and reach_of(cells) <= self.width:
+            return self._full(cells)
+        if self.padded and len(filled(cells)) == self.reach:
+            return self._full(filled(cells))
+        if cells[0].lstrip().startswith(("#", "%")):
+            return None
+        raise ragged(self.path, line, cells, self.width, self.unit)
+
+    def _is_phrase(self, cells: list[str]) -> bool:
+        if self.known or self.reach < 2 or (len(cells) > 1 and cells[1]):
+            return False
+        return reach_of(cells) == 1 and is_word(cells[0])
+
+    def rows(self, records: Iterable[Record]) -> Iterator[Record]:
+        """The rows of data among `records`, each of the table's width."""
+        for record in not_blank(records):
+            if record[1] == self.repeated:
+                self.skipped.append(record[0])
+                continue
+            self.held.append(record)
+            if self._is_phrase(record[1]):
+                continue
+            for line, cells in self.held:
+                row = cells if len(cells) == self.width else self._mended(line, cells)
+                if row is None:
+                    self.skipped.append(line)
+                else:
+                    yield line, row
+            self.held.clear()
+
+    def table_of_text(self, records: Iterable[Record]) -> RawTable:
+        """The table whose first rows are followed by `records`, with every cell as text."""
+        return self.table(text_blocks(self.rows(chain(self.first_rows, records)), self.width))
+
+    def table(self, blocks: Iterable[Block]) -> RawTable:
+        lines, columns = gather(self.path, blocks)
+
+        def is_margin(i: int) -> bool:
+            """Margins and trailing separators leave columns with no name and no cells."""
+            named = self.names[i].strip() if self.names else self.known
+            if named or columns[i].dtype != TEXT or as_text(columns[i][:1])[0].strip():
+                return False
+            return not any(map(str.strip, coded(columns[i]).texts))
+
+        used = [i for i in range(len(columns)) if not is_margin(i)]
+        names = self.names and [self.names[i] for i in used]
+        table = RawTable(self.path, names, [columns[i] for i in used], lines, self.unit)
+        if skipped := sorted(self.skipped + [line for line, _ in self.held]):
+            table.notes.append(f"skipped as titles or notes: {self.unit} {listed(skipped, 5)}")
+        return table
+
+
+def find_table(
+    path: Path, records: Iterator[Record], header: bool | None, known: Sequence[str], unit: str
+) -> RawTable:
+    layout = Layout(path, records, header, known, unit)
+    return layout.table_of_text(records)

@@ -1,0 +1,209 @@
+"""A file's cells as named columns, before any decision on what they mean."""
+
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from knnlab.core.hashing import by_appearance
+from knnlab.data.questions import Choice, Question
+from knnlab.data.source import Column
+from knnlab.errors import InputError, choices, quoted
+
+MOST_MB, MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 500, 10_000_000, 50_000, 100_000_000
+TEXT = np.dtypes.StringDType()
+LABEL_NAMES = frozenset(
+    {"class", "classes", "class label", "label", "target", "y", "outcome", "species", "diagnosis"}
+)
+
+# What a format can say of a column. In `categories` each cell is exact, and only an empty one is
+# missing. `text` is never a number. `lists` cannot be used.
+Kind = Literal["numbers", "categories", "text", "lists"]
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A column of text that holds each different text once, in order of first appearance."""
+
+    texts: list[str]
+    places: np.ndarray  # each row's, among `texts`
+    dtype = TEXT
+
+    @staticmethod
+    def of(cells: list[str]) -> "Coded":
+        seen: dict[str, int] = {}
+        firsts = np.fromiter(map(seen.setdefault, cells, range(len(cells))), np.int32, len(cells))
+        ranks = np.cumsum(firsts == np.arange(len(cells))) - 1
+        return Coded(list(seen), ranks.astype(np.min_scalar_type(-1 - len(seen)))[firsts])
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Coded":
+        places = self.places[rows]
+        if len(places) == 1:
+            return Coded([self.texts[places[0]]], np.zeros(1, np.int8))
+        codes, firsts = by_appearance(places)
+        return Coded([self.texts[place] for place in places[firsts].tolist()], codes)
+
+    def tolist(self) -> list[str]:
+        return [self.texts[place] for place in self.places.tolist()]
+
+
+Array = np.ndarray | Coded  # of TEXT, or of numbers where nothing else could be meant
+
+
+def tidy(text: str) -> str:
+    """Text with single spaces, none at the ends, and accents in one form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(text.split())
+
+
+def spelling(text: str) -> str:
+    """A category without what people vary: case, full-width letters and a final full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
+def plain_name(name: str) -> str:
+    """A column's name without what people vary: case, and spaces against underscores."""
+    return tidy(name.replace("_", " ").replace("-", " ")).casefold()
+
+
+def cell_text(value: object) -> str:
+    """A stored value as text that reads back as that value."""
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    text = "" if value is None else str(value)
+    if isinstance(value, float) and "e" not in text:
+        # With a zero added, 1.234 cannot be taken for a thousand with a separator.
+        return text + "0" if text[-4:-3] == "." else text.removesuffix(".0")
+    return text
+
+
+def as_text(column: Array) -> list[str]:
+    """A column's cells as text. Stored numbers read as they would in a CSV file."""
+    if column.dtype == TEXT:
+        return column.tolist()
+    return ["" if value != value else repr(value).removesuffix(".0") for value in column.tolist()]
+
+
+def coded(column: Array) -> Coded:
+    if isinstance(column, Coded):
+        return column
+    if column.dtype == TEXT:
+        return Coded.of(column.tolist())
+    # Each different number is spelled once. Its bits tell -0 from 0.
+    places, firsts = by_appearance(column.view(f"u{column.itemsize}"))
+    spelled = Coded.of(as_text(column[firsts]))
+    return Coded(spelled.texts, spelled.places[places])
+
+
+def check_size(path: Path, rows: int, columns: int) -> None:
+    for count, most, what in (
+        (columns, MOST_COLUMNS, "columns"),
+        (rows * columns, MOST_CELLS, "cells"),
+        (rows, MOST_ROWS, "rows"),
+    ):
+        if count > most:
+            raise InputError(
+                f"{path}: at least {count:,} {what}, and the limit is {most:,}. "
+                "Use fewer rows or columns."
+            )
+
+
+def check_unpacked(path: Path, size: int) -> None:
+    if size > MOST_MB * 1_000_000:
+        raise InputError(f"{path}: unpacks to more than the limit of {MOST_MB} MB. Use less data.")
+
+
+@dataclass
+class Declared:
+    """What a file says of its own columns. It stands, unless the user says otherwise."""
+
+    kinds: dict[int, Kind] = field(default_factory=dict)
+    label: int | None = None
+    unused: list[int] = field(default_factory=list)
+    all_features: bool = False  # every other column is a feature, so none is an id
+    label_is_usually_last: bool = False
+
+
+@dataclass
+class RawTable:
+    path: Path
+    header: list[str] | None
+    columns: list[Array]
+    lines: np.ndarray  # where in the file each row stands
+    unit: str = "line"
+    declared: Declared = field(default_factory=Declared)
+    notes: list[str] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    encoding: str | None = None
+    parsed: bool = False  # whether its numbers were text, whose spelling is lost
+    mark: str | None = "point"  # the decimal mark of the columns that are numbers already
+    series: Callable[[int], Any] | None = None  # a DataFrame's column, as it was given
+    names: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        if not len(self.lines) or not self.columns:
+            raise InputError(f"{self.path}: there are no rows of data in it.")
+        names: dict[str, None] = {}
+        for number, given in enumerate(self.header or [""] * len(self.columns), 1):
+            name = tidy(given) or f"column {number}"
+            while name in names:
+                name = f"{name} (column {number})"
+            names[name] = None
+        self.names = list(names)
+
+    def is_unnamed(self, column: int) -> bool:
+        return self.names[column] == f"column {column + 1}"
+
+    def called(self, column: int) -> str:
+        name = self.names[column]
+        return name if self.is_unnamed(column) else f"column {quoted(name)}"
+
+    def choice(self, key: str, column: int, remark: str = "") -> Choice:
+        """The option that names this column, in a form that needs no quotes in any shell."""
+        name = self.names[column]
+        simple = name.replace("_", "").replace("-", "").isalnum() and not name.startswith("-")
+        place = "last" if column == len(self.names) - 1 else str(column + 1)
+        return Choice(key, name if simple else place, remark)
+
+    def cell(self, row: int, column: int) -> str:
+        """A cell's place and text, to start a sentence with."""
+        text = as_text(self.columns[column][row : row + 1])[0].strip()
+        return f"{self.unit} {self.lines[row]}, {self.called(column)}: {quoted(text)}"
+
+    def cell_error(self, row: int, column: int, problem: str) -> InputError:
+        return InputError(f"{self.path}, {self.cell(row, column)} {problem}")
+
+    def matches(self, name: str) -> list[int]:
+        if name in self.names:
+            return [self.names.index(name)]
+        return [i for i, own in enumerate(self.names) if plain_name(own) == plain_name(name)]
+
+    def find(self, column: Column) -> int:
+        text, count = column.text, len(self.names)
+        found = self.matches(text)
+        if len(found) == 1:
+            return found[0]
+        if text.isdecimal() and len(text) < 9 and 1 <= int(text) <= count:
+            return int(text) - 1
+        if text.lower() in ("first", "last"):
+            return 0 if text.lower() == "first" else count - 1
+        named = f" {choices(text, self.names)}" if self.header else ""
+        raise InputError(
+            f"{column.place}: {self.path} has no column {quoted(text)}.{named} "
+            f"Columns can be given by number, from 1 to {count}."
+        )
+
+    def find_all(self, columns: Iterable[Column]) -> set[int]:
+        """The columns named. `a,b` is two columns, unless one has that very name."""
+        return {
+            self.find(Column(part.strip(), column.place))
+            for column in columns
+            for part in ([column.text] if self.matches(column.text) else column.text.split(","))
+        }

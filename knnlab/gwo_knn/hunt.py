@@ -1,0 +1,99 @@
+"""The hunts of GWO-KNN as studies run them, on the compiled form of algorithm3.py."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from knnlab._fast.distances import FORMULAS, SIGNED_SUM
+from knnlab._fast.hunt import RENEWED, run_hunts, start_at
+from knnlab._fast.pack import Rules
+from knnlab.core.hashing import by_appearance, copy_numbers, first_copies, row_hashes
+from knnlab.core.metrics import Metric
+from knnlab.core.parallel import blocks, each
+from knnlab.core.target import Target, Votes
+from knnlab.gwo_knn.reading import Reading
+from knnlab.gwo_knn.vote import count_votes
+from knnlab.knn.distances import embed, reduced_distances, true_distances
+
+
+class Hunts:
+    """The hunts of one pack, whose wolves start at the training `rows`.
+
+    Wolves that tie rank in an order that is drawn from the seed and their values, so that the
+    order of the rows favours no class.
+    """
+
+    def __init__(
+        self,
+        rows: np.ndarray,
+        metric: Metric,
+        reading: Reading,
+        iterations: int,
+        a_range: tuple[float, float],
+        seed: int,
+    ) -> None:
+        self.metric, self.rows = metric, embed(metric, rows)
+        self.seed, self.copies = seed, copy_numbers(self.rows, seed)
+        signed = metric.name == "manhattan" and reading.manhattan == "signed"
+        self.rules = Rules(
+            formula=SIGNED_SUM if signed else FORMULAS[metric.name],
+            p=float(metric.p),
+            iterations=int(iterations),
+            a_min=float(min(a_range)),
+            a_max=float(max(a_range)),
+            centred=reading.coefficient == "centred",
+            absolute=reading.difference == "absolute",
+            r1_renewed=RENEWED[reading.draw],
+            r2_renewed=RENEWED[reading.draw if reading.draw_r2 == "same" else reading.draw_r2],
+            reset_each_hunt=reading.reset == "hunt",
+            prey_moves=reading.prey == "moves",
+            remember_leaders=reading.leaders == "so-far",
+            row_votes=reading.vote == "nearest-row",
+        )
+        self.own_draws = reading.draw == "wolf"
+
+    def predict(
+        self, queries: np.ndarray, ks: Sequence[int], target: Target, weights: str = "uniform"
+    ) -> Votes:
+        """Hunt once for the largest of the rising `ks`, then vote for each."""
+        queries = embed(self.metric, queries)
+        voters = self._voters(queries, ks[-1])
+        distances = self._distances(queries, voters) if weights == "distance" else None
+        return count_votes(self.rows, self.copies, target, queries, voters, distances, ks)
+
+    def voters(self, queries: np.ndarray, k: int) -> np.ndarray:
+        """The row (queries, k) that votes after each of the first k hunts, for all its copies."""
+        return self._voters(embed(self.metric, queries), k)
+
+    def neighbours(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        """The voters and their distances."""
+        queries = embed(self.metric, queries)
+        voters = self._voters(queries, k)
+        return voters, self._distances(queries, voters)
+
+    def widths(self, query: np.ndarray) -> np.ndarray:
+        """The pack's relative width after each iteration of one query's first hunt."""
+        start, query = (
+            start_at(self.rows[self.wolves(1)], self.seed),
+            embed(self.metric, query[None]),
+        )
+        _, widths = run_hunts(self.rules, self.own_draws, start, query, 1, traced=True)
+        return np.nan_to_num(widths)
+
+    def wolves(self, k: int) -> np.ndarray:
+        """Each wolf's row. Copies that share their draws never part, so k + 2 stand for all."""
+        return first_copies(self.copies, len(self.rows) if self.own_draws else k + 2)
+
+    def _distances(self, queries: np.ndarray, voters: np.ndarray) -> np.ndarray:
+        reduced = reduced_distances(self.metric, self.rows[voters], queries)
+        return true_distances(self.metric, reduced, self.rows.shape[1])
+
+    def _voters(self, queries: np.ndarray, k: int) -> np.ndarray:
+        places, firsts = by_appearance(row_hashes(queries))
+        distinct, wolves = queries[firsts], self.wolves(k)
+        start = start_at(self.rows[wolves], self.seed)
+        voters = each(
+            lambda block: run_hunts(self.rules, self.own_draws, start, distinct[block], k)[0],
+            blocks(len(distinct), k * self.rules.iterations * start.positions.size),
+        )
+        return wolves[np.vstack(voters)[places]]

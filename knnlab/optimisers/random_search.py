@@ -1,0 +1,11 @@
+"""New random subsets until the budget is spent: the control."""
+
+from knnlab.optimisers.problem import Problem
+from knnlab.optimisers.starts import of_all_sizes
+from knnlab.optimisers.visited import Visited
+
+
+def random_search(problem: Problem) -> None:
+    visited = Visited(problem)
+    for _ in range(problem.iterations):
+        problem.fitness(visited.avoid(of_all_sizes(problem)))

@@ -1,0 +1,128 @@
+"""Parsers for a config's values, as people type them."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Final, Literal, TypeVar
+
+from knnlab.errors import choices
+from knnlab.options.nodes import Node
+
+T = TypeVar("T")
+K = int | Literal["auto"]
+AUTO: Final = "auto"
+MOST_K = 10_000
+_RANGE = re.compile(r"(\d{1,9})\s*(?:[-‐‑–—−…]|\.\.\.?|to)\s*(\d{1,9})")
+_KS = "a number (5), a range (1-15), a list ([1, 3, 5]) or auto"
+
+
+def _float(text: str) -> float:
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]000", text):  # a thousand, or one?
+        return math.nan
+    try:
+        return float(text.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
+
+
+def whole(node: Node, low: int, high: int) -> int:
+    allowed = f"a whole number from {low} to {high}"
+    value = _float(node.text(allowed))
+    if not (low <= value <= high and value.is_integer()):
+        raise node.error(f"is not allowed. Allowed: {allowed}.")
+    return int(value)
+
+
+def number(node: Node, low: float, high: float) -> float:
+    allowed = f"a number from {low:g} to {high:g}"
+    text = node.text(allowed)
+    value = _float(text.removesuffix("000") if text.endswith(".000") else text)
+    if not low <= value <= high:
+        raise node.error(f"is not allowed. Allowed: {allowed}.")
+    return value
+
+
+def share(node: Node) -> float:
+    allowed = "a share between 0 and 1, such as 0.2 or 20%"
+    text = node.text(allowed)
+    value = _float(text[:-1]) / 100 if text.endswith("%") else _float(text)
+    if not 0 < value < 1:
+        guess = f"Did you mean '{text}%'? " if 1 < value < 100 and "%" not in text else ""
+        raise node.error(f"is not allowed. {guess}Allowed: {allowed}.")
+    return round(value, 12)
+
+
+def choice(node: Node, allowed: Iterable[str]) -> str:
+    def plain(name: str) -> str:
+        return re.sub(r"[-_ –]", "", name.casefold())
+
+    names = {plain(name): name for name in allowed}
+    text = node.text(", ".join(names.values()))
+    if plain(text) not in names:
+        raise node.error(f"is not known. {choices(text, names.values())}")
+    return names[plain(text)]
+
+
+def flag(node: Node) -> bool:
+    text = node.text("true or false").lower()
+    if text not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise node.error(f"is not allowed. {choices(text, ['true', 'false'])}")
+    return text in ("true", "yes", "on", "1")
+
+
+def several(node: Node, parse: Callable[[Node], T]) -> tuple[T, ...]:
+    parsed: dict[T, None] = {}
+    for item in (part for entry in node.items() for part in entry.items()):
+        value = parse(item)
+        if value in parsed:
+            raise item.error("is listed twice. List each value once.")
+        parsed[value] = None
+    return tuple(parsed)
+
+
+def in_order(ks: Iterable[K]) -> tuple[K, ...]:
+    """The different values of k, rising, with AUTO last."""
+    return tuple(sorted(set(ks), key=lambda k: math.inf if k == AUTO else k))
+
+
+def _ks_in(item: Node) -> Iterable[K]:
+    text = item.text(_KS).lower()
+    if text == AUTO:
+        return (AUTO,)
+    if ends := _RANGE.fullmatch(text):
+        low, high = (whole(replace(item, value=end), 1, MOST_K) for end in ends.groups())
+        if low > high:
+            raise item.error(f"runs backwards. Did you mean '{high}-{low}'?")
+        return range(low, high + 1)
+    if math.isnan(_float(text)):
+        is_slice = re.fullmatch(r"\d+:\d+", text)
+        guess = f"Did you mean '{text.replace(':', '-')}'? " if is_slice else ""
+        raise item.error(f"is not allowed. {guess}Allowed: {_KS}.")
+    return (whole(item, 1, MOST_K),)
+
+
+def ks(node: Node) -> tuple[K, ...]:
+    spans = {_ks_in(item) for item in node.items()}
+    return in_order(k for span in spans for k in span)
+
+
+def a_range(node: Node) -> tuple[float, float]:
+    ends = node.items()
+    if len(ends) != 2:
+        raise node.error("is not allowed. Allowed: the two ends of a's range, such as [0, 2].")
+    low, high = sorted(number(end, 0, 100) for end in ends)
+    return low, high
+
+
+def inner(node: Node) -> str | int | float:
+    """How a feature search scores a subset: 'loo', a number of folds, or a share to hold out."""
+    allowed = "loo, a number of folds such as 5, or a share to hold out such as 0.2"
+    text = node.text(allowed).lower()
+    if text in ("loo", "leave-one-out"):
+        return "loo"
+    if text.endswith("%") or 0 < _float(text) < 1:
+        return share(node)
+    if math.isnan(_float(text)):
+        raise node.error(f"is not allowed. Allowed: {allowed}.")
+    return whole(node, 2, 1000)

@@ -1,0 +1,61 @@
+"""KNN within the training rows, by which subsets are judged."""
+
+import numpy as np
+
+from knnlab.core.parallel import each, shared_blocks
+from knnlab.data.dealing import fold_numbers, hold_out
+from knnlab.engine import Training
+from knnlab.errors import InputError
+from knnlab.knn.weighted import weighted_votes
+
+
+class InnerKnn:
+    """`inner` is 'loo', a number of folds, or a share to hold out. A group is never divided."""
+
+    def __init__(
+        self, training: Training, k: int, weights: str, inner: str | float, brier: bool
+    ) -> None:
+        self.training, self.k, self.brier = training, k, brier
+        self.judged: np.ndarray | None = None  # a mask of the rows predicted, or None for all
+        rows, target, groups, queries = training.rows, training.target, training.groups, None
+        if not isinstance(inner, str) and inner >= 2:
+            groups = fold_numbers(target.values, int(inner), True, training.seed, groups)
+        elif not isinstance(inner, str):
+            self.judged = held = hold_out(target.values, inner, True, training.seed, groups)
+            if not held.any():
+                raise InputError("inner: too few rows to hold any out. Use inner: loo.")
+            rows, target, groups, queries = rows[~held], target.take(~held), None, rows[held]
+        self.truth = training.target.values
+        if self.judged is not None:
+            self.truth = self.truth[self.judged]
+        k = min(k, len(rows))  # whole groups may take more rows away than their share
+        self.votes = weighted_votes(
+            training.metric, rows, target, weights, k, groups, queries, training.coded
+        )
+
+    def error(self, pack: np.ndarray) -> np.ndarray:
+        """The loss under each weighting of the features (count, features)."""
+        if len(pack) == 1:  # for speed; `each` is where an interrupt gets through
+            return each(self._loss, [pack])[0]
+        count, width = self.training.rows.shape
+        parts = shared_blocks(len(pack), count * (500 * self.k + count * width / 8))
+        return np.concatenate(each(self._loss, [pack[part] for part in parts]))
+
+    def _loss(self, pack: np.ndarray) -> np.ndarray:
+        votes = self.votes(pack.take(self.training.origin, axis=1))
+        loss = self.training.loss(votes, self.judged)
+        if not self.brier:
+            return loss
+        # Half the Brier score is at most 1, so this adds no more than one wrong row would.
+        assert votes.shares is not None
+        right = self.truth[:, None] == np.arange(votes.shares.shape[2])
+        brier = ((votes.shares - right) ** 2).sum(axis=2).mean(axis=1)
+        return loss + brier.round(10) / 2 / len(self.truth)
+
+    def scores(self, weights: np.ndarray) -> dict[str, float]:
+        """How one weighting looks from inside the search, which flatters it."""
+        votes = self.votes(weights[None, self.training.origin])
+        scores = {"search_score": self.training.score_of(votes, self.judged)[0]}
+        if self.training.target.classes:
+            scores["search_accuracy"] = 100 * (votes.predictions == self.truth).mean()
+        return {name: round(float(score), 6) for name, score in scores.items()}

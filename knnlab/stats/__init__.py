@@ -1,0 +1,1 @@
+"""The rows of runs.csv -> means, tests and verdicts."""

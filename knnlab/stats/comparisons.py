@@ -1,0 +1,172 @@
+"""Each engine against the baseline, on the splits that both saw."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from knnlab.errors import InputError, choices, quoted
+from knnlab.reports.damage import check_measurements
+from knnlab.stats.runs import Iterations, Runs
+from knnlab.stats.statistics import ALPHA, Estimate, Sample, holm_factors
+
+FEW_SPLITS, MANY_SPLITS = 10, 30
+BETTER, WORSE, EQUAL = "better", "worse", "equal within a point"
+UNCLEAR, TOO_FEW = "no clear difference", "too few repeats to tell"
+IDENTICAL, CONSTANT, SINGLE = "identical scores", "constant gap: no test", "one repeat: no test"
+UNDEFINED = "undefined score: no test"
+_PAIR = ["dataset", "engine", "baseline"]
+_CELL = [*_PAIR, "metric", "iterations", "baseline_iterations", "k"]
+_JUDGED = ["difference", "ci_low", "ci_high", "p", "p_holm", "verdict", "p_nadeau_bengio", "score"]
+
+
+def _tested(runs: Runs, dataset: str, gaps: Sample) -> dict[str, Any]:
+    """The columns that `_judged` needs, with a row for each cell of `gaps`."""
+    measure, estimate, later = runs.measure(dataset), gaps.estimate(), gaps.estimate(MANY_SPLITS)
+    return {
+        "difference": estimate.mean,
+        "error": estimate.error,
+        "freedom": estimate.freedom,
+        "later_error": later.error,
+        "later_freedom": later.freedom,
+        "p_nadeau_bengio": gaps.nadeau_bengio().p,
+        "splits": gaps.splits,
+        "test_file": gaps.left_out is not None,
+        "score": measure.score.name,
+        "sign": measure.sign,
+        "point": measure.point,
+    }
+
+
+def _portable(values: np.ndarray) -> list[float]:
+    """Without the last digits, which differ from machine to machine."""
+    return [float(f"{value:.11g}") for value in values]
+
+
+def _judged(tests: pd.DataFrame, families: np.ndarray) -> pd.DataFrame:
+    """Add Holm's p, an interval that is widened by as much, and the verdict that both give."""
+    mean, point = tests["difference"].to_numpy(), tests["point"].to_numpy()
+    estimate = Estimate(mean, tests["error"].to_numpy(), tests["freedom"].to_numpy())
+    factors = holm_factors(estimate.p, families)
+    adjusted = np.minimum(estimate.p * factors, 1)
+    low, high = estimate.interval(ALPHA / factors)
+
+    later = Estimate(mean, tests["later_error"].to_numpy(), tests["later_freedom"].to_numpy())
+    untested = np.isnan(adjusted)
+    rules = {  # the first that holds gives the verdict
+        UNDEFINED: np.isnan(mean),
+        SINGLE: (tests["splits"] == 1) & ~tests["test_file"],
+        IDENTICAL: untested & (mean == 0),
+        CONSTANT: untested,
+        BETTER: (adjusted < ALPHA) & (mean * tests["sign"] > 0),
+        WORSE: adjusted < ALPHA,
+        EQUAL: (low > -point) & (high < point),
+        TOO_FEW: (later.p * factors < ALPHA) & (tests["splits"] < FEW_SPLITS),
+    }
+    verdicts = np.select(list(rules.values()), list(rules), UNCLEAR)
+    found = {"ci_low": low, "ci_high": high, "p": estimate.p, "p_holm": adjusted}
+    found["p_nadeau_bengio"] = tests["p_nadeau_bengio"].to_numpy()
+    return tests.assign(**{name: _portable(own) for name, own in found.items()}, verdict=verdicts)
+
+
+def _rivals(runs: Runs) -> Iterator[tuple[str, str]]:
+    """Each dataset, with each engine but the baseline."""
+    return product(runs.datasets, [name for name in runs.engines if name != runs.baseline])
+
+
+def _pairings(runs: Runs, engine: str) -> list[tuple[Iterations, Iterations]]:
+    """Each of an engine's iteration counts with the baseline's same, or else with all of its."""
+    theirs = runs.engines[runs.baseline]
+    return [
+        (own, other)
+        for own in runs.engines[engine]
+        for other in ([own] if own in theirs else theirs)
+    ]
+
+
+def _gaps(runs: Runs, dataset: str, engine: str, metric: str, pairing: tuple) -> Sample:
+    own, other = pairing
+    theirs = runs.sample(dataset, runs.baseline, metric, other)
+    return runs.sample(dataset, engine, metric, own) - theirs
+
+
+def _frame(parts: list[dict[str, Any]]) -> pd.DataFrame:
+    """One frame from sets of columns, in which a single value stands for all of a set's rows."""
+    rows = [
+        [np.broadcast_to(value, part["difference"].shape) for value in part.values()]
+        for part in parts
+    ]
+    return pd.DataFrame(
+        dict(zip(parts[0], map(np.concatenate, zip(*rows, strict=True)), strict=True))
+    )
+
+
+def _cell_tests(runs: Runs, dataset: str, engine: str) -> Iterator[dict[str, Any]]:
+    baseline, ks = runs.baseline, np.array(runs.ks, object)
+    metrics = runs.metrics
+    if {engine, baseline} <= runs.without_k:  # then all cells are one, with no k or metric
+        metrics, ks = [None], np.full(len(ks), None)
+    for metric, (own, other) in product(metrics, _pairings(runs, engine)):
+        cell = dict(zip(_CELL, [dataset, engine, baseline, metric, own, other, ks], strict=True))
+        paired = runs.places(dataset, engine, metric, own) >= 0
+        paired &= runs.places(dataset, baseline, metric, other) >= 0
+        gaps = _gaps(runs, dataset, engine, metric, (own, other))
+        yield {**cell, "paired": paired.any(axis=1), **_tested(runs, dataset, gaps)}
+
+
+def by_cell(runs: Runs) -> pd.DataFrame:
+    """A row for each cell; if the baseline lacks its iteration count, one for each it has.
+
+    The question is which engines differ from the baseline in a cell, so those are one family.
+    """
+    parts = [part for pair in _rivals(runs) for part in _cell_tests(runs, *pair)]
+    if not parts:
+        return pd.DataFrame(columns=_CELL + _JUDGED)
+    counts = ["iterations", "baseline_iterations"]
+    tests = _frame(parts).astype(dict.fromkeys(counts, "Int64")).infer_objects()
+    tests = tests[tests["paired"]].drop_duplicates(_CELL, ignore_index=True)
+    # Engines may have different iteration counts: their smallest go together, then their next.
+    cell = ["dataset", "metric", "k"]
+    turns = tests.sort_values(counts).groupby([*cell, "engine"], dropna=False).cumcount()
+    families = tests.assign(turn=turns).groupby([*cell, "turn"], dropna=False, sort=False).ngroup()
+    return _judged(tests, families.to_numpy())[_CELL + _JUDGED]
+
+
+def overall(runs: Runs) -> pd.DataFrame:
+    """A row for each dataset and engine, on the score averaged over cells. A dataset's engines
+    are one family. If an engine shares iteration counts with the baseline, only those count."""
+    baseline, parts = runs.baseline, []
+    for dataset, engine in _rivals(runs):
+        pairings = _pairings(runs, engine)
+        pairings = [(own, other) for own, other in pairings if own == other] or pairings
+        gaps = [_gaps(runs, dataset, engine, *cell) for cell in product(runs.metrics, pairings)]
+        pair = {"dataset": dataset, "engine": engine, "baseline": baseline}
+        parts.append(pair | _tested(runs, dataset, Sample.stacked(gaps).averaged()))
+    if not parts:
+        return pd.DataFrame(columns=_PAIR + _JUDGED)
+    tests = _frame(parts)
+    return _judged(tests, pd.factorize(tests["dataset"])[0])[_PAIR + _JUDGED]
+
+
+def compare(runs: pd.DataFrame, baseline: str | None = None) -> pd.DataFrame:
+    """The rows of comparisons.csv, from those of runs.csv.
+
+    `runs` may be any of a study's rows, in any order. Engines are paired on the splits that both
+    have. The default `baseline` is classic-knn, or else the first engine.
+    """
+    if not isinstance(runs, pd.DataFrame):
+        raise InputError("runs: give a DataFrame, from knnlab.run or from reading runs.csv.")
+    try:
+        check_measurements(runs)
+        engines = list(runs["engine"].unique())
+        if baseline is None:
+            baseline = "classic-knn" if "classic-knn" in engines else engines[0]
+        looked_up = Runs(runs, baseline)
+    except ValueError as error:
+        raise InputError(f"runs: {error}.") from error
+    if baseline not in engines:
+        allowed = choices(str(baseline), map(str, engines))
+        raise InputError(f"baseline: {quoted(baseline)} is not among the engines. {allowed}")
+    return by_cell(looked_up)

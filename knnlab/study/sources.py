@@ -1,0 +1,187 @@
+"""The `dataset` key."""
+
+import glob
+import os
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from knnlab.data.source import Column, Source
+from knnlab.errors import InputError, choices
+from knnlab.files import bundled_datasets
+from knnlab.options import values
+from knnlab.options.nodes import Node
+
+_FILE_KEYS = (
+    "path",
+    "data",
+    "name",
+    "label",
+    "header",
+    "decimal",
+    "sheet",
+    "encoding",
+    "transpose",
+)
+SOURCE_KEYS = (
+    *_FILE_KEYS,
+    *("drop", "keep", "categorical", "missing"),
+    *("group", "group_stem", "task", "positive", "test"),
+)
+_PACKED = (".gz", ".bz2", ".xz", ".zip")
+
+
+def existing_file(node: Node, folder: Path, bundled: dict[str, Path]) -> Path:
+    """A path relative to `folder`, or else the name of a bundled file."""
+    text = node.text("a file's path")
+    path = folder / os.path.expanduser(text)  # noqa: PTH111  (Path's raises on an unknown user)
+    for candidate in path, folder / text.replace("\\", "/"):
+        if os.path.isfile(candidate):  # noqa: PTH113  (Path's raises on an overlong name)
+            return candidate
+    if name := next((n for n in bundled if n == text.lower().replace("_", "-")), None):
+        return bundled[name]
+    if bundled and not Path(text).suffix:
+        raise node.error(f"is neither a file nor a bundled name. {choices(text, bundled)}")
+    if os.path.isdir(path):  # noqa: PTH112
+        raise node.error("is a folder, not a file.")
+    raise node.error(f"is not a file: there is no {path}.")
+
+
+def _column(node: Node) -> Column:
+    return Column(node.text("a column's name, or its number from 1"), node.place)
+
+
+def _entries(node: Node) -> list[Node]:
+    return [] if node.value == [] else node.items(commas=False)
+
+
+def _columns(node: Node) -> tuple[Column, ...]:
+    return tuple(map(_column, _entries(node)))
+
+
+def _words(node: Node) -> tuple[str, ...]:
+    return tuple(word.strip() for item in _entries(node) for word in item.text().split(","))
+
+
+def _encoding(node: Node) -> str:
+    name = node.text("an encoding, such as cp1251")
+    try:
+        b"text".decode(name, "replace")
+    except (LookupError, ValueError) as error:
+        raise node.error("is no encoding. Examples: utf-8, cp1251, cp1252, shift-jis.") from error
+    return name
+
+
+_PARSERS: dict[str, Callable[[Node], Any]] = {
+    "name": Node.text,
+    "label": _column,
+    "drop": _columns,
+    "keep": _columns,
+    "categorical": _columns,
+    "header": values.flag,
+    "decimal": lambda node: values.choice(node, ["point", "comma"]),
+    "sheet": Node.text,
+    "encoding": _encoding,
+    "transpose": values.flag,
+    "missing": _words,
+    "group": _column,
+    "group_stem": _column,
+    "task": lambda node: values.choice(node, ["classification", "regression"]),
+    "positive": Node.text,
+}
+
+
+def _fields(node: Node, keys: tuple[str, ...]) -> dict[str, Node]:
+    if isinstance(node.value, dict):
+        return dict(node.fields(keys))
+    return {"path" if node.data is None else "data": node}
+
+
+def _origin(node: Node, given: dict[str, Node], folder: Path, called: str) -> dict[str, Any]:
+    """Where the table comes from, and its default name."""
+    if ("path" in given) == ("data" in given):
+        raise InputError(
+            f"{node.place}: a dataset needs either 'path' (a file or a bundled name) "
+            "or, in Python, 'data' (a DataFrame or an array)."
+        )
+    if "path" in given:
+        path = existing_file(given["path"], folder, bundled_datasets())
+        name = Path(path.stem).stem if path.suffix.lower() in _PACKED else path.stem
+        return {"path": path, "written": given["path"].text(), "name": name}
+    data = given["data"].data
+    if len(getattr(data, "shape", ())) != 2:
+        raise given["data"].error("is not a DataFrame or an array of two dimensions.")
+    name = given["name"].text() if "name" in given else called
+    return {"path": Path(name), "written": "", "name": name, "data": data}
+
+
+def _is_same_table(source: Source, test: Source) -> bool:
+    both_files = bool(source.written and test.written)
+    return both_files and test.path.samefile(source.path) and test.sheet in (None, source.sheet)
+
+
+def parse_source(node: Node, folder: Path, is_test: bool = False) -> Source:
+    given = _fields(node, _FILE_KEYS if is_test else SOURCE_KEYS)
+    fields = _origin(node, given, folder, "test data" if is_test else "data")
+    if "label" in given and given["label"].data is not None:
+        if "data" not in given:
+            raise given["label"].error("is not allowed with a file. Name one of its columns.")
+        fields["labels"] = given.pop("label").data
+    if "group" in given and "group_stem" in given:
+        raise given["group_stem"].error("cannot be given together with group. Choose one.")
+    fields |= {key: parse(given[key]) for key, parse in _PARSERS.items() if key in given}
+    if fields["path"].absolute() == bundled_datasets()["diabetes"] and "label" not in given:
+        fields.setdefault("task", "regression")  # its whole numbers could pass for classes
+    if "test" in given:
+        fields["test"] = parse_source(given["test"], folder, is_test=True)
+    source = Source(**fields)
+    if source.test and _is_same_table(source, source.test):
+        raise given["test"].error("is the training file itself. Test on other rows.")
+    return source
+
+
+def _expanded(node: Node, folder: Path) -> list[Node]:
+    """One dataset for each file that a path such as `data/*.csv` matches, in sorted order."""
+    given = _fields(node, SOURCE_KEYS)
+    pattern = given["path"].text("a file's path") if "path" in given else ""
+    if not set(pattern) & set("*?[") or os.path.isfile(folder / pattern):  # noqa: PTH113
+        return [node]
+    pattern = os.path.expanduser(pattern.replace("\\", "/"))  # noqa: PTH111
+    found = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
+    # Excel leaves a ~$ file beside a workbook that is open.
+    found = [x for x in found if (folder / x).is_file() and not Path(x).name.startswith("~$")]
+    if not found:
+        raise given["path"].error(f"matches no file in {folder.absolute()}.")
+    if len(found) > 1 and "name" in given:
+        raise given["name"].error(f"would name all {len(found)} files that match. Leave it out.")
+    paths = (replace(given["path"], value=name) for name in found)
+    return [replace(node, value=given | {"path": path}) for path in paths]
+
+
+def _named_apart(sources: list[Source], unnamed: list[int]) -> None:
+    """Where default names collide, add the suffix, or else the folder. Frames are numbered."""
+    for longer in (lambda path: path.name, lambda path: f"{path.parent.name}-{path.name}"):
+        counts = Counter(source.name.casefold() for source in sources)
+        for i in unnamed:
+            if counts[sources[i].name.casefold()] > 1:
+                name = longer(sources[i].path) if sources[i].written else f"data-{i + 1}"
+                sources[i] = replace(sources[i], name=name)
+
+
+def parse_sources(node: Node, folder: Path) -> tuple[Source, ...]:
+    items: list[Node] = []
+    sources = []
+    for entry in node.items(commas=False):
+        matches = _expanded(entry, folder)
+        pattern = _fields(entry, SOURCE_KEYS)["path"].text() if len(matches) > 1 else None
+        items += matches
+        sources += [replace(parse_source(item, folder), pattern=pattern) for item in matches]
+    _named_apart(sources, [i for i, x in enumerate(items) if "name" not in _fields(x, SOURCE_KEYS)])
+    named: dict[str, Source] = {}
+    for item, source in zip(items, sources, strict=True):
+        if named.setdefault(source.name.casefold(), source) is not source:
+            problem = f"is a second dataset named '{source.name}'. Give each its own 'name'."
+            raise item.error(problem)
+    return tuple(named.values())
