@@ -8,7 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
+from knnlab.core.parallel import checked_jobs
 from knnlab.errors import InputError
+from knnlab.plugins.installed import own_engines
 from knnlab.runner import last_run
 from knnlab.runner.execute import (
     Executor,
@@ -21,27 +25,18 @@ from knnlab.runner.execute import (
 from knnlab.runner.failures import Failures, TasksFailed, failure_message, without_failed
 from knnlab.runner.folder import Folder
 from knnlab.runner.manifest import make_manifest
-from knnlab.runner.migrations import complete_runs, migrate
 from knnlab.runner.plan import Plan, make_plan
 from knnlab.runner.store import Store, open_store
-from knnlab.study.arguments import checked_jobs, own_engines
 from knnlab.study.load import load_study
+from knnlab.study.manifest import Timings
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from knnlab.reports.analysis import Analysis
 
-# Checked before any work. Every other file is checked before any is replaced.
-_MAIN_FILES = (
-    "runs.csv",
-    "confusion.csv",
-    "comparisons.csv",
-    "overall.csv",
-    "report.md",
-    "report.html",
-    "manifest.json",
-)
+# These are checked before any work. Every other file is checked before any is replaced.
+_MAIN_FILES = ("runs.csv", "comparisons.csv", "report.md", "report.html", "manifest.json")
 
 
 def _check_folder(folder: Folder, plan: Plan, replace: bool) -> None:
@@ -54,7 +49,7 @@ def remaining(plan: Plan, out: Path, fresh: bool, replace: bool = False) -> list
     """What a run into `out` would compute. This writes nothing."""
     folder = Folder(out)
     _check_folder(folder, plan, replace)
-    with open_store(folder.store if folder.store.exists() else None, repair=False) as store:
+    with open_store(folder.store if folder.store.exists() else None, writing=False) as store:
         return pending_tasks(plan, store, fresh)
 
 
@@ -66,39 +61,25 @@ def _executor(plan: Plan, jobs: int, scheduler: str | None) -> AbstractContextMa
     return dask_cluster(plan, scheduler)
 
 
-def _timings(work: list[PendingTasks], start: float, jobs: int | None) -> dict[str, Any]:
-    return {
-        "seconds": round(time.perf_counter() - start, 3),
-        "tasks_computed": sum(len(pending.tasks) for pending in work),
-        "tasks_reused": sum(pending.done for pending in work),
-        "jobs": jobs,
-    }
-
-
-def _analysis(plan: Plan, store: Store, timings: dict[str, Any]) -> "Analysis":
+def _analysis(plan: Plan, store: Store, timings: Timings) -> "Analysis":
     from knnlab.reports.analysis import Analysis
-    from knnlab.reports.results import Results
     from knnlab.runner.collect import collect
     from knnlab.runner.hunt import hunt_frames
 
-    frames, task_seconds = collect(plan, store)
-    manifest = make_manifest(plan, {**timings, "task_seconds": task_seconds})
-    return Analysis(Results(manifest, frames | hunt_frames(plan)))
+    frames, timings.task_seconds = collect(plan, store)
+    return Analysis(make_manifest(plan, timings), frames | hunt_frames(plan))
 
 
 def _publish(folder: Folder, plan: Plan, analysis: "Analysis") -> None:
-    results = analysis.results
-    if last_run.is_current(folder, plan, results.manifest):
-        folder.publish([], results.manifest, unchanged=folder.manifest()["files"])
-    else:
-        from knnlab.reports.outputs import derived_files
+    from knnlab.reports.outputs import derived_files
+    from knnlab.reports.stored import stored_files
 
-        folder.publish(chain(results.files(), derived_files(analysis)), results.manifest)
-    last_run.note_run(folder, plan, results.manifest)
+    folder.publish(chain(stored_files(analysis), derived_files(analysis)), analysis.manifest)
+    last_run.note_run(folder, plan)
 
 
 def _failed(
-    plan: Plan, failures: Failures, store: Store, folder: Folder | None, timings: dict[str, Any]
+    plan: Plan, failures: Failures, store: Store, folder: Folder | None, timings: Timings
 ) -> TasksFailed:
     """The error for `failures`. The other engines are reported, unless that would cost files."""
     rest = without_failed(plan, failures)
@@ -112,7 +93,7 @@ def _failed(
             _publish(folder, rest, analysis)
             ending += f" {folder.path} has the tables of the engines that had no failure."
     error = TasksFailed(failure_message(plan, failures, ending))
-    error.runs = analysis.results.frames["runs"] if analysis else None
+    error.runs = analysis.frames["runs"] if analysis else None
     return error
 
 
@@ -131,18 +112,17 @@ def run_plan(
         if folder:
             _check_folder(folder, plan, replace)
             stack.enter_context(folder.locked())
-            _check_folder(folder, plan, replace)  # as another run may have ended meanwhile
+            _check_folder(folder, plan, replace)  # Another run may have ended meanwhile.
         with open_store(folder.store if folder else None) as store:
             work, failures = pending_tasks(plan, store, fresh), []
             computed = sum(len(pending.tasks) for pending in work)
             if computed or scheduler:
                 with _executor(plan, jobs, scheduler) as executor:
-                    if folder and computed:
-                        last_run.outdate(folder)
-                    if fresh:  # so that, if stopped, it can go on without the old results
+                    if fresh:  # If the run is stopped, it then goes on without the old results.
                         store.forget(task for pending in work for task in pending.tasks)
                     failures = execute(work, executor, store, progress)
-            timings = _timings(work, start, None if scheduler else jobs)
+            seconds, reused = time.perf_counter() - start, sum(pending.done for pending in work)
+            timings = Timings(round(seconds, 3), computed, reused, None if scheduler else jobs)
             del work
             if failures:
                 raise _failed(plan, failures, store, folder, timings)
@@ -152,53 +132,19 @@ def run_plan(
     return analysis
 
 
-def keep_summary(plan: Plan, out: Path, summary: str) -> None:
-    """Keep a text about the results in `out` for as long as they stay the same."""
-    folder, manifest = Folder(out), make_manifest(plan, {})
-    with folder.locked():
-        if last_run.is_current(folder, plan, manifest):
-            last_run.note_run(folder, plan, manifest, summary)
-
-
-def kept_summary(plan: Plan, out: Path, jobs: int) -> tuple[str, int] | None:
-    """That text and the number of tasks, if a run has nothing to do. It then counts as that run."""
-    folder, start = Folder(out), time.perf_counter()
-    if not last_run.summary(folder):
-        return None
-    with folder.locked():
-        summary, manifest = last_run.summary(folder), make_manifest(plan, {})
-        if not summary or not last_run.is_current(folder, plan, manifest):
-            return None
-        with open_store(folder.store) as store:
-            work = pending_tasks(plan, store, fresh=False)
-        if any(pending.tasks for pending in work):
-            return None
-        earlier, timings = folder.manifest(), _timings(work, start, jobs)
-        manifest["timings"] = earlier["timings"] | timings
-        folder.publish([], manifest, unchanged=earlier["files"])
-        last_run.note_run(folder, plan, manifest, summary)
-        return summary, timings["tasks_reused"]
-
-
-def rebuild(out: Path, **changes: bool | None) -> "Analysis":
+def rebuild(out: Path, **changes: bool) -> "Analysis":
     """Write a folder's reports again from its stored results. `changes` override config keys."""
     folder = Folder(out)
     if not folder.manifest():
-        folder.finished_manifest()  # raises, before anything is created
+        folder.finished_manifest()  # This raises, before the lock creates anything there.
 
-    from knnlab.reports.analysis import Analysis
     from knnlab.reports.outputs import derived_files
-    from knnlab.reports.stored import blaming, read_results
+    from knnlab.reports.stored import stored_results
 
-    with folder.locked():
-        with blaming(out / "manifest.json"):
-            manifest = migrate(folder.finished_manifest())
-        results = read_results(out, manifest, complete_runs)
-        results.config.update({key: value for key, value in changes.items() if value is not None})
-        analysis = Analysis(results)
-        folder.publish(
-            derived_files(analysis), results.manifest, [f"{name}.csv" for name in results.frames]
-        )
+    with folder.locked(), stored_results(out, folder.finished_manifest()) as analysis:
+        analysis.manifest.config = msgspec.structs.replace(analysis.config, **changes)
+        kept = [f"{name}.csv" for name in analysis.frames]
+        folder.publish(derived_files(analysis), analysis.manifest, kept)
     return analysis
 
 
@@ -227,4 +173,4 @@ def run(
     study = load_study(config if isinstance(config, Mapping) else str(config), own)
     plan, folder = make_plan(study, jobs), Path(out) if out else None
     analysis = run_plan(plan, folder, jobs, fresh, scheduler, replace=replace)
-    return analysis.results.frames["runs"]
+    return analysis.frames["runs"]

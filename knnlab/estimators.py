@@ -4,7 +4,7 @@ None scales its input, so put a scaler before it in a Pipeline.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,19 +15,20 @@ from sklearn.utils.multiclass import check_classification_targets, type_of_targe
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from knnlab.core.hashing import by_appearance
-from knnlab.core.metrics import DEFAULT_P, LARGEST_P, METRICS, Metric
+from knnlab.core.metrics import DEFAULT_P, METRICS, Metric
 from knnlab.core.parallel import cores, on_threads
+from knnlab.core.records import Records
 from knnlab.core.scores import SCORES, Score
 from knnlab.core.target import Target, Votes
 from knnlab.data.numbers import LARGEST_VALUE
 from knnlab.engine import Engine, Training
 from knnlab.errors import InputError
 from knnlab.gwo_knn.reading import READINGS, SWITCHES
-from knnlab.options import values
+from knnlab.options.keys import STUDY_KEYS
 from knnlab.options.nodes import Node, from_python
-from knnlab.options.values import AUTO, K
+from knnlab.options.values import AUTO, MOST_K, K, one_of, whole
 from knnlab.plugins.optimisers import optimiser_engine
-from knnlab.records import Records
+from knnlab.study.cell import variants
 from knnlab.study.engines import parse_engine
 
 __all__ = [
@@ -64,19 +65,20 @@ class _OverEngine(BaseEstimator):
         """The engine with the options `given`, and with the parameters that `keys` name."""
         options = {**given, **{key: getattr(self, key) for key in ("iterations", "weights", *keys)}}
         engine = parse_engine(from_python(options, type(self).__name__), {}, own or {})
-        if len(engine.iterations) > 1:
+        parameters, *others = variants(engine.settings)
+        if others:
             raise self._node("iterations").error("is not allowed. Give one number.")
-        return engine
+        return engine.with_settings(dict(parameters))
 
     def _k(self) -> K:
         node = self._node("n_neighbors")
-        return AUTO if node.value == AUTO else values.whole(node, 1, values.MOST_K)
+        return AUTO if node.value == AUTO else whole(1, MOST_K)(node)
 
     def _score(self, task: str) -> Score:
         if self.scoring is None:
             return SCORES["rmse" if task == "regression" else "accuracy"]
         allowed = [name for name, score in SCORES.items() if score.task == task]
-        return SCORES[values.choice(self._node("scoring"), allowed)]
+        return SCORES[one_of(*allowed)(self._node("scoring"))]
 
     def _target(self, y: np.ndarray, task: str) -> Target:
         if task == "regression":
@@ -87,8 +89,8 @@ class _OverEngine(BaseEstimator):
         return Target(labels, len(self._classes))
 
     def _fit(self, engine: Engine, X: Any, y: Any, groups: Any = None) -> None:
-        k, name = self._k(), values.choice(self._node("metric"), METRICS)
-        metric = Metric(name, values.number(self._node("p"), 1, LARGEST_P))
+        k, name = self._k(), one_of(*METRICS)(self._node("metric"))
+        metric = Metric(name, STUDY_KEYS["p"].parse(self._node("p")))
         X, y = validate_data(self, X, y, dtype=np.float64, order="C")
         check_consistent_length(X, groups)
         task = self._task(y)
@@ -102,9 +104,8 @@ class _OverEngine(BaseEstimator):
         training = Training(
             rows=_measurable("X", X),
             target=target,
-            origin=np.arange(X.shape[1]),
+            feature_of_column=np.arange(X.shape[1]),
             metric=metric,
-            iterations=engine.iterations[0],
             seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
             score=self._score(task),
             groups=None if groups is None else by_appearance(column_or_1d(groups))[0],
@@ -159,34 +160,22 @@ class _Regressor(RegressorMixin, _OverEngine):
         return self._votes(X).predictions[0]
 
 
+@dataclass(repr=False, eq=False)
 class _Hybrid(_OverEngine):
-    def __init__(
-        self,
-        n_neighbors: K = 5,
-        *,
-        iterations: int = 25,
-        metric: str = "euclidean",
-        p: float = DEFAULT_P,
-        weights: str = "uniform",
-        reading: str = "gwo-knn",
-        switches: Mapping[str, str] | None = None,
-        a_range: tuple[float, float] = (0, 2),
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.iterations = iterations
-        self.metric = metric
-        self.p = p
-        self.weights = weights
-        self.reading = reading
-        self.switches = switches
-        self.a_range = a_range
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_neighbors: K = 5
+    _: KW_ONLY
+    iterations: int = 25
+    metric: str = "euclidean"
+    p: float = DEFAULT_P
+    weights: str = "uniform"
+    reading: str = "gwo-knn"
+    switches: Mapping[str, str] | None = None
+    a_range: tuple[float, float] = (0, 2)
+    random_state: Any = 0
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any) -> Self:
-        reading = values.choice(self._node("reading"), READINGS)
+        reading = one_of(*READINGS)(self._node("reading"))
         if self.switches:
             self._node("switches").fields(SWITCHES, "switch")
         self._fit(self._engine({**(self.switches or {}), "engine": reading}, "a_range"), X, y)
@@ -206,33 +195,20 @@ class GWOKNNRegressor(_Regressor, _Hybrid):
     """The GWO-KNN hybrid for numbers. Its parameters are those of `GWOKNNClassifier`."""
 
 
+@dataclass(repr=False, eq=False)
 class _Ensemble(_OverEngine):
-    def __init__(
-        self,
-        n_neighbors: K = AUTO,
-        *,
-        optimiser: str | Mapping[str, Any] | Callable[[Any], object] = "gwo",
-        packs: int = 6,
-        wolves: int = 10,
-        iterations: int = 100,
-        metric: str = "euclidean",
-        p: float = DEFAULT_P,
-        weights: str = "distance",
-        scoring: str | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.optimiser = optimiser
-        self.packs = packs
-        self.wolves = wolves
-        self.iterations = iterations
-        self.metric = metric
-        self.p = p
-        self.weights = weights
-        self.scoring = scoring
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_neighbors: K = AUTO
+    _: KW_ONLY
+    optimiser: str | Mapping[str, Any] | Callable[[Any], object] = "gwo"
+    packs: int = 6
+    wolves: int = 10
+    iterations: int = 100
+    metric: str = "euclidean"
+    p: float = DEFAULT_P
+    weights: str = "distance"
+    scoring: str | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with the same value in `groups` never judge each other."""
@@ -259,6 +235,7 @@ class GWOEnsembleRegressor(_Regressor, _Ensemble):
     """The ensemble for numbers. Its parameters are those of `GWOEnsembleClassifier`."""
 
 
+@dataclass(repr=False, eq=False)
 class GWOFeatureSelector(SelectorMixin, _OverEngine):
     """Keeps the features that binary GWO finds best for KNN on the rows given to `fit`.
 
@@ -267,47 +244,27 @@ class GWOFeatureSelector(SelectorMixin, _OverEngine):
     is measured inside the search and so is optimistic. So is `search_accuracy_`, a share of 1.
     """
 
-    def __init__(
-        self,
-        n_neighbors: K = 5,
-        *,
-        wolves: int = 10,
-        iterations: int = 100,
-        form: str = "fresh",
-        transfer: str = "auto",
-        a_range: tuple[float, float] = (0, 2),
-        inner: str | float = "loo",
-        error_weight: float = 0.99,
-        tiebreak: str = "auto",
-        screen: str | int = "auto",
-        metric: str = "euclidean",
-        p: float = DEFAULT_P,
-        weights: str = "uniform",
-        task: str = "auto",
-        scoring: str | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.wolves = wolves
-        self.iterations = iterations
-        self.form = form
-        self.transfer = transfer
-        self.a_range = a_range
-        self.inner = inner
-        self.error_weight = error_weight
-        self.tiebreak = tiebreak
-        self.screen = screen
-        self.metric = metric
-        self.p = p
-        self.weights = weights
-        self.task = task
-        self.scoring = scoring
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_neighbors: K = 5
+    _: KW_ONLY
+    wolves: int = 10
+    iterations: int = 100
+    form: str = "fresh"
+    transfer: str = "auto"
+    a_range: tuple[float, float] = (0, 2)
+    inner: str | float = "loo"
+    error_weight: float = 0.99
+    tiebreak: str = "auto"
+    screen: str | int = "auto"
+    metric: str = "euclidean"
+    p: float = DEFAULT_P
+    weights: str = "uniform"
+    task: str = "auto"
+    scoring: str | None = None
+    random_state: Any = 0
+    n_jobs: int | None = None
 
     def _task(self, y: np.ndarray) -> str:
-        task = values.choice(self._node("task"), ["auto", "classification", "regression"])
+        task = one_of("auto", "classification", "regression")(self._node("task"))
         if task != "auto":
             return task
         return "regression" if type_of_target(y) == "continuous" else "classification"
@@ -318,7 +275,7 @@ class GWOFeatureSelector(SelectorMixin, _OverEngine):
         of_fitness = "inner", "error_weight", "tiebreak", "screen"
         self._fit(self._engine({"engine": "gwo-select"}, *of_gwo, *of_fitness), X, y, groups)
         records = self._records()
-        del self._fitted  # it holds the training rows, which a selector has no use for
+        del self._fitted  # It holds the training rows, which a selector has no use for.
         assert records.selection
         self.support_ = records.selection.weights > 0
         self.n_evaluations_ = records.scalars["evaluations"]

@@ -10,20 +10,24 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from knnlab.core.parallel import on_threads
+from knnlab.core.parallel import checked_jobs, on_threads
+from knnlab.core.records import Records
 from knnlab.core.target import Votes
 from knnlab.data.dataset import Dataset, load_dataset
 from knnlab.data.new_rows import NewRows, read_new
 from knnlab.data.questions import Questions, as_keys
 from knnlab.data.schema import Schema
+from knnlab.engine import Engine
 from knnlab.errors import InputError
-from knnlab.options.nodes import from_python
-from knnlab.records import Records
-from knnlab.runner.copies import with_copies_grouped
+from knnlab.options.keys import DATASET_KEYS, MODEL_DEFAULTS, MODEL_KEYS
+from knnlab.options.nodes import Node, from_python
+from knnlab.plugins.installed import own_engines
 from knnlab.runner.learning import Learner, learn
 from knnlab.runner.limits import check_memory, check_task, fit_ks
-from knnlab.runner.plan import Setting, Task, score_of
-from knnlab.study.arguments import checked_jobs, own_engines, study_from_keywords
+from knnlab.runner.plan import Setting, Task
+from knnlab.study.cell import VARIED
+from knnlab.study.engines import ENGINE_OPTIONS
+from knnlab.study.load import parse_study
 from knnlab.study.sources import parse_source
 from knnlab.study.study import Study
 
@@ -151,33 +155,44 @@ class Model:
 
 
 def check_single(study: Study) -> None:
-    counts = {
-        "dataset": study.sources,
-        "k": study.ks,
-        "metric": study.metrics,
-        "engines": study.engines,
-        "iterations": study.engines[0].iterations,
-    }
-    for key, given in counts.items():
+    lists: dict[str, Any] = {"dataset": study.sources, "k": study.ks, "metric": study.metrics}
+    lists |= {"engines": study.engines, **{k: study.engines[0].settings.get(k, ()) for k in VARIED}}
+    for key, given in lists.items():
         if len(given) > 1:
-            raise study.written[key].error("gives several values, and a model takes one.")
+            node = study.written.get(key, study.written["engines"])
+            raise node.error("gives several values, and a model takes one.")
 
 
 def fit_study(study: Study, dataset: Dataset, jobs: int | None, queries: int = 0) -> Model:
     """`queries` is how many rows it will be asked about at once, if that is known."""
-    engine, protocol = study.engines[0], study.protocol
-    dataset = with_copies_grouped(dataset, protocol.duplicates)
+    dataset, (engine,) = study.protocol.with_copies_grouped(dataset), study.engines
     check_task(study, dataset)
     study = fit_ks(study, dataset.name, len(dataset.rows))
     check_memory(study, dataset, queries, 1)
-    iterations = engine.iterations[0] if engine.iterations else None
-    score = score_of(dataset, protocol)
-    setting = Setting(0, engine, study.metrics[0], iterations, protocol, score)
-    task = Task(setting, 0, None, study.grid(engine).ks)
+    grid = study.grid(engine)
+    task = Task(
+        Setting(0, engine, grid.metrics[0], grid.variants[0], study.protocol), 0, None, grid.ks
+    )
     every_row, every_feature = (np.ones(count, bool) for count in dataset.rows.shape)
     learner = on_threads(checked_jobs(jobs), learn, task, dataset, every_row, every_feature)
     records = learner.fitted.records(learner.preparation.apply(dataset.rows[:1]))
     return Model(engine.name, dataset.schema, learner, records, dataset.labels, jobs)
+
+
+def _study_from_keywords(data: Any, keys: Mapping[str, Any], own: Mapping[str, Engine]) -> Study:
+    """A study of one engine, from keys of a config, of its dataset and of its engine alike."""
+    place, reading = "knnlab.fit", DATASET_KEYS.keys() - {"path", "data", "test"}
+    allowed = ["engine", *MODEL_KEYS[1:], *sorted(reading | ENGINE_OPTIONS)]
+    given = dict(from_python(keys, place).fields(allowed, "argument"))
+    source = from_python(data, place)
+    dataset = {key: given.pop(key) for key in reading if key in given}
+    dataset["path" if source.data is None else "data"] = source
+    engine = given.pop("engine", Node(next(iter(own), MODEL_DEFAULTS["engines"]), place))
+    options = engine.value if isinstance(engine.value, dict) else {"engine": engine}
+    options = options | {key: given.pop(key) for key in ENGINE_OPTIONS if key in given}
+    given |= {"dataset": Node(dataset, place), "engines": replace(engine, value=options)}
+    defaults = from_python(MODEL_DEFAULTS, place).fields(MODEL_KEYS)
+    return parse_study(Node(defaults | given, place), "model", place, Path(), own)
 
 
 def fit(
@@ -196,7 +211,7 @@ def fit(
     and `k="auto"`.
     """
     own = own_engines(classifiers, optimisers)
-    study = study_from_keywords(_as_table(data), {"label": label, **keys}, own)
+    study = _study_from_keywords(_as_table(data), {"label": label, **keys}, own)
     check_single(study)
     try:
         dataset = load_dataset(study.sources[0])

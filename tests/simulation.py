@@ -13,7 +13,7 @@ from knnlab.core.scores import SCORES
 from knnlab.core.target import Target
 from knnlab.engine import Training
 from knnlab.stats.statistics import ALPHA, Sample
-from knnlab.study.catalog import ENGINES
+from knnlab.study.engines import ENGINES
 
 KS = (1, 3, 15)
 WEAK, STRONG = 0.5, 2.0  # how far apart the classes' means are, in each telling feature
@@ -98,13 +98,17 @@ def _searched(rows, labels, held, rng):
     training = Training(
         rows=rows[~held],
         target=Target(labels[~held], 2),
-        origin=np.arange(rows.shape[1]),
+        feature_of_column=np.arange(rows.shape[1]),
         metric=Metric("euclidean"),
-        iterations=10,
         seed=int(rng.integers(2**31)),
         score=SCORES["accuracy"],
     )
-    votes = ENGINES["gwo-select"].fit(training, [3]).predict(rows[held])
+    votes = (
+        ENGINES["gwo-select"]
+        .with_settings({"iterations": 10})
+        .fit(training, [3])
+        .predict(rows[held])
+    )
     return 100 * (votes.predictions[0] == labels[held]).mean()
 
 

@@ -15,9 +15,8 @@ import knnlab
 from knnlab.cli.app import app
 from knnlab.core.metrics import METRICS
 from knnlab.gwo_knn.reading import SWITCHES
-from knnlab.study.catalog import ENGINES
-from knnlab.study.engines import OPTIONS
-from knnlab.study.load import KEYS
+from knnlab.options.keys import STUDY_KEYS
+from knnlab.study.engines import ENGINE_OPTIONS, ENGINES
 
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 TEXT = {name: path.read_text() for name, path in PAGES.items()}
@@ -79,8 +78,8 @@ def test_every_command_option_and_key_is_documented():
         p.opts[0] for command in commands.values() for p in command.params if p.opts[0][0] == "-"
     }
     names = [
-        *KEYS,
-        *OPTIONS,
+        *STUDY_KEYS,
+        *ENGINE_OPTIONS,
         *ENGINES,
         *METRICS,
         *(v for values in SWITCHES.values() for v in values),

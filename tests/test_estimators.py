@@ -16,7 +16,7 @@ from knnlab.estimators import (
     GWOKNNClassifier,
     GWOKNNRegressor,
 )
-from knnlab.study.catalog import ENGINES
+from knnlab.study.engines import ENGINES
 
 
 @parametrize_with_checks(
@@ -68,7 +68,7 @@ def test_a_switch_that_is_none_is_refused():
 )
 def test_the_parameters_are_the_engines_options_with_their_defaults(estimator, kind):
     engine = ENGINES[kind]
-    options = {**engine.options(), "iterations": engine.iterations[0]}
+    options = engine.written() | {"iterations": engine.settings["iterations"][0]}
     assert {key: estimator.get_params()[key] for key in options} == options
 
 

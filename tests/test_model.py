@@ -12,7 +12,7 @@ from sklearn.preprocessing import minmax_scale
 import knnlab
 from knnlab.core.metrics import METRICS
 from knnlab.data.dataset import load_dataset
-from knnlab.study.catalog import ENGINES
+from knnlab.study.engines import ENGINES
 from knnlab.study.load import load_study
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -46,7 +46,7 @@ def test_a_pickled_model_predicts_as_the_command_does(engine):
     train, new = plants()[:70], plants()[70:].drop(columns="species")
     train.to_csv("train.csv", index=False)
     new.to_csv("new.csv", index=False)
-    options = {"iterations": 5} if ENGINES[engine].iterations else {}
+    options = {"iterations": 5} if "iterations" in ENGINES[engine].options else {}
     model = pickle.loads(pickle.dumps(knnlab.fit(train, "species", engine=engine, **options)))
     done = cli(
         "predict", "train.csv", "new.csv", "--out", "o.csv", "--engine", engine, "--iterations", 5

@@ -10,7 +10,7 @@ from helpers import ROOT, cli, write
 import knnlab
 from knnlab import files
 from knnlab.core.scores import SCORES
-from knnlab.study.catalog import ENGINES
+from knnlab.study.engines import ENGINES
 
 # A part may import those in later layers, and itself.
 LAYERS = [
@@ -26,9 +26,9 @@ LAYERS = [
     ["gwo_knn"],
     ["knn", "optimisers"],
     ["engine"],
-    ["data", "records", "_fast"],
-    ["core"],
+    ["data", "_fast"],
     ["options"],
+    ["core"],
     ["files"],
     ["errors", "escape"],
 ]
@@ -78,7 +78,7 @@ def example(heading):
 
 
 def test_a_new_engine_is_one_file_and_is_really_called(monkeypatch):
-    (engine,) = example("An engine")["ENGINES"]
+    engine = example("An engine")["FIRST_COLUMN"]
     monkeypatch.setitem(ENGINES, engine.kind, engine)
     shown = cli("sweep-k", "--engine", f"classic-knn,{engine.kind}", "--k", 5, "--out", "out")
     assert engine.kind in shown.stdout

@@ -6,16 +6,27 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from knnlab import __version__
-from knnlab.cli import options as o
+from knnlab.cli.options import (
+    MODELLING,
+    READING,
+    SPLITTING,
+    NamesEngines,
+    source_from,
+    study_from,
+    with_keys,
+)
 from knnlab.cli.terminal import note, route_notes, say, spell_out_unprintable
 from knnlab.data.questions import Questions
 from knnlab.errors import KnnlabError, counted
+from knnlab.escape import file_name
+from knnlab.options.keys import MODEL_DEFAULTS
+from knnlab.study.load import load_study
 
 app = typer.Typer(
     help="Run, audit and publish studies of KNN and Grey Wolf Optimizer hybrids.",
@@ -25,6 +36,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+_BUNDLED = "A data file, or iris, wine, breast-cancer, digits, diabetes."
+DataFile = Annotated[str, Argument(metavar="DATASET", help=_BUNDLED)]
+Replace = Annotated[bool, Option("--replace", help="Replace another study's results in DIR.")]
+Jobs = Annotated[
+    int | None, Option(min=1, max=4096, metavar="N", help="Threads to use. Default: every core.")
+]
 
 
 def _show_version(asked: bool) -> None:
@@ -45,218 +64,120 @@ def _common(
 @app.command()
 def run(
     config: Annotated[
-        str, Argument(metavar="CONFIG", help="A YAML file, or a bundled name such as paper.")
+        str, Argument(metavar="CONFIG", help="A YAML file, or a name such as paper.")
     ],
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: results/<name>.")] = None,
-    jobs: o.Jobs = None,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="List the tasks and a time estimate.")
-    ] = False,
+    jobs: Jobs = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the tasks and their time.")] = False,
     fresh: Annotated[bool, Option("--fresh", help="Compute again what is already stored.")] = False,
-    scheduler: Annotated[
-        o.Text, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
-    replace: o.Replace = False,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Of a Dask cluster.")] = None,
+    replace: Replace = False,
 ) -> None:
     """Run the study in a config, or resume it."""
-    from knnlab.study.load import load_study
-
     study = load_study(config)
     from knnlab.cli import running
 
-    out = out or study.default_folder
+    out = out or Path("results", file_name(study.name))
     if dry_run:
         running.dry_run(study, out, jobs, fresh, replace)
         return
-    running.run_and_show(study, out, jobs, fresh, scheduler, replace)
+    analysis = running.run_study(study, out, jobs, replace, fresh, scheduler)
+    from knnlab.cli.display import show_study
+
+    show_study(analysis)
     note(f"Wrote {out}. Start with report.html.")
 
 
-@app.command("sweep-k", cls=o.NamesEngines)
+@app.command("sweep-k", cls=NamesEngines)
+@with_keys(*MODELLING, *SPLITTING, *READING, "test")
 def sweep_k(
-    dataset: o.Dataset = "iris",
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Also write a full report here.")
-    ] = None,
-    k: o.K = None,
-    metric: o.Metric = None,
-    p: o.P = None,
-    engine: o.Engine = None,
-    weights: o.Weights = None,
-    iterations: o.Iterations = None,
-    wolves: o.Wolves = None,
-    screen: o.Screen = None,
-    repeats: Annotated[o.Text, Option(metavar="N", help="Default: 5.")] = None,
-    test_size: Annotated[o.Text, Option(metavar="SHARE", help="Default: 0.2.")] = None,
-    folds: Annotated[o.Text, Option(metavar="N", help="Cross-validate, not hold out.")] = None,
-    stratify: Annotated[
-        bool | None, Option("--stratify/--no-stratify", help="Default: stratify.")
-    ] = None,
-    scale: o.Scale = None,
-    seed: o.Seed = None,
-    score: o.Score = None,
-    duplicates: o.Duplicates = None,
-    label: o.Label = None,
-    drop: o.Drop = None,
-    keep: o.Keep = None,
-    categorical: o.Categorical = None,
-    header: o.Header = None,
-    decimal: o.Decimal = None,
-    sheet: o.Sheet = None,
-    encoding: o.Encoding = None,
-    transpose: o.Transpose = None,
-    missing: o.Missing = None,
-    task: o.Task = None,
-    group: o.Group = None,
-    group_stem: o.GroupStem = None,
-    positive: o.Positive = None,
-    test: o.Test = None,
-    jobs: o.Jobs = None,
-    replace: o.Replace = False,
+    dataset: DataFile = "iris",
+    out: Annotated[Path | None, Option(metavar="DIR", help="Also write a report here.")] = None,
+    jobs: Jobs = None,
+    replace: Replace = False,
+    **keys: Any,
 ) -> None:
     """Show accuracy against k, with no config file.
 
     By default: Iris, k from 1 to 15, Euclidean and Manhattan distance.
     """
-    study = o.study_from("sweep-k", dataset, "DATASET", locals())
+    study = study_from("sweep-k", dataset, "DATASET", keys, engines="classic-knn")
+    from knnlab.cli.display import show_sweep
     from knnlab.cli.running import run_study
 
-    analysis = run_study(study, out, jobs, replace=replace)
-    from knnlab.cli.display import show_sweep
-
-    show_sweep(analysis)
+    show_sweep(run_study(study, out, jobs, replace))
     if out:
         note(f"Wrote {out}. Start with report.html.")
 
 
 @app.command()
+@with_keys(*READING, "test")
 def init(
-    dataset: o.Dataset,
+    dataset: DataFile,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: <dataset>.yaml.")] = None,
-    label: o.Label = None,
-    drop: o.Drop = None,
-    keep: o.Keep = None,
-    categorical: o.Categorical = None,
-    header: o.Header = None,
-    decimal: o.Decimal = None,
-    sheet: o.Sheet = None,
-    encoding: o.Encoding = None,
-    transpose: o.Transpose = None,
-    missing: o.Missing = None,
-    task: o.Task = None,
-    group: o.Group = None,
-    group_stem: o.GroupStem = None,
-    positive: o.Positive = None,
-    test: o.Test = None,
+    **keys: Any,
 ) -> None:
     """Write a first config for a data file."""
-    source = o.source_from(dataset, "DATASET", locals())
     from knnlab.cli.starting import write_config
 
-    config, doubts = write_config(source, out)
+    config, doubts = write_config(source_from(dataset, "DATASET", keys), out)
     check = f" Read the {counted(doubts, 'line')} marked CHECK first." if doubts else ""
     note(f"Wrote {config}.{check} To run it: {shlex.join(['knnlab', 'run', str(config)])}")
 
 
 @app.command()
+@with_keys(*READING, "test")
 def inspect(
-    dataset: o.Dataset,
+    dataset: DataFile,
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
-    label: o.Label = None,
-    drop: o.Drop = None,
-    keep: o.Keep = None,
-    categorical: o.Categorical = None,
-    header: o.Header = None,
-    decimal: o.Decimal = None,
-    sheet: o.Sheet = None,
-    encoding: o.Encoding = None,
-    transpose: o.Transpose = None,
-    missing: o.Missing = None,
-    task: o.Task = None,
-    group: o.Group = None,
-    group_stem: o.GroupStem = None,
-    positive: o.Positive = None,
-    test: o.Test = None,
+    **keys: Any,
 ) -> None:
     """Show how a data file is read."""
-    source = o.source_from(dataset, "DATASET", locals())
+    from msgspec import to_builtins
+
     from knnlab.data.dataset import load_dataset
     from knnlab.data.summary import in_full
 
-    loaded = load_dataset(source)
+    loaded = load_dataset(source_from(dataset, "DATASET", keys))
     if as_json:
-        print(json.dumps(loaded.summary, indent=2))
+        print(json.dumps(to_builtins(loaded.summary) | {"sha256": loaded.digest}, indent=2))
         return
-    for name, value in in_full(loaded.description()).items():
+    for name, value in in_full(loaded.summary).items():
         say(f"{name:<16}{value}", indent=16)
 
 
-@app.command(cls=o.NamesEngines)
+@app.command(cls=NamesEngines)
+@with_keys(*MODELLING, *READING)
 def predict(
-    train: Annotated[
-        str, Argument(metavar="TRAIN", help="Labelled rows: a file or a bundled name.")
-    ],
+    train: Annotated[str, Argument(metavar="TRAIN", help="The labelled rows.")],
     new: Annotated[str, Argument(metavar="NEW", help="The rows to predict.")],
     out: Annotated[Path, Option(metavar="FILE", help="The .csv, .xlsx or .parquet file to write.")],
-    k: o.K = None,
-    metric: o.Metric = None,
-    p: o.P = None,
-    engine: o.Engine = None,
-    weights: o.Weights = None,
-    iterations: o.Iterations = None,
-    wolves: o.Wolves = None,
-    screen: o.Screen = None,
-    scale: o.Scale = None,
-    seed: o.Seed = None,
-    score: o.Score = None,
-    duplicates: o.Duplicates = None,
-    label: o.Label = None,
-    drop: o.Drop = None,
-    keep: o.Keep = None,
-    categorical: o.Categorical = None,
-    header: o.Header = None,
-    decimal: o.Decimal = None,
-    sheet: o.Sheet = None,
-    encoding: o.Encoding = None,
-    transpose: o.Transpose = None,
-    missing: o.Missing = None,
-    task: o.Task = None,
-    group: o.Group = None,
-    group_stem: o.GroupStem = None,
-    positive: o.Positive = None,
-    new_encoding: Annotated[o.Text, Option(metavar="NAME", help="The encoding of NEW.")] = None,
-    new_sheet: Annotated[o.Text, Option(metavar="NAME", help="The sheet of NEW.")] = None,
-    jobs: o.Jobs = None,
+    new_encoding: Annotated[str | None, Option(metavar="NAME", help="The encoding of NEW.")] = None,
+    new_sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of NEW.")] = None,
+    jobs: Jobs = None,
+    **keys: Any,
 ) -> None:
     """Predict the class or value of new rows.
 
     By default: Euclidean distance, and a k chosen on TRAIN.
     """
-    given = locals()
-    from knnlab.study.load import MODEL_DEFAULTS
-
-    study = o.study_from("predict", train, "TRAIN", given, **MODEL_DEFAULTS)
-    source = o.source_from(new, "NEW", {"sheet": new_sheet, "encoding": new_encoding})
+    study = study_from("predict", train, "TRAIN", keys, **MODEL_DEFAULTS)
+    source = source_from(new, "NEW", {"sheet": new_sheet, "encoding": new_encoding})
     from knnlab.cli import predicting
 
     predicting.predict(study, source, out, jobs)
 
 
 @app.command()
+@with_keys("spread", "marks")
 def report(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A folder that `run` wrote.")],
-    spread: Annotated[
-        bool | None, Option("--spread/--no-spread", help="Show ± in side-by-side tables.")
-    ] = None,
-    marks: Annotated[
-        bool | None, Option("--marks/--no-marks", help="Mark significant cells there.")
-    ] = None,
+    folder: Annotated[Path, Argument(metavar="DIR", help="A folder that `run` wrote.")], **keys: Any
 ) -> None:
     """Rebuild tables, figures and statistics from stored results."""
     from knnlab.api import rebuild
     from knnlab.cli.display import show_study
 
-    show_study(rebuild(folder, spread=spread, marks=marks))
+    show_study(rebuild(folder, **{key: value for key, value in keys.items() if value is not None}))
     note(f"Rebuilt {folder}. Start with report.html.")
 
 

@@ -89,11 +89,3 @@ def show_table(table: Table) -> None:
     if table.notes:
         say(" ".join(table.notes))
     print()
-
-
-def show_blocks(blocks: list[Table | str]) -> None:
-    for block in blocks:
-        if isinstance(block, Table):
-            show_table(block)
-        else:
-            say(block, indent=2 if block.startswith("- ") else 0)

@@ -14,8 +14,6 @@ from knnlab.data.source import Source
 from knnlab.data.summary import one_line
 from knnlab.errors import counted, listed
 from knnlab.model import Model, check_single, fit_study
-from knnlab.runner.copies import about_copies
-from knnlab.runner.plan import score_of
 from knnlab.study.study import Study
 
 
@@ -48,7 +46,7 @@ def _show_scores(dataset: Dataset, new: NewRows, votes: Votes, leading: str) -> 
     if not known.any():
         return
     truth, shares = Target(new.labels[known], len(new.classes) or None), None
-    if votes.shares is not None:  # a class that only the new rows have gets no votes
+    if votes.shares is not None:  # A class that only the new rows have gets no votes.
         unseen = len(new.classes) - votes.shares.shape[2]
         shares = np.pad(votes.shares[:, known], [(0, 0), (0, 0), (0, unseen)])
     ours = _in_words(Tested(votes.predictions[:, known], shares, truth, dataset.positive))
@@ -75,7 +73,7 @@ def predict(study: Study, source: Source, out: Path, jobs: int | None) -> None:
     check_target(out, [study.sources[0].path, source.path])
     dataset = load_dataset(study.sources[0])
     new = read_new(source, dataset.schema)
-    note(f"{one_line(dataset.summary)} {about_copies(dataset, study.protocol.duplicates)}".strip())
+    note(f"{one_line(dataset.summary)} {study.protocol.about_copies(dataset)}".strip())
     for text in new.notes:
         note(f"{source.name}: {text}.")
     model = fit_study(study, dataset, jobs, len(new.rows))
@@ -83,6 +81,6 @@ def predict(study: Study, source: Source, out: Path, jobs: int | None) -> None:
     answers = _answers(model, votes)
     names = [f"{name} (given)" if name in answers else name for name in new.names]
     save_table(out, [*names, *answers], [*new.cells, *answers.values()])
-    _show_scores(dataset, new, votes, score_of(dataset, study.protocol))
+    _show_scores(dataset, new, votes, study.protocol.leading_score(dataset))
     done = "classified" if dataset.classes else "predicted"
     note(f"Wrote {out}: {counted(len(new.rows), 'row')} {done} by {_used(model)}.")

@@ -1,42 +1,91 @@
-"""Running a study from the terminal."""
+"""Running a study from the terminal, with a bar or plain lines for its progress."""
 
-import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from knnlab import api
-from knnlab.cli.grid import show_blocks, show_table
-from knnlab.cli.progress import duration, progress
+from knnlab.cli.grid import show_table
 from knnlab.cli.terminal import note, say
 from knnlab.core.parallel import cores
 from knnlab.data.summary import one_line
 from knnlab.errors import counted
 from knnlab.reports.document import Table
-from knnlab.runner.copies import about_copies
+from knnlab.runner.estimate import seconds_left
+from knnlab.runner.execute import Progress
 from knnlab.runner.plan import Plan, make_plan
+from knnlab.study.cell import CELL_COLUMNS
 from knnlab.study.study import Study
 
+_LINE_SECONDS = 10
 if TYPE_CHECKING:
     from knnlab.reports.analysis import Analysis
+
+
+def duration(seconds: float) -> str:
+    for unit, size in ("days", 86400), ("h", 3600), ("min", 60):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.{1 if seconds < 10 * size else 0}f} {unit}"
+    return f"{max(seconds, 1):.0f} s"
+
+
+def _status(done: int, total: int, seconds: float | None) -> str:
+    text = f"{done:,} of {total:,} tasks done"
+    return f"{text}, about {duration(seconds)} left" if seconds else text
+
+
+@contextmanager
+def progress() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        due = time.monotonic() + 1
+
+        def line(done: int, total: int, seconds: float | None) -> None:
+            nonlocal due
+            if time.monotonic() >= due or done == total:
+                note(_status(done, total, seconds) + ".")
+                due = time.monotonic() + _LINE_SECONDS
+
+        yield line
+        return
+
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = bars.SpinnerColumn(), bars.BarColumn(28), bars.TextColumn("{task.description}")
+    console = Console(stderr=True)
+    with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        # The bar never quite fills, so the spinner goes on while the report is written.
+        task = bar.add_task("Starting", total=1.001)
+
+        def move(done: int, total: int, seconds: float | None) -> None:
+            text = _status(done, total, seconds) if done < total else "Making the report"
+            bar.update(task, completed=done / total, description=text)
+
+        yield move
 
 
 def _planned(study: Study, jobs: int) -> Plan:
     plan = make_plan(study, jobs)
     for dataset in plan.datasets:
         note(one_line(dataset.summary))
-        if sentence := about_copies(dataset, study.protocol.duplicates):
+        if sentence := study.protocol.about_copies(dataset):
             note(sentence)
     return plan
 
 
-def _note_reuse(reused: int, computed: int) -> None:
-    if reused:
-        note(f"Reused {counted(reused, 'stored task')} and computed {computed:,}.")
-
-
-def _run(
-    plan: Plan, out: Path | None, jobs: int, fresh: bool, scheduler: str | None, replace: bool
+def run_study(
+    study: Study,
+    out: Path | None,
+    jobs: int | None,
+    replace: bool,
+    fresh: bool = False,
+    scheduler: str | None = None,
 ) -> "Analysis":
+    jobs = jobs or cores()
+    plan = _planned(study, jobs)
     try:
         with progress() as shown:
             analysis = api.run_plan(plan, out, jobs, fresh, scheduler, shown, replace)
@@ -47,64 +96,24 @@ def _run(
         else:
             note("Stopped. With --out DIR, a run can be resumed.")
         raise
-    timings = analysis.results.manifest["timings"]
-    _note_reuse(timings["tasks_reused"], timings["tasks_computed"])
+    if reused := analysis.manifest.timings.tasks_reused:
+        computed = analysis.manifest.timings.tasks_computed
+        note(f"Reused {counted(reused, 'stored task')} and computed {computed:,}.")
     return analysis
-
-
-def run_study(study: Study, out: Path | None, jobs: int | None, replace: bool) -> "Analysis":
-    jobs = jobs or cores()
-    return _run(_planned(study, jobs), out, jobs, False, None, replace)
-
-
-def _from_json(block: Any) -> Table | str:
-    if isinstance(block, str):
-        return block
-    sets = {"words": frozenset(block["words"]), "bold": frozenset(map(tuple, block["bold"]))}
-    return Table(**block | sets)
-
-
-def run_and_show(
-    study: Study, out: Path, jobs: int | None, fresh: bool, scheduler: str | None, replace: bool
-) -> None:
-    """What is shown is also kept, so that showing it again needs neither pandas nor SciPy."""
-    jobs = jobs or cores()
-    plan = _planned(study, jobs)
-    if not fresh and not scheduler and (kept := api.kept_summary(plan, out, jobs)):
-        summary, tasks = kept
-        _note_reuse(tasks, 0)
-        show_blocks([_from_json(block) for block in json.loads(summary)])
-        return
-    analysis = _run(plan, out, jobs, fresh, scheduler, replace)
-    from knnlab.cli.display import study_blocks
-
-    blocks = study_blocks(analysis)
-    show_blocks(blocks)
-    plain = [block if isinstance(block, str) else vars(block) for block in blocks]
-    api.keep_summary(plan, out, json.dumps(plain, default=list))
 
 
 def dry_run(study: Study, out: Path, jobs: int | None, fresh: bool, replace: bool) -> None:
     jobs = jobs or cores()
     plan = _planned(study, jobs)
     work = api.remaining(plan, out, fresh, replace)
-    rows = [
-        [
-            plan.datasets[pending.setting.dataset].name,
-            pending.setting.engine.name,
-            pending.setting.metric.name if pending.setting.engine.uses_metric else "",
-            str(pending.setting.iterations or ""),
-            f"{pending.done:,}",
-            f"{len(pending.tasks):,}",
-        ]
-        for pending in work
-    ]
-    headers = ["Dataset", "Engine", "Metric", "Iterations", "Done", "To run"]
+    rows = []
+    for pending in work:
+        names = [str(part or "") for part in plan.cell(pending.setting).row()[:-1]]
+        rows.append([*names, f"{pending.done:,}", f"{len(pending.tasks):,}"])
+    headers = [*map(str.title, CELL_COLUMNS[:-1]), "Done", "To run"]
     show_table(Table(f"Tasks of {study.name}", headers, rows, words=frozenset({0, 1, 2})))
     done, left = sum(pending.done for pending in work), sum(len(pending.tasks) for pending in work)
     say(f"{counted(done + left, 'task')}: {done:,} already done in {out}, {left:,} to run.")
     if left:
-        from knnlab.runner.estimate import seconds_left
-
         time = duration(seconds_left(plan, work) / jobs)
         say(f"Estimated time: roughly {time} on {counted(jobs, 'core')}, plus the report.")

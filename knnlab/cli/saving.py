@@ -12,7 +12,7 @@ from knnlab.cli.terminal import note
 from knnlab.data.table import Array, Coded, coded
 from knnlab.errors import InputError, counted, quoted
 from knnlab.escape import formulas_among, spreadsheet
-from knnlab.runner.folder import write_whole
+from knnlab.files import write_whole
 
 _NOT_WRITTEN = (".xls", ".xlsm", ".ods", ".mat", ".gz", ".zip")
 _CELLS_AT_ONCE = 200_000
@@ -109,6 +109,6 @@ def save_table(out: Path, names: list[str], columns: list[Array]) -> None:
     content = write(out, names, columns)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(out, content, out.with_name(f".knnlab-{os.getpid()}.part"))
+        write_whole(out, content)
     except OSError as error:
         raise InputError(f"--out: cannot write {out}: {error.strerror}.") from error

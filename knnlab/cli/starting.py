@@ -35,16 +35,20 @@ def _scalar(value: Any) -> str:
 def _answered(source: Source) -> tuple[dict[str, Any], dict[str, list[str]], Dataset]:
     """The dataset's keys with the first choice taken for each question, and those questions."""
     keys = source.given()
-    marks: dict[str, list[str]] = {}
+    doubts_by_key: dict[str, list[str]] = {}
     while True:
         try:
-            return keys, marks, load_dataset(parse_source(from_python(keys, "init"), Path()))
+            return (
+                keys,
+                doubts_by_key,
+                load_dataset(parse_source(from_python(keys, "init"), Path())),
+            )
         except Questions as asked:
             before = dict(keys)
             for key, value in asked.options:
                 keys[key] = [*keys.get(key, []), value] if key in LISTS else value or True
             for question in asked.questions:
-                marks.setdefault(question.choices[0].key, []).append(str(question))
+                doubts_by_key.setdefault(question.choices[0].key, []).append(str(question))
             if keys == before:
                 raise
 
@@ -58,15 +62,15 @@ def _from_config(path: str, config: Path) -> str:
 
 def config_text(source: Source, config: Path) -> tuple[str, int]:
     """The config, and how many of its answers the user should check."""
-    keys, marks, dataset = _answered(source)
+    keys, doubts_by_key, dataset = _answered(source)
     del keys["name"]
     keys["path"] = _from_config(source.written, config)
     if source.test:
         keys["test"] = _from_config(source.test.written, config)
-    keys.setdefault("label", dataset.summary["label"])
+    keys.setdefault("label", dataset.summary.label)
     lines = [f"# {printable(one_line(dataset.summary))}", "dataset:"]
     for key, value in keys.items():
-        lines += [f"  # CHECK: {printable(question)}" for question in marks.get(key, [])]
+        lines += [f"  # CHECK: {printable(question)}" for question in doubts_by_key.get(key, [])]
         lines.append(f"  {key}: {_scalar(value)}")
     is_small = dataset.rows.size <= _HYBRID_CELLS
     study = _STUDY.format(
@@ -74,7 +78,7 @@ def config_text(source: Source, config: Path) -> tuple[str, int]:
         k="[1, 3, 5, 9, auto]" if len(dataset.rows) >= 30 else "[1, auto]",
         split="" if dataset.test else "test_size: 0.2  # or, to cross-validate, folds: 10\n",
     )
-    return "\n".join(lines) + "\n" + study, sum(map(len, marks.values()))
+    return "\n".join(lines) + "\n" + study, sum(map(len, doubts_by_key.values()))
 
 
 def write_config(source: Source, out: Path | None) -> tuple[Path, int]:

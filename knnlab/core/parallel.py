@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from numbers import Integral
 from threading import Event
 from typing import Any, TypeVar
 
 import psutil
+
+from knnlab.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -119,3 +122,9 @@ def shared_blocks(count: int, steps_each: float, least: int = 1) -> list[slice]:
     sharing = min(free, int(steps / _SHARED_STEPS))
     rounds = -(-len(blocks(count, steps_each, least)) // sharing)
     return _pieces(count, min(count, rounds * sharing))
+
+
+def checked_jobs(jobs: int | None) -> int:
+    if jobs is not None and (not isinstance(jobs, Integral) or jobs < 1):
+        raise InputError(f"jobs: {jobs!r} is not allowed. Allowed: a whole number from 1.")
+    return int(jobs or cores())

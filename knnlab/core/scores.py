@@ -3,18 +3,14 @@
 A score that is undefined, such as precision when nothing is called positive, is NaN.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from knnlab.core.target import Target
+from knnlab.core.target import Target
 
 UNEVEN = 0.8  # with this share of the rows in one class, accuracy says little
 
@@ -80,8 +76,6 @@ def _ratio(parts: np.ndarray, wholes: np.ndarray | float) -> np.ndarray:
 
 def _mean_rate(parts: np.ndarray, wholes: np.ndarray) -> np.ndarray:
     """The mean of parts / wholes, over the classes for which that is defined."""
-    if wholes.all():  # the usual case, in fewer steps
-        return (parts / wholes).sum(axis=-1) / parts.shape[-1]
     rates = parts / np.maximum(wholes, 1)
     return _ratio(rates.sum(axis=-1), (wholes > 0).sum(axis=-1))
 
@@ -167,6 +161,29 @@ def mae(tested: Tested) -> np.ndarray:
 def r2(tested: Tested) -> np.ndarray:
     values = tested.truth.values
     return 1 - _ratio(_squared_error(tested), values.var() if np.ptp(values) else 0.0)
+
+
+def perfect_answers(target: Target) -> np.ndarray:
+    """The perfect answers, (rows, classes): all votes for the row's class. Or (rows, 1)."""
+    if target.classes is None:
+        return target.values[:, None] / _unit(target)
+    return (target.values[:, None] == np.arange(target.classes)).astype(np.float64)
+
+
+def residuals(predictions: np.ndarray, shares: np.ndarray | None, target: Target) -> np.ndarray:
+    """Answers less perfect ones, as (sets, rows, classes). A regression's are standardised."""
+    if shares is None:
+        return predictions[:, :, None] / _unit(target) - perfect_answers(target)
+    return shares - perfect_answers(target)
+
+
+def _unit(target: Target) -> float:
+    return float(target.values.std()) or 1.0
+
+
+def half_brier(residuals: np.ndarray) -> np.ndarray:
+    """For each set of votes, from 0 to 1. It is rounded, as its last digits vary by machine."""
+    return (np.einsum("src,src->s", residuals, residuals) / residuals.shape[1] / 2).round(10)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 
 from knnlab.core.hashing import by_appearance, row_hashes
 from knnlab.core.parallel import on_threads
+from knnlab.core.target import Target
 from knnlab.data.arrays import group_numbers, labelled_rows, stacked
 from knnlab.data.copies import can_be_chance
 from knnlab.data.infer.meaning import Meaning, interpret
@@ -22,6 +23,7 @@ from knnlab.data.read.formats import read_table
 from knnlab.data.read.transpose import looks_transposed
 from knnlab.data.schema import Feature, Schema, schema_of
 from knnlab.data.source import Source
+from knnlab.data.summary import Summary
 from knnlab.data.table import TEXT, RawTable
 from knnlab.errors import InputError, counted, listed, quoted
 
@@ -42,7 +44,7 @@ class Dataset:
     test: Rows | None
     positive: int | None  # a place in `classes`
     schema: Schema
-    decisions: dict[str, Any]
+    decisions: dict[str, Any]  # what only the summary tells of how it was read
 
     @property
     def features(self) -> list[Feature]:
@@ -57,18 +59,9 @@ class Dataset:
         return np.array([feature.categories is not None for feature in self.features])
 
     @cached_property
-    def width(self) -> int:
-        """Columns after encoding, at most."""
-        return sum(len(feature.categories or [0]) for feature in self.features)
-
-    @cached_property
     def copies(self) -> np.ndarray:
         """(rows,): a number from 0, shared by the rows whose features are identical."""
         return by_appearance(on_threads(2, row_hashes, self.rows))[0]
-
-    @cached_property
-    def copies_are_chance(self) -> bool:
-        return can_be_chance(self.rows, self.copies)
 
     @cached_property
     def digest(self) -> str:
@@ -93,37 +86,37 @@ class Dataset:
                 counts[i] = np.count_nonzero(self.rows[:, i] == feature.categories.index(""))
         return {self.features[i].name: int(counts[i]) for i in np.flatnonzero(counts)}
 
-    def _target(self) -> dict[str, Any]:
-        labels = self.labels
-        if self.task == "regression":
-            figures = {"min": labels.min(), "mean": labels.mean(), "max": labels.max()}
-            return {"class_counts": {}, "target": {key: float(x) for key, x in figures.items()}}
-        counts = np.bincount(labels, minlength=len(self.classes)).tolist()
-        return {"class_counts": dict(zip(self.classes, counts, strict=True))}
+    @property
+    def target(self) -> Target:
+        return Target(self.labels, len(self.classes) or None)
 
     @cached_property
-    def summary(self) -> dict[str, Any]:
-        return self.description() | {"sha256": self.digest}
-
-    def description(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "task": self.task,
-            "rows": len(self.rows),
-            "features": len(self.features),
-            "classes": len(self.classes),
+    def summary(self) -> Summary:
+        labels, schema = self.labels, self.schema
+        counts = np.bincount(labels, minlength=len(self.classes)).tolist() if self.classes else []
+        spread = {"min": labels.min(), "mean": labels.mean(), "max": labels.max()}
+        return Summary(
+            name=self.name,
+            task=self.task,
+            rows=len(self.rows),
+            features=len(self.features),
+            classes=len(self.classes),
+            header=schema.named,
+            decimal="comma" if schema.marks == {"comma"} else "point",
+            label=schema.label.name,
+            class_counts=dict(zip(self.classes, counts, strict=True)),
+            target={} if self.classes else {key: float(x) for key, x in spread.items()},
+            positive=None if self.positive is None else self.classes[self.positive],
+            group=schema.group.name if schema.group else None,
+            groups=None if self.groups is None else int(self.groups.max()) + 1,
+            test_rows=len(self.test.rows) if self.test else None,
+            feature_names=[feature.name for feature in self.features],
+            categorical=[f.name for f in self.features if f.categories is not None],
+            missing_values=self._missing_values(),
+            duplicate_rows=len(self.rows) - int(self.copies.max()) - 1,
+            copies_are_chance=can_be_chance(self.rows, self.copies),
             **self.decisions,
-            **self._target(),
-            "positive": None if self.positive is None else self.classes[self.positive],
-            "group": self.schema.group.name if self.schema.group else None,
-            "groups": None if self.groups is None else int(self.groups.max()) + 1,
-            "test_rows": len(self.test.rows) if self.test else None,
-            "feature_names": [feature.name for feature in self.features],
-            "categorical": [f.name for f in self.features if f.categories is not None],
-            "missing_values": self._missing_values(),
-            "duplicate_rows": len(self.rows) - int(self.copies.max()) - 1,
-            "copies_are_chance": self.copies_are_chance,
-        }
+        )
 
 
 def _with_test(dataset: Dataset, source: Source, groups: list[str | None] | None) -> Dataset:
@@ -190,10 +183,7 @@ def load_dataset(source: Source) -> Dataset:
         positive=None,
         schema=schema,
         decisions={
-            "header": schema.named,
             "encoding": table.encoding,
-            "decimal": "comma" if meaning.marks == {"comma"} else "point",
-            "label": schema.label.name,
             "label_reason": meaning.label_reason,
             "dropped": {table.names[i]: meaning.dropped[i] for i in sorted(meaning.dropped)},
             "test": None,

@@ -14,9 +14,10 @@ from knnlab.data.matching import UNSEEN, codes_among, find_columns
 from knnlab.data.numbers import is_number
 from knnlab.data.read.formats import read_table
 from knnlab.data.schema import Feature, Schema
-from knnlab.data.source import Column, Source
+from knnlab.data.source import Source
 from knnlab.data.table import Array, RawTable, spelling
 from knnlab.errors import InputError, counted, listed, quoted
+from knnlab.options.values import Column
 
 
 @dataclass(frozen=True)

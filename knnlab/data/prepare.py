@@ -25,7 +25,7 @@ class Preparation:
     spread: list[int]  # the features that become 0/1 columns
 
     @cached_property
-    def origin(self) -> np.ndarray:
+    def feature_of_column(self) -> np.ndarray:
         """The feature that each prepared column encodes."""
         counts = np.ones(len(self.fills), np.intp)
         counts[self.spread] = [len(self.categories[feature]) for feature in self.spread]
@@ -36,7 +36,7 @@ class Preparation:
         """Whether each prepared column holds category numbers."""
         features = np.zeros(len(self.fills), bool)
         features[list(self.categories.keys() - set(self.spread))] = True
-        return features[self.origin]
+        return features[self.feature_of_column]
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
         rows = np.where(np.isnan(rows), self.fills, rows)
@@ -50,10 +50,10 @@ class Preparation:
         return self._spread_out(rows) if self.spread else rows
 
     def _spread_out(self, rows: np.ndarray) -> np.ndarray:
-        origin = self.origin
-        starts = np.searchsorted(origin, np.arange(rows.shape[1]))
+        feature_of_column = self.feature_of_column
+        starts = np.searchsorted(feature_of_column, np.arange(rows.shape[1]))
         single = np.setdiff1d(np.arange(len(starts)), self.spread)
-        columns = np.zeros((len(rows), len(origin)))
+        columns = np.zeros((len(rows), len(feature_of_column)))
         columns[:, starts[single]] = rows[:, single]
         for feature in self.spread:
             known = np.flatnonzero(rows[:, feature] >= 0)

@@ -2,17 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-LISTS = ("drop", "keep", "categorical", "missing")  # the keys that take several values
-_NO_KEYS = ("written", "data", "labels", "verbatim", "pattern")
+from knnlab.options.keys import DATASET_KEYS
+from knnlab.options.values import Column
 
-
-class Column(NamedTuple):
-    """A column's name, or its number from 1, and where the user wrote that."""
-
-    text: str
-    place: str
+LISTS = [key for key, option in DATASET_KEYS.items() if option.many]
 
 
 @dataclass(frozen=True)
@@ -42,15 +37,13 @@ class Source:
 
     def given(self, public: bool = False) -> dict[str, Any]:
         """The keys as the user would write them."""
-        keys = {key: _as_typed(value) for key, value in vars(self).items() if key not in _NO_KEYS}
+        keys = {key: _as_typed(value) for key, value in vars(self).items() if key in DATASET_KEYS}
+        del keys["data"]
         # Results get published, so they do not give away the folders of an absolute path.
         hidden = public and Path(self.written).is_absolute()
         keys["path"] = self.path.name if hidden else self.written
         keys["test"] = self.test and self.test.given(public)
         return {key: value for key, value in keys.items() if value not in (None, [], "")}
-
-    def resolved(self) -> dict[str, Any]:
-        return self.given(public=True)
 
 
 def _as_typed(value: object) -> object:

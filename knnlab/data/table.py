@@ -10,8 +10,8 @@ import numpy as np
 
 from knnlab.core.hashing import by_appearance
 from knnlab.data.questions import Choice, Question
-from knnlab.data.source import Column
 from knnlab.errors import InputError, choices, quoted
+from knnlab.options.values import Column
 
 MOST_MB, MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 500, 10_000_000, 50_000, 100_000_000
 TEXT = np.dtypes.StringDType()

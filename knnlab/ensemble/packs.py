@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.core.parallel import each
-from knnlab.core.scores import Score, Tested
-from knnlab.data.dealing import derive_seed, hold_out
+from knnlab.core.scores import Score, Tested, half_brier, residuals
+from knnlab.data.splits import derive_seed, hold_out
 from knnlab.engine import Training
-from knnlab.ensemble import picking
 from knnlab.ensemble.members import Space
 from knnlab.optimisers.problem import Problem
 from knnlab.selection.engine import WIDE
@@ -19,15 +18,13 @@ from knnlab.selection.ranking import by_anova, narrowed
 from knnlab.selection.search import search
 
 HUNTING_K = 5
-LEADERS = 3
-ERROR_WEIGHT = 0.99
 FEWEST_ROWS, MOST_ROWS = 20, 1000
 MOST_SHARES = 250_000  # rows x classes in one set of votes, which bounds the memory
 WIDEST_SCREEN, NARROWEST_SCREEN = 500, 50
 
 
 def _brier(tested: Tested) -> np.ndarray:
-    return picking.brier(picking.misses(tested.predictions, tested.shares, tested.truth))
+    return half_brier(residuals(tested.predictions, tested.shares, tested.truth))
 
 
 _BRIER = Score("brier", "half the Brier score", "Brier", _brier, best=0, worst=1, unit="")
@@ -51,12 +48,11 @@ class Packs:
     optimise: Callable[[Problem], object]
     count: int
     wolves: int
+    iterations: int  # of all packs together
 
     def hunt(self, training: Training, spaces: list[Space], weights: str) -> list[Hunt]:
         """The packs divide the iterations between them, and take the `spaces` in turn."""
-        iterations = training.iterations
-        assert iterations
-        count = min(self.count, iterations)
+        count = min(self.count, self.iterations)
         screens = _screens(training, count)
         rows = min(max(len(training.rows) // 2, FEWEST_ROWS), MOST_ROWS)
 
@@ -68,36 +64,17 @@ class Packs:
                 rows=space.rows[drawn],
                 target=training.target.take(drawn),
                 groups=None if training.groups is None else training.groups[drawn],
-                iterations=(iterations + pack) // count,
                 seed=seed,
                 score=_BRIER,
             )
-            best, evaluations = self._search(narrowed(own, screens[pack]), weights)
-            leaders = np.zeros((len(best), training.features), bool)
-            leaders[:, screens[pack]] = best
-            return Hunt(space, leaders, evaluations)
+            error = InnerKnn(narrowed(own, screens[pack]), HUNTING_K, weights, "loo", False).error
+            iterations = (self.iterations + pack) // count
+            found = search(self.optimise, error, len(screens[pack]), self.wolves, iterations, seed)
+            leaders = np.zeros((len(found.leaders), training.features), bool)
+            leaders[:, screens[pack]] = found.leaders
+            return Hunt(space, leaders, found.evaluations)
 
         return each(of_pack, range(count))
-
-    def _search(self, own: Training, weights: str) -> tuple[np.ndarray, int]:
-        """The best subsets that one search scores, and how many it scores."""
-        inner = InnerKnn(own, HUNTING_K, weights, "loo", brier=False)
-        leaders, fitness = np.empty((0, own.features)), np.empty(0)
-
-        def error(subsets: np.ndarray) -> np.ndarray:
-            nonlocal leaders, fitness
-            errors = inner.error(subsets)
-            new = ERROR_WEIGHT * errors + (1 - ERROR_WEIGHT) * subsets.mean(axis=1)
-            leaders, fitness = np.concatenate([leaders, subsets]), np.concatenate([fitness, new])
-            best = fitness.argsort(kind="stable")[:LEADERS]
-            leaders, fitness = leaders[best], fitness[best]
-            return errors
-
-        assert own.iterations
-        found = search(
-            self.optimise, error, own.features, self.wolves, own.iterations, own.seed, ERROR_WEIGHT
-        )
-        return leaders, found.evaluations
 
 
 def _screens(training: Training, count: int) -> list[np.ndarray]:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.core.metrics import Metric
+from knnlab.core.scores import perfect_answers, residuals
 from knnlab.core.target import Votes
-from knnlab.data.dealing import fold_numbers
+from knnlab.data.splits import fold_numbers
 from knnlab.engine import Training
 from knnlab.ensemble import picking
 from knnlab.ensemble.members import Committee, Space, Subset, boosted
@@ -33,20 +34,20 @@ def build(
     training: Training, packs: Packs, ks: Sequence[int], weights: str
 ) -> tuple[Committee, int]:
     """The committee, whose members take their k from `ks`, and how many subsets were scored."""
-    hunts = packs.hunt(training, _hunting_grounds(training), weights)
-    judge, axes = _Judge(training, ks, weights), _axes(training)
-    picked, missed = [], []
+    hunts = packs.hunt(training, _search_spaces(training), weights)
+    validation, axes = _Validation(training, ks, weights), _axes(training)
+    picked, errors = [], []
     for hunt in hunts:
-        subsets = [(hunt.space, leader[training.origin]) for leader in hunt.leaders]
+        subsets = [(hunt.space, leader[training.feature_of_column]) for leader in hunt.leaders]
         subsets += [(space, np.ones(space.rows.shape[1], bool)) for space in (hunt.space, axes)]
-        candidates, their_misses = judge.candidates(subsets)
-        chosen = picking.pick(their_misses, PICKS)
+        candidates, their_errors = validation.candidates(subsets)
+        chosen = picking.pick(their_errors, PICKS)
         picked.append([candidates[place] for place in chosen])
-        missed.append(their_misses[chosen].mean(axis=0))
+        errors.append(their_errors[chosen].mean(axis=0))
 
-    kept = picking.worth_keeping(np.array(missed))
+    kept = picking.worth_keeping(np.array(errors))
     members = [member for pack in kept for member in picked[pack]]
-    boosts = judge.boosts(np.array(missed)[kept].mean(axis=0))
+    boosts = validation.boosts(np.array(errors)[kept].mean(axis=0))
     committee = Committee(_by_subset(members), training.target, weights, boosts)
     return committee, sum(hunt.evaluations for hunt in hunts)
 
@@ -54,12 +55,12 @@ def build(
 def _amounts(training: Training) -> np.ndarray:
     """The columns that do not hold category numbers."""
     if training.categorical is None:
-        return np.arange(len(training.origin))
-    numbered = training.categorical & (np.bincount(training.origin) == 1)
-    return np.flatnonzero(~numbered[training.origin])
+        return np.arange(len(training.feature_of_column))
+    numbered = training.categorical & (np.bincount(training.feature_of_column) == 1)
+    return np.flatnonzero(~numbered[training.feature_of_column])
 
 
-def _hunting_grounds(training: Training) -> list[Space]:
+def _search_spaces(training: Training) -> list[Space]:
     plain = Space(View(), training.rows, training.metric, training.coded)
     if training.features > WIDE:
         return [plain]
@@ -70,11 +71,11 @@ def _hunting_grounds(training: Training) -> list[Space]:
 def _axes(training: Training) -> Space:
     target = training.target
     folds = fold_numbers(target.values, AXIS_FOLDS, True, training.seed, training.groups)
-    axes, places = fit_axes(training.rows, _amounts(training), picking.wanted(target), folds)
+    axes, places = fit_axes(training.rows, _amounts(training), perfect_answers(target), folds)
     return Space(axes, places, Metric("euclidean"))
 
 
-class _Judge:
+class _Validation:
     """Tries members on the training rows, or on a sample of many. No row votes on its own group."""
 
     def __init__(self, training: Training, ks: Sequence[int], weights: str) -> None:
@@ -87,19 +88,19 @@ class _Judge:
     def candidates(
         self, subsets: list[tuple[Space, np.ndarray]]
     ) -> tuple[list[Member], np.ndarray]:
-        """A member for each subset and k, and their misses."""
+        """A member for each subset and k, and their residuals."""
         members = [Member(space, kept.tobytes(), k) for space, kept in subsets for k in self.ks]
-        return members, np.concatenate([self._misses(space, kept) for space, kept in subsets])
+        return members, np.concatenate([self._errors(space, kept) for space, kept in subsets])
 
-    def _misses(self, space: Space, kept: np.ndarray) -> np.ndarray:
+    def _errors(self, space: Space, kept: np.ndarray) -> np.ndarray:
         key = space, kept.tobytes()
         if key not in self.known:
             part = space.part(self.judged, kept)
             votes = part.knn(self.truth, self.weights).predict_own(self.ks, self.groups)
-            self.known[key] = picking.misses(*votes, self.truth)
+            self.known[key] = residuals(*votes, self.truth)
         return self.known[key]
 
-    def boosts(self, missed: np.ndarray) -> np.ndarray | float:
+    def boosts(self, errors: np.ndarray) -> np.ndarray | float:
         """1 / each class's size, to the power under which the study's score is best.
 
         A mean vote estimates probabilities, and the likeliest class is already best for accuracy.
@@ -109,14 +110,17 @@ class _Judge:
             return 1.0
         sizes = np.bincount(target.values, minlength=target.classes).clip(1)
         boosts = sizes ** -np.array(BOOST_POWERS)[:, None]
-        shares = boosted((missed + picking.wanted(self.truth)).clip(0), boosts[:, None])
+        shares = boosted((errors + perfect_answers(self.truth)).clip(0), boosts[:, None])
         losses = self.training.loss(Votes(shares.argmax(axis=2), shares), self.judged)
         return boosts[losses.argmin()]
 
 
 def _by_subset(members: list[Member]) -> list[Subset]:
-    """Every pick has an equal say."""
-    says: dict[tuple[Space, bytes], dict[int, float]] = defaultdict(dict)
+    """Every pick has an equal weight."""
+    member_weights: dict[tuple[Space, bytes], dict[int, float]] = defaultdict(dict)
     for (space, kept, k), picks in Counter(members).items():
-        says[space, kept][k] = picks / len(members)
-    return [Subset(space, np.frombuffer(kept, bool), own) for (space, kept), own in says.items()]
+        member_weights[space, kept][k] = picks / len(members)
+    return [
+        Subset(space, np.frombuffer(kept, bool), own)
+        for (space, kept), own in member_weights.items()
+    ]

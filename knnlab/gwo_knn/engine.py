@@ -1,50 +1,29 @@
-"""GWO-KNN: hunt once for the largest k, then vote for every k."""
+"""The GWO-KNN engines: hunt once for the largest k, then vote for every k."""
 
-from __future__ import annotations
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Self
+import numpy as np
 
-from knnlab.engine import (
-    Engine,
-    Fitted,
-    Parser,
-    Training,
-    iterations_option,
-    option,
-    weights_option,
-)
+from knnlab.core.records import Records
+from knnlab.core.target import Target, Votes
+from knnlab.engine import Fitted, Training
+from knnlab.errors import joined
 from knnlab.gwo_knn.reading import READINGS, SWITCHES, Reading
-from knnlab.options import values
-from knnlab.records import Records
+from knnlab.knn.engine import KnnEngine
+from knnlab.options.keys import engine_keys
+from knnlab.options.option import Option
+from knnlab.options.values import one_of
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from knnlab.core.target import Votes
     from knnlab.gwo_knn.hunt import Hunts
 
 
-@dataclass(frozen=True, kw_only=True)
-class Hybrid(Engine):
-    iterations: tuple[int, ...] = iterations_option(25)
-    weights: str = weights_option()
-    a_range: tuple[float, float] = option((0.0, 2.0), values.a_range)
-    reading: Reading  # each of its switches is an option too
-
-    def parsers(self) -> dict[str, Parser]:
-        switches = {key: partial(values.choice, allowed=names) for key, names in SWITCHES.items()}
-        return {**super().parsers(), **switches}
-
-    def options(self) -> dict[str, Any]:
-        return {"weights": self.weights, "a_range": self.a_range, **asdict(self.reading)}
-
-    def with_options(self, options: Mapping[str, Any]) -> Self:
-        switches = {key: value for key, value in options.items() if key in SWITCHES}
-        others = {key: value for key, value in options.items() if key not in SWITCHES}
-        return replace(self, reading=replace(self.reading, **switches), **others)
+class Hybrid(KnnEngine):
+    @property
+    def reading(self) -> Reading:
+        return Reading(**{switch: self.settings[switch] for switch in SWITCHES})
 
     def conflict(self) -> str | None:
         if self.reading.draw == "wolf" and self.reading.draw_r2 != "same":
@@ -54,40 +33,30 @@ class Hybrid(Engine):
     def rows_needed(self, k: int) -> int:
         return self.reading.rows_needed(k)
 
-    def settings(self) -> list[str]:
-        low, high = self.a_range
-        return [*super().settings(), f"the parameter a falling from {high:g} to {low:g}"]
+    def phrases(self) -> list[str]:
+        (low, high), iterations = self.settings["a_range"], joined(self.settings["iterations"])
+        return [f"{iterations} iterations", f"the parameter a falling from {high:g} to {low:g}"]
 
     def described(self) -> dict[str, Any]:
         return {**super().described(), "signed_sum": self.reading.manhattan == "signed"}
 
     def fit(self, training: Training, ks: Sequence[int]) -> Fitted:
-        return FittedHybrid(self, training, ks)
+        from knnlab.gwo_knn.hunt import Hunts  # This loads numba.
+
+        steps = self.settings["iterations"], self.settings["a_range"]
+        hunts = Hunts(training.rows, training.metric, self.reading, *steps, training.seed)
+        return FittedHybrid(hunts, training.target, self.settings["weights"], ks)
 
 
 @dataclass(frozen=True)
 class FittedHybrid(Fitted):
-    engine: Hybrid
-    training: Training
+    hunts: "Hunts"
+    target: Target
+    weights: str
     ks: Sequence[int]
 
-    @cached_property
-    def hunts(self) -> Hunts:
-        from knnlab.gwo_knn.hunt import Hunts
-
-        engine, training = self.engine, self.training
-        assert training.iterations
-        return Hunts(
-            training.rows,
-            training.metric,
-            engine.reading,
-            training.iterations,
-            engine.a_range,
-            training.seed,
-        )
-
     def predict(self, queries: np.ndarray) -> Votes:
-        return self.hunts.predict(queries, self.ks, self.training.target, self.engine.weights)
+        return self.hunts.predict(queries, self.ks, self.target, self.weights)
 
     def neighbours(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.hunts.neighbours(queries, self.ks[-1])
@@ -96,10 +65,18 @@ class FittedHybrid(Fitted):
         return Records(curves={"width": self.hunts.widths(queries[0])})
 
 
+def _hybrid(kind: str, about: str) -> Hybrid:
+    """Each switch is an option, whose default is that of the named reading."""
+    options = engine_keys("iterations", "weights", "a_range", iterations=(25,))
+    for switch, default in asdict(READINGS[kind]).items():
+        options[switch] = Option(one_of(*SWITCHES[switch]), default)
+    return Hybrid(kind=kind, about=about, options=options)
+
+
 _ABOUT = {
     "gwo-knn": "the GWO-KNN hybrid, repaired so that it remembers its best wolves",
     "gwo-knn-printed": "the GWO-KNN hybrid as Prokop (2022) prints it",
     "gwo-knn-reconstructed": "the printed hybrid with a moving prey, fitted to the paper's values",
     "gwo-knn-fixed-c": "a closer fit to the paper, which draws the random C once for each run",
 }
-ENGINES = [Hybrid(kind=kind, about=about, reading=READINGS[kind]) for kind, about in _ABOUT.items()]
+HYBRIDS = [_hybrid(kind, about) for kind, about in _ABOUT.items()]

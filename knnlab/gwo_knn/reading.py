@@ -1,4 +1,4 @@
-"""The switches of GWO-KNN and its named readings. Free of NumPy."""
+"""The switches of GWO-KNN and its named readings."""
 
 from dataclasses import dataclass
 

@@ -43,7 +43,7 @@ def vote_shares(
     steps = np.cumsum(np.diff(distance, prepend=0) != 0)
     rank = steps - steps[first][query]
     rows, weights = np.zeros((2, len(entries), rank.max() + 1, 1))
-    np.add.at(rows, (query, rank, 0), 1)
+    np.add.at(rows, (query, rank), 1)
     weights[query, rank, 0] = _weights(root, distance[first][query], distance) if root else 1
     tallies = np.zeros((*rows.shape[:2], target.classes or 2))
     if target.classes:

@@ -5,8 +5,7 @@ from itertools import count
 import numpy as np
 
 from knnlab.optimisers.gwo import gwo, step
-from knnlab.optimisers.problem import Problem
-from knnlab.optimisers.starts import of_all_sizes, scattered
+from knnlab.optimisers.problem import Problem, of_all_sizes, scattered
 from knnlab.optimisers.transfer import after_step
 from knnlab.optimisers.visited import Visited
 

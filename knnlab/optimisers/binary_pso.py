@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from knnlab.optimisers.problem import Problem
-from knnlab.optimisers.starts import scattered
+from knnlab.optimisers.problem import Problem, scattered
 from knnlab.optimisers.transfer import after_velocity
 
 

@@ -1,111 +1,80 @@
-"""The optimisers by name. Each becomes the engine `<name>-select`. Imports no NumPy."""
+"""The optimisers by name. Each becomes the engine `<name>-select`."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from functools import partial
-from importlib import import_module
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
-from knnlab.options import values
-from knnlab.options.nodes import Node
+from knnlab.optimisers.binary_gwo import binary_gwo
+from knnlab.optimisers.binary_pso import binary_pso
+from knnlab.optimisers.forward import forward
+from knnlab.optimisers.genetic import genetic
+from knnlab.optimisers.problem import Problem
+from knnlab.optimisers.random_search import random_search
+from knnlab.optimisers.weights_gwo import weights_gwo
+from knnlab.optimisers.whale import whale
+from knnlab.options.keys import engine_keys
+from knnlab.options.option import Configurable, Option, choice
+from knnlab.options.values import number, whole, word_or
 
 
-class Option(NamedTuple):
-    default: Any
-    parse: Callable[[Node], Any]
-
-
-@dataclass(frozen=True)
-class Optimiser:
-    module: str  # in this folder; its function of the same name takes a problem and the options
+@dataclass(frozen=True, eq=False)
+class Optimiser(Configurable):
+    name: str
+    function: Callable[..., object]  # of a problem, and of each of its options by name
     title: str
-    options: Mapping[str, Option] = field(default_factory=dict, hash=False)
+    own_code: Any = None  # the user's function, if `function` runs one
 
-    @property
-    def defaults(self) -> dict[str, Any]:
-        return {name: option.default for name, option in self.options.items()}
-
-    def load(self, **chosen: Any) -> Callable[[Any], object]:
-        function = getattr(import_module(f"{__package__}.{self.module}"), self.module)
-        return partial(function, **(self.defaults | chosen))
+    def __call__(self, problem: Problem) -> None:
+        self.function(problem, **self.settings)
 
 
-def word_or(words: list[str], parse: Callable, low: int, high: int) -> Callable[[Node], Any]:
-    """A parser that takes one of `words`, or a number from `low` to `high`."""
-    return partial(_word_or, words, partial(parse, low=low, high=high))
-
-
-def _word_or(words: list[str], parse: Callable[[Node], Any], node: Node) -> Any:
-    allowed = f"{', '.join(words)} or a number"
-    text = node.text(allowed).lower()
-    if text in words:
-        return text
-    if text.isalpha():
-        raise node.error(f"is not allowed. Allowed: {allowed}.")
-    return parse(node)
-
-
-def _number(default: float, high: float) -> Option:
-    return Option(default, partial(values.number, low=0, high=high))
-
-
-def _whole(default: int, low: int) -> Option:
-    return Option(default, partial(values.whole, low=low, high=100))
-
-
-def _choice(*allowed: str) -> Option:
-    """The first is the default."""
-    return Option(allowed[0], partial(values.choice, allowed=allowed))
-
-
-_TRANSFER = _choice("auto", "s1", "s2", "s3", "s4", "v1", "v2", "v3", "v4")
-_A_RANGE = Option((0.0, 2.0), values.a_range)
-
-OPTIMISERS = {
-    "gwo": Optimiser(
-        "binary_gwo",
+_ALL = [
+    Optimiser(
+        "gwo",
+        binary_gwo,
         "binary GWO, adapted from Emary and others (2016)",
-        {
-            "form": _choice("fresh", "sigmoid"),
-            "transfer": _TRANSFER,
-            "a_range": _A_RANGE,
-        },
+        options={"form": choice("fresh", "sigmoid"), **engine_keys("transfer", "a_range")},
     ),
-    "pso": Optimiser(
-        "binary_pso",
+    Optimiser(
+        "pso",
+        binary_pso,
         "binary PSO (Kennedy and Eberhart, 1997)",
-        {
-            "inertia": _number(1.0, 10),
-            "c1": _number(2.0, 100),
-            "c2": _number(2.0, 100),
-            "v_max": _number(6.0, 100),
-            "transfer": _TRANSFER,
+        options={
+            "inertia": Option(number(0, 10), 1.0),
+            "c1": Option(number(0, 100), 2.0),
+            "c2": Option(number(0, 100), 2.0),
+            "v_max": Option(number(0, 100), 6.0),
+            **engine_keys("transfer"),
         },
     ),
-    "ga": Optimiser(
-        "genetic",
+    Optimiser(
+        "ga",
+        genetic,
         "a genetic algorithm with uniform crossover and bit flips",
-        {
-            "crossover": _number(0.9, 1),
-            "mutation": Option("auto", word_or(["auto"], values.number, 0, 1)),
-            "tournament": _whole(2, low=1),
-            "elite": _whole(1, low=0),
+        options={
+            "crossover": Option(number(0, 1), 0.9),
+            "mutation": Option(word_or(["auto"], number(0, 1)), "auto"),
+            "tournament": Option(whole(1, 100), 2),
+            "elite": Option(whole(0, 100), 1),
         },
     ),
-    "woa": Optimiser(
-        "whale",
+    Optimiser(
+        "woa",
+        whale,
         "the whale optimisation algorithm (Mirjalili and Lewis, 2016)",
-        {
-            "a_range": _A_RANGE,
-            "spiral": _number(1.0, 10),
-            "transfer": _TRANSFER,
+        options={
+            **engine_keys("a_range"),
+            "spiral": Option(number(0, 10), 1.0),
+            **engine_keys("transfer"),
         },
     ),
-    "forward": Optimiser(
+    Optimiser(
         "forward",
+        forward,
         "sequential forward selection (Whitney, 1971)",
-        {"patience": Option("none", word_or(["none"], values.whole, 1, 10_000))},
+        options={"patience": Option(word_or(["none"], whole(1, 10_000)), "none")},
     ),
-    "random": Optimiser("random_search", "random search"),
-}
-WEIGHTS_GWO = Optimiser("weights_gwo", "GWO", {"a_range": _A_RANGE})
+    Optimiser("random", random_search, "random search"),
+]
+OPTIMISERS = {optimiser.name: optimiser for optimiser in _ALL}
+WEIGHTS_GWO = Optimiser("weights", weights_gwo, "GWO", options=engine_keys("a_range"))

@@ -5,8 +5,7 @@ It has the usual operators: tournaments, uniform crossover, bit flips and an eli
 
 import numpy as np
 
-from knnlab.optimisers.problem import Problem
-from knnlab.optimisers.starts import scattered
+from knnlab.optimisers.problem import Problem, scattered
 
 
 def genetic(

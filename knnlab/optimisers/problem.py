@@ -1,4 +1,4 @@
-"""What every optimiser is handed: the fitness, the budget and the record."""
+"""What every optimiser is handed: the fitness, the budget, and ways to draw a first population."""
 
 from collections.abc import Callable
 from threading import Lock
@@ -27,7 +27,7 @@ class Problem:
     ) -> None:
         self.features, self.population, self.iterations = features, population, iterations
         self.budget, self.rng = population * iterations, rng
-        self.failure: Exception | None = None  # kept, as some optimisers swallow every error
+        self.failure: Exception | None = None  # It is kept, as some optimisers swallow errors.
         # An optimiser may change the attributes above, so the budget is kept apart from them.
         self._objective, self._shape = objective, (iterations, population)
         self._spent, self._turn = 0, Lock()
@@ -78,3 +78,20 @@ class Problem:
     def history(self) -> np.ndarray:
         """The best score after each iteration."""
         return np.minimum.accumulate(self._improvements)
+
+
+def scattered(problem: Problem) -> np.ndarray:
+    """Uniform positions in the unit cube, mirrored in the rare case that none keeps a feature."""
+    positions = problem.rng.random((problem.population, problem.features))
+    return positions if positions.max() > 0.5 else 1 - positions
+
+
+def of_all_sizes(problem: Problem) -> np.ndarray:
+    """Random subsets, with sizes spread on a log scale from about 2 to 100.
+
+    A fair coin for each feature would only ever keep about half of them.
+    """
+    rng, count, features = problem.rng, problem.population, problem.features
+    places = (np.arange(count) + rng.random(count)) / count
+    sizes = 2 * (min(features, 100) / 2) ** places
+    return rng.random((count, features)) < sizes[:, None] / features

@@ -1,7 +1,6 @@
 """New random subsets until the budget is spent: the control."""
 
-from knnlab.optimisers.problem import Problem
-from knnlab.optimisers.starts import of_all_sizes
+from knnlab.optimisers.problem import Problem, of_all_sizes
 from knnlab.optimisers.visited import Visited
 
 

@@ -3,8 +3,7 @@
 import numpy as np
 
 from knnlab.optimisers.gwo import gwo, step
-from knnlab.optimisers.problem import Problem
-from knnlab.optimisers.starts import scattered
+from knnlab.optimisers.problem import Problem, scattered
 
 
 def weights_gwo(problem: Problem, a_range: tuple[float, float]) -> None:

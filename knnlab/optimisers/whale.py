@@ -3,8 +3,7 @@
 import numpy as np
 
 from knnlab.core.gwo import coefficients, decay, follow
-from knnlab.optimisers.problem import Problem
-from knnlab.optimisers.starts import scattered
+from knnlab.optimisers.problem import Problem, scattered
 from knnlab.optimisers.transfer import after_step
 
 

@@ -1,1 +1,1 @@
-"""Values as people type them, and where they were typed. Free of NumPy."""
+"""Options as people type them, in YAML, on the command line or in Python. Free of NumPy."""

@@ -171,13 +171,3 @@ def from_python(value: Any, place: str, depth: int = 0) -> Node:
         elif item is not None:
             _add(fields, Node(str(key), place), from_python(item, place, depth + 1))
     return Node(fields, place)
-
-
-def from_options(options: Mapping[str, Any]) -> dict[str, Node]:
-    """The command-line options that were given, each placed at its own flag."""
-    fields: dict[str, Node] = {}
-    for key, value in options.items():
-        if value is not None and value != []:
-            flag = "--" + key.replace("_", "-")
-            _add(fields, Node(key, flag), from_python(value, flag))
-    return fields

@@ -1,15 +1,15 @@
-"""Parsers for a config's values, as people type them."""
+"""Parsers of values as people type them. Those that take limits return a parser."""
 
 import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import Final, Literal, TypeVar
+from typing import Any, Final, Literal, NamedTuple
 
 from knnlab.errors import choices
 from knnlab.options.nodes import Node
 
-T = TypeVar("T")
+Parser = Callable[[Node], Any]
 K = int | Literal["auto"]
 AUTO: Final = "auto"
 MOST_K = 10_000
@@ -17,8 +17,15 @@ _RANGE = re.compile(r"(\d{1,9})\s*(?:[-‐‑–—−…]|\.\.\.?|to)\s*(\d{1,9
 _KS = "a number (5), a range (1-15), a list ([1, 3, 5]) or auto"
 
 
+class Column(NamedTuple):
+    """A column's name, or its number from 1, and where the user wrote that."""
+
+    text: str
+    place: str
+
+
 def _float(text: str) -> float:
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]000", text):  # a thousand, or one?
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]000", text):  # This could be a thousand, or one.
         return math.nan
     try:
         return float(text.replace(",", ".").replace("−", "-"))
@@ -26,21 +33,27 @@ def _float(text: str) -> float:
         return math.nan
 
 
-def whole(node: Node, low: int, high: int) -> int:
-    allowed = f"a whole number from {low} to {high}"
-    value = _float(node.text(allowed))
-    if not (low <= value <= high and value.is_integer()):
-        raise node.error(f"is not allowed. Allowed: {allowed}.")
-    return int(value)
+def whole(low: int, high: int) -> Callable[[Node], int]:
+    def parse(node: Node) -> int:
+        allowed = f"a whole number from {low} to {high}"
+        value = _float(node.text(allowed))
+        if not (low <= value <= high and value.is_integer()):
+            raise node.error(f"is not allowed. Allowed: {allowed}.")
+        return int(value)
+
+    return parse
 
 
-def number(node: Node, low: float, high: float) -> float:
-    allowed = f"a number from {low:g} to {high:g}"
-    text = node.text(allowed)
-    value = _float(text.removesuffix("000") if text.endswith(".000") else text)
-    if not low <= value <= high:
-        raise node.error(f"is not allowed. Allowed: {allowed}.")
-    return value
+def number(low: float, high: float) -> Callable[[Node], float]:
+    def parse(node: Node) -> float:
+        allowed = f"a number from {low:g} to {high:g}"
+        text = node.text(allowed)
+        value = _float(text.removesuffix("000") if text.endswith(".000") else text)
+        if not low <= value <= high:
+            raise node.error(f"is not allowed. Allowed: {allowed}.")
+        return value
+
+    return parse
 
 
 def share(node: Node) -> float:
@@ -53,15 +66,29 @@ def share(node: Node) -> float:
     return round(value, 12)
 
 
-def choice(node: Node, allowed: Iterable[str]) -> str:
+def one_of(*allowed: str) -> Callable[[Node], str]:
     def plain(name: str) -> str:
         return re.sub(r"[-_ –]", "", name.casefold())
 
-    names = {plain(name): name for name in allowed}
-    text = node.text(", ".join(names.values()))
-    if plain(text) not in names:
-        raise node.error(f"is not known. {choices(text, names.values())}")
-    return names[plain(text)]
+    def parse(node: Node) -> str:
+        names = {plain(name): name for name in allowed}
+        text = node.text(", ".join(names.values()))
+        if plain(text) not in names:
+            raise node.error(f"is not known. {choices(text, names.values())}")
+        return names[plain(text)]
+
+    return parse
+
+
+def word_or(words: list[str], parse_number: Parser) -> Parser:
+    def parse(node: Node) -> Any:
+        allowed = f"{', '.join(words)} or a number"
+        text = node.text(allowed).lower()
+        if text.isalpha() and text not in words:
+            raise node.error(f"is not allowed. Allowed: {allowed}.")
+        return text if text in words else parse_number(node)
+
+    return parse
 
 
 def flag(node: Node) -> bool:
@@ -71,14 +98,16 @@ def flag(node: Node) -> bool:
     return text in ("true", "yes", "on", "1")
 
 
-def several(node: Node, parse: Callable[[Node], T]) -> tuple[T, ...]:
-    parsed: dict[T, None] = {}
-    for item in (part for entry in node.items() for part in entry.items()):
-        value = parse(item)
-        if value in parsed:
-            raise item.error("is listed twice. List each value once.")
-        parsed[value] = None
-    return tuple(parsed)
+def several(parse_one: Parser) -> Callable[[Node], tuple]:
+    def parse(node: Node) -> tuple:
+        parsed: dict[Any, None] = {}
+        for item in (part for entry in node.items() for part in entry.items()):
+            if (value := parse_one(item)) in parsed:
+                raise item.error("is listed twice. List each value once.")
+            parsed[value] = None
+        return tuple(parsed)
+
+    return parse
 
 
 def in_order(ks: Iterable[K]) -> tuple[K, ...]:
@@ -91,7 +120,7 @@ def _ks_in(item: Node) -> Iterable[K]:
     if text == AUTO:
         return (AUTO,)
     if ends := _RANGE.fullmatch(text):
-        low, high = (whole(replace(item, value=end), 1, MOST_K) for end in ends.groups())
+        low, high = (whole(1, MOST_K)(replace(item, value=end)) for end in ends.groups())
         if low > high:
             raise item.error(f"runs backwards. Did you mean '{high}-{low}'?")
         return range(low, high + 1)
@@ -99,7 +128,7 @@ def _ks_in(item: Node) -> Iterable[K]:
         is_slice = re.fullmatch(r"\d+:\d+", text)
         guess = f"Did you mean '{text.replace(':', '-')}'? " if is_slice else ""
         raise item.error(f"is not allowed. {guess}Allowed: {_KS}.")
-    return (whole(item, 1, MOST_K),)
+    return (whole(1, MOST_K)(item),)
 
 
 def ks(node: Node) -> tuple[K, ...]:
@@ -111,7 +140,7 @@ def a_range(node: Node) -> tuple[float, float]:
     ends = node.items()
     if len(ends) != 2:
         raise node.error("is not allowed. Allowed: the two ends of a's range, such as [0, 2].")
-    low, high = sorted(number(end, 0, 100) for end in ends)
+    low, high = sorted(number(0, 100)(end) for end in ends)
     return low, high
 
 
@@ -125,4 +154,29 @@ def inner(node: Node) -> str | int | float:
         return share(node)
     if math.isnan(_float(text)):
         raise node.error(f"is not allowed. Allowed: {allowed}.")
-    return whole(node, 2, 1000)
+    return whole(2, 1000)(node)
+
+
+def column(node: Node) -> Column:
+    return Column(node.text("a column's name, or its number from 1"), node.place)
+
+
+def _entries(node: Node) -> list[Node]:
+    return [] if node.value == [] else node.items(commas=False)
+
+
+def columns(node: Node) -> tuple[Column, ...]:
+    return tuple(map(column, _entries(node)))
+
+
+def words(node: Node) -> tuple[str, ...]:
+    return tuple(word.strip() for item in _entries(node) for word in item.text().split(","))
+
+
+def encoding(node: Node) -> str:
+    name = node.text("an encoding, such as cp1251")
+    try:
+        b"text".decode(name, "replace")
+    except (LookupError, ValueError) as error:
+        raise node.error("is no encoding. Examples: utf-8, cp1251, cp1252, shift-jis.") from error
+    return name

@@ -1,7 +1,8 @@
-"""Scikit-learn models and optimisers that a caller passes in or an installed package offers."""
+"""The engines that a caller passes in, or that an installed package offers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from importlib.metadata import entry_points
 from typing import Any
 
 from knnlab.engine import Engine
@@ -9,11 +10,15 @@ from knnlab.errors import InputError
 from knnlab.plugins.optimisers import optimiser_engine
 
 
+def _model_engine(name: str, given: Any) -> Engine:
+    from knnlab.plugins.models import classifier_engine  # This loads scikit-learn.
+
+    return classifier_engine(name, given)
+
+
 def installed_engines() -> dict[str, Callable[[], Engine]]:
     """A function that loads each entry point, by name. Listing them imports nothing."""
-    from importlib.metadata import entry_points
-
-    makers = {"knnlab.engines": classifier_engine, "knnlab.optimisers": optimiser_engine}
+    makers = {"knnlab.engines": _model_engine, "knnlab.optimisers": optimiser_engine}
     return {
         point.name: partial(_loaded, point, make_engine)
         for group, make_engine in makers.items()
@@ -29,20 +34,18 @@ def _loaded(point: Any, make_engine: Callable[[str, Any], Engine]) -> Engine:
     return make_engine(point.name, given)
 
 
-def classifier_engine(name: str, given: Any) -> Engine:
-    """`given` is a classifier or regressor, or a function or class that makes one."""
-    from sklearn.base import clone, is_classifier, is_regressor
-
-    from knnlab.plugins.models import Classifier, Regressor
-
-    try:
-        model = clone(given() if callable(given) else given)
-    except Exception as error:
-        raise InputError(f"The engine '{name}' is no scikit-learn model: {error}") from error
-    shown = " ".join(repr(model).split())
-    has_tags = hasattr(model, "__sklearn_tags__")
-    if has_tags and is_classifier(model):
-        return Classifier(kind=name, about=f"a scikit-learn classifier, {shown}", model=model)
-    if has_tags and is_regressor(model):
-        return Regressor(kind=name, about=f"a scikit-learn regressor, {shown}", model=model)
-    raise InputError(f"The engine '{name}' is {shown}, which is not a classifier or a regressor.")
+def own_engines(classifiers: Any, optimisers: Any) -> dict[str, Engine]:
+    """The caller's scikit-learn models and optimiser functions, as engines by name."""
+    engines: dict[str, Engine] = {}
+    for key, given, make_engine, example in (
+        ("classifiers", classifiers, _model_engine, "{'svm': SVC()}"),
+        ("optimisers", optimisers, optimiser_engine, "{'mine': my_function}"),
+    ):
+        given = {} if given is None else given
+        if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
+            raise InputError(f"{key}: give a mapping of names, such as {example}.")
+        for name, thing in given.items():
+            if name in engines:
+                raise InputError(f"{key}: '{name}' names a classifier too. Rename one.")
+            engines[name] = make_engine(name, thing)
+    return engines

@@ -6,45 +6,34 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone, is_classifier, is_regressor
 
+from knnlab.core.records import Records, Selection
 from knnlab.core.target import Votes
 from knnlab.engine import Engine, Fitted, Training
-from knnlab.errors import quoted
+from knnlab.errors import InputError, quoted
 from knnlab.plugins.inside import group_arguments, seeded, selected_columns
-from knnlab.records import Records, Selection
 
 
-@dataclass(frozen=True, kw_only=True)
 class External(Engine):
-    model: Any
-
-    uses_k = uses_metric = False
-    libraries = ("scikit-learn",)
-
-    @property
-    def own_code(self) -> Any:
-        return self.model
-
-    def identity(self) -> list[Any]:
-        return ["scikit-learn", self.own_digest]
+    uses_neighbours = False
 
     def rows_needed(self, k: int) -> int:
         return 1
 
     def fitted(self, training: Training, labels: np.ndarray) -> tuple[Any, Records]:
-        model = seeded(self.model, training.seed % 2**32)
+        model = seeded(self.own_code, training.seed % 2**32)
         keys = () if training.groups is None else group_arguments(model)
         model.fit(training.rows, labels, **dict.fromkeys(keys, training.groups))
-        columns = selected_columns(model, len(training.origin))
+        columns = selected_columns(model, len(training.feature_of_column))
         if columns is None:
             return model, Records()
-        kept = np.isin(np.arange(training.features), training.origin[columns])
+        kept = np.isin(np.arange(training.features), training.feature_of_column[columns])
         return model, Records(selection=Selection(kept.astype(float)))
 
 
 class Classifier(External):
     tasks = ("classification",)
-    uses_class_names = True
 
     def fit(self, training: Training, ks: Sequence[Any]) -> Fitted:
         # The classifier sees the real labels, as its parameters may name them.
@@ -86,3 +75,18 @@ class FittedModel(Fitted):
 
     def records(self, queries: np.ndarray) -> Records:
         return self.found
+
+
+def classifier_engine(name: str, given: Any) -> Engine:
+    """`given` is a classifier or regressor, or a function or class that makes one."""
+    try:
+        model = clone(given() if callable(given) else given)
+    except Exception as error:
+        raise InputError(f"The engine '{name}' is no scikit-learn model: {error}") from error
+    shown = " ".join(repr(model).split())
+    has_tags = hasattr(model, "__sklearn_tags__")
+    if has_tags and is_classifier(model):
+        return Classifier(kind=name, about=f"a scikit-learn classifier, {shown}", own_code=model)
+    if has_tags and is_regressor(model):
+        return Regressor(kind=name, about=f"a scikit-learn regressor, {shown}", own_code=model)
+    raise InputError(f"The engine '{name}' is {shown}, which is not a classifier or a regressor.")

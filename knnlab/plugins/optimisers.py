@@ -1,44 +1,30 @@
 """A user's optimiser as an engine."""
 
-from __future__ import annotations
-
 import inspect
 import traceback
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from knnlab.engine import Engine
 from knnlab.errors import InputError, KnnlabError, quoted
-from knnlab.selection.search_engine import Search
-
-if TYPE_CHECKING:
-    from knnlab.optimisers.problem import Problem
+from knnlab.optimisers.catalog import Optimiser
+from knnlab.optimisers.problem import Problem
+from knnlab.selection.selectors import search_by
 
 _PACKAGE = Path(__file__).parents[1]
 
 
-@dataclass(frozen=True, kw_only=True)
-class OwnSearch(Search):
-    function: Callable[[Problem], object]
-
-    @property
-    def own_code(self) -> Any:
-        return self.function
-
-    def identity(self) -> list[Any]:
-        return ["optimiser", self.own_digest, self.options()]
-
-    def optimise(self, problem: Problem) -> None:
-        try:
-            self.function(problem)
-        except CancelledError:
-            raise
-        except (Exception, SystemExit) as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise KnnlabError(f"the optimiser stopped{_place(error)} with {cause}") from error
+def _run(function: Callable[[Problem], object], problem: Problem) -> None:
+    try:
+        function(problem)
+    except CancelledError:
+        raise
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise KnnlabError(f"the optimiser stopped{_place(error)} with {cause}") from error
 
 
 def _place(error: BaseException) -> str:
@@ -59,5 +45,5 @@ def optimiser_engine(name: str, function: Any) -> Engine:
             f"The optimiser '{name}' is {quoted(function)}. "
             "It must be a function of one argument, the problem."
         ) from None
-    about = "KNN on features chosen by an optimiser of our own"
-    return OwnSearch(kind=name, about=about, function=function)
+    title = "an optimiser of our own"
+    return search_by(Optimiser(name, partial(_run, function), title, own_code=function), name)

@@ -7,7 +7,6 @@ import pandas as pd
 
 from knnlab.errors import counted, joined, listed
 from knnlab.reports.analysis import Analysis
-from knnlab.reports.results import Results
 from knnlab.reports.tables.scores import averaged_over
 from knnlab.stats import claims, comparisons
 from knnlab.stats.measure import capitalised, p_clause
@@ -23,10 +22,10 @@ _UNDECIDED = {
 }
 
 
-def beside_guessing(results: Results, dataset: str, leading: float, accuracy: float) -> str:
+def beside_guessing(analysis: Analysis, dataset: str, leading: float, accuracy: float) -> str:
     """What guessing would score, for an engine with this leading score and this accuracy."""
-    measure, guessing = results.runs.measure(dataset), results.guessing(dataset)
-    guess = results.guess(dataset, measure.score.name)
+    measure, guessing = analysis.runs.measure(dataset), analysis.guessing(dataset)
+    guess = analysis.guess(dataset)
     if np.isnan(guess):
         text = f"For {guessing}, {measure.score.title} is undefined."
     elif measure.sign * (leading - guess) < measure.point:
@@ -35,18 +34,18 @@ def beside_guessing(results: Results, dataset: str, leading: float, accuracy: fl
         text = f"{capitalised(guessing)} scores {measure.amount(guess)}."
     if measure.score.name == "accuracy" or np.isnan(accuracy):
         return text
-    both = f"{accuracy:.1f}%, against {results.guess(dataset, 'accuracy'):.1f}% by guessing"
-    if "score" in results.config:
+    both = f"{accuracy:.1f}%, against {analysis.guess(dataset, 'accuracy'):.1f}% by guessing"
+    if analysis.config.score:
         return f"{text} Accuracy is {both}."
     return f"{text} The classes are so uneven that accuracy says little: it is {both}."
 
 
 def _against_baseline(analysis: Analysis, dataset: str) -> list[str]:
-    runs = analysis.results.runs
+    runs = analysis.runs
     measure, rows = runs.measure(dataset), analysis.overall[analysis.overall["dataset"] == dataset]
 
     def scored(engine: str) -> str:
-        return f"{engine} ({measure.amount(runs.mean(dataset, engine, measure.score.name))})"
+        return f"{engine} ({measure.amount(runs.mean(dataset, engine))})"
 
     sentences = [
         f"{scored(row.engine)} is {row.verdict} by {measure.gap(row.difference)} "
@@ -64,20 +63,20 @@ def _against_baseline(analysis: Analysis, dataset: str) -> list[str]:
 
 def on_dataset(analysis: Analysis, dataset: str) -> str:
     """The baseline's score beside guessing, and each engine beside the baseline."""
-    results, runs = analysis.results, analysis.results.runs
+    runs = analysis.runs
     measure = runs.measure(dataset)
     accuracy = runs.mean(dataset, runs.baseline, "accuracy")
     score = (
         f"the mean {measure.score.title} of {runs.baseline} is {measure.amount(measure.baseline)}"
     )
     sentences = [f"On {dataset}, {score}" + ("; lower is better." if measure.sign < 0 else ".")]
-    sentences.append(beside_guessing(results, dataset, measure.baseline, accuracy))
+    sentences.append(beside_guessing(analysis, dataset, measure.baseline, accuracy))
     return " ".join(sentences + _against_baseline(analysis, dataset))
 
 
 def on_all_datasets(analysis: Analysis) -> str:
     """The verdicts of the single datasets, counted, and any dataset on which nothing was learnt."""
-    results, runs, sentences = analysis.results, analysis.results.runs, []
+    runs, sentences = analysis.runs, []
     for verdict in comparisons.BETTER, comparisons.WORSE:
         engines = analysis.overall["engine"][analysis.overall["verdict"] == verdict]
         counts = joined(f"{engine} on {count}" for engine, count in Counter(engines).most_common())
@@ -86,10 +85,10 @@ def on_all_datasets(analysis: Analysis) -> str:
     if sentences:
         sentences.insert(0, "Each dataset was also tested alone.")
     unlearnt = []
-    for dataset in results.datasets:
+    for dataset in analysis.datasets:
         measure = runs.measure(dataset)
-        means = np.array([runs.mean(dataset, e, measure.score.name) for e in runs.engines])
-        gains = measure.sign * (means - results.guess(dataset, measure.score.name))
+        means = np.array([runs.mean(dataset, e) for e in runs.engines])
+        gains = measure.sign * (means - analysis.guess(dataset))
         if (gains < measure.point).all():
             unlearnt.append(dataset)
     if unlearnt:
@@ -101,12 +100,12 @@ def on_all_datasets(analysis: Analysis) -> str:
     return " ".join(sentences)
 
 
-def what_is_averaged(results: Results) -> list[str]:
-    runs, sentences = results.runs, []
+def what_is_averaged(analysis: Analysis) -> list[str]:
+    runs, sentences = analysis.runs, []
     if varied := averaged_over(runs):
         sentences.append(f"Scores here are averaged over all {varied}; the tables give each cell.")
-    counts = {frozenset(counts) for counts in runs.engines.values() if counts != [None]}
-    if len(counts) > 1 and runs.has_iterations(runs.baseline):
+    differing = {frozenset(own) for own in runs.engines.values() if any(own)}
+    if len(differing) > 1 and any(runs.engines[runs.baseline]):
         sentences.append("Gaps are taken at any iteration counts shared with the baseline.")
     return [" ".join(sentences)] if sentences else []
 
@@ -128,19 +127,19 @@ def published_tally(analysis: Analysis, dataset: str) -> pd.Series | None:
 
 
 def on_claims(analysis: Analysis, dataset: str) -> str:
-    results, tally = analysis.results, published_tally(analysis, dataset)
-    if tally is None:
+    tally = published_tally(analysis, dataset)
+    if tally is None or not analysis.manifest.claims:
         return "This study covers none of the published values."
-    total, repeats = _covered(analysis, dataset)["figure"].nunique(), results.config["repeats"]
-    values = f"the {counted(total, 'value')} published in {results.manifest['claims']['source']}"
+    total, repeats = _covered(analysis, dataset)["figure"].nunique(), analysis.config.repeats
+    values = f"the {counted(total, 'value')} published in {analysis.manifest.claims.source}"
     if others := analysis.claims["figure"].nunique() - total:
         values += f" that this study covers (it lacks the cells for {others} more)"
     if repeats >= claims.ENOUGH_REPEATS:
         counts = listed((f"{count} for {engine}" for engine, count in tally.items()), 6)
         return f"Of {values}, within reach are: {counts}."
 
-    sentences, chance = [], results.guess(dataset, "accuracy")
-    means = {engine: results.runs.mean(dataset, engine, "accuracy") for engine in tally.index}
+    sentences, chance = [], analysis.guess(dataset, "accuracy")
+    means = {engine: analysis.runs.mean(dataset, engine, "accuracy") for engine in tally.index}
     if guessing := [engine for engine, mean in means.items() if mean < chance + claims.NEAR]:
         verb = "does" if len(guessing) == 1 else "do"
         sentences.append(f"{listed(guessing)} {verb} about as well as guessing.")

@@ -3,7 +3,7 @@
 from knnlab.data.summary import one_line
 from knnlab.errors import joined
 from knnlab.options.values import AUTO
-from knnlab.reports.results import Results
+from knnlab.reports.analysis import Analysis
 from knnlab.stats.runs import Runs
 
 _SCALED = {
@@ -48,38 +48,38 @@ def for_each(words: dict[str, str]) -> str:
     return "; ".join(f"{text} for {joined(names)}" for text, names in datasets.items())
 
 
-def what_was_measured(results: Results) -> list[str]:
-    config = results.config
-    if not any(map(results.uses_neighbours, results.manifest["engines"])):
+def what_was_measured(analysis: Analysis) -> list[str]:
+    config = analysis.config
+    if not any(map(analysis.uses_neighbours, analysis.manifest.engines)):
         return []
-    metrics = joined(metric.title() for metric in config["metric"])
-    metrics = metrics.replace("Minkowski", f"Minkowski (p = {config['p']:g})")
-    return [f"We measured {metrics} distance with {_ks(config['k'])}."]
+    metrics = joined(metric.title() for metric in config.metric)
+    metrics = metrics.replace("Minkowski", f"Minkowski (p = {config.p:g})")
+    return [f"We measured {metrics} distance with {_ks(config.k)}."]
 
 
-def data_and_splits(results: Results) -> list[str]:
+def data_and_splits(analysis: Analysis) -> list[str]:
     """The sentences that need nothing but the manifest."""
-    config, summaries = results.config, results.datasets.values()
-    protocols = for_each({summary["name"]: summary["protocol"] for summary in summaries})
+    config, summaries = analysis.config, analysis.datasets.values()
+    protocols = for_each({summary.name: summary.protocol for summary in summaries})
     sentences = [
-        f"We ran {protocols} (seed {config['seed']}), with the same splits for every engine.",
-        _SCALED[config["scale"]],
+        f"We ran {protocols} (seed {config.seed}), with the same splits for every engine.",
+        _SCALED[config.scale],
     ]
-    if any(summary["missing_values"] for summary in summaries):
+    if any(summary.missing_values for summary in summaries):
         sentences.append("Missing numbers became the training median.")
-    if any(summary["categorical"] for summary in summaries):
-        exception = ", except under Hamming distance" if "hamming" in config["metric"] else ""
+    if any(summary.categorical for summary in summaries):
+        exception = ", except under Hamming distance" if "hamming" in config.metric else ""
         sentences.append(f"Categorical features were one-hot encoded{exception}.")
-    return sentences + what_was_measured(results)
+    return sentences + what_was_measured(analysis)
 
 
-def _engines(results: Results) -> list[str]:
+def _engines(analysis: Analysis) -> list[str]:
     """Each engine's sentence. A setup that several share is stated once."""
     sentences = []
     setups: dict[str, list[str]] = {}
-    for name, engine in results.manifest["engines"].items():
-        setup = engine.get("setup")
-        sentences.append(engine["method"].removesuffix(f" It {setup}"))
+    for name, engine in analysis.manifest.engines.items():
+        setup = engine.setup
+        sentences.append(engine.method.removesuffix(f" It {setup}"))
         if setup:
             setups.setdefault(setup, []).append(name)
     return sentences + [f"{joined(names)} {setup}" for setup, names in setups.items()]
@@ -102,15 +102,15 @@ def _comparisons(runs: Runs) -> list[str]:
     return sentences
 
 
-def about_datasets(results: Results) -> list[str]:
+def about_datasets(analysis: Analysis) -> list[str]:
     return [
-        f"{one_line(summary)} {summary['copies']}".strip() for summary in results.datasets.values()
+        f"{one_line(summary)} {summary.copies}".strip() for summary in analysis.datasets.values()
     ]
 
 
-def methods(results: Results) -> list[str]:
-    sentences = data_and_splits(results)
-    sentences += _engines(results)
-    sentences += _comparisons(results.runs)
-    sentences.append(f"The software was knnlab {results.manifest['versions']['knnlab']}.")
-    return [" ".join(sentences), *about_datasets(results)]
+def methods(analysis: Analysis) -> list[str]:
+    sentences = data_and_splits(analysis)
+    sentences += _engines(analysis)
+    sentences += _comparisons(analysis.runs)
+    sentences.append(f"The software was knnlab {analysis.manifest.versions['knnlab']}.")
+    return [" ".join(sentences), *about_datasets(analysis)]

@@ -8,17 +8,17 @@ from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
 from knnlab.reports.figures import pictures
 from knnlab.reports.page import Page
-from knnlab.reports.results import Results, csv_bytes
+from knnlab.reports.stored import csv_bytes
 from knnlab.reports.tables import by_k, summary
 
 Texts = Iterator[tuple[str, str]]  # a path within the result folder, and the file's content
 _PAPER_LAYOUT = {"md": writers.table_markdown, "csv": writers.table_csv, "tex": latex.tabular}
 
 
-def _paper_layout(results: Results, dataset: str, folder: str) -> Texts:
-    for number, iterations in enumerate(results.iterations, 1):
-        for engine in results.runs.engines_at(iterations):
-            table = by_k.paper_layout(results, dataset, engine, number)
+def _paper_layout(analysis: Analysis, dataset: str, folder: str) -> Texts:
+    for number, parameters in enumerate(analysis.config.tables, 1):
+        for engine in analysis.runs.engines_at(parameters):
+            table = by_k.paper_layout(analysis, dataset, engine, number)
             for suffix, write in _PAPER_LAYOUT.items():
                 yield f"{folder}{file_name(engine)}/table-{number}.{suffix}", write(table)
 
@@ -31,19 +31,18 @@ def _in_each_format(table: Table, folder: str) -> Texts:
 
 
 def _tables(page: Page, folders: dict[str, str]) -> Texts:
-    results = page.analysis.results
-    for table in filter(None, [*page.standard, summary.time(results)]):
+    analysis = page.analysis
+    for table in filter(None, [*page.standard, summary.time(analysis)]):
         yield from _in_each_format(table, "")
     for dataset, tables in page.tables.items():
-        yield from _paper_layout(results, dataset, folders[dataset])
+        yield from _paper_layout(analysis, dataset, folders[dataset])
         for table in *tables.scores, *tables.published, *tables.details:
             yield from _in_each_format(table, folders[dataset])
 
 
 def derived_files(analysis: Analysis) -> Iterator[tuple[str, bytes]]:
-    results = analysis.results
-    several = len(results.datasets) > 1
-    folders = {name: f"{file_name(name)}/" if several else "" for name in results.datasets}
+    several = len(analysis.datasets) > 1
+    folders = {name: f"{file_name(name)}/" if several else "" for name in analysis.datasets}
     yield "comparisons.csv", csv_bytes(analysis.by_cell)
     yield "overall.csv", csv_bytes(analysis.overall)
     if len(analysis.claims):
@@ -59,4 +58,4 @@ def derived_files(analysis: Analysis) -> Iterator[tuple[str, bytes]]:
         yield name, text.encode(errors="backslashreplace")
     blocks = list(page.blocks(drawn))
     yield "report.md", writers.page_markdown(blocks).encode()
-    yield "report.html", writers.page_html(opening.title(results), blocks).encode()
+    yield "report.html", writers.page_html(opening.title(analysis), blocks).encode()

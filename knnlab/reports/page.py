@@ -18,35 +18,33 @@ _MOST_ROWS = 60  # of a table of classes
 
 def claimed(analysis: Analysis) -> list[str]:
     """The study's datasets that have published values."""
-    return [name for name in analysis.results.datasets if name in set(analysis.claims["dataset"])]
+    return [name for name in analysis.datasets if name in set(analysis.claims["dataset"])]
 
 
 def score_tables(analysis: Analysis, dataset: str) -> Iterator[Table]:
-    yield scores.scores(analysis.results, dataset)
-    if searches := scores.searches(analysis.results, dataset):
+    yield scores.scores(analysis, dataset)
+    if searches := scores.searches(analysis, dataset):
         yield searches
-    if len(analysis.results.runs.engines) > 1:
+    if len(analysis.runs.engines) > 1:
         yield scores.verdicts(analysis, dataset)
 
 
 def claim_tables(analysis: Analysis, dataset: str) -> Iterator[Table]:
-    if dataset in claimed(analysis):
-        yield published(analysis, dataset, intervals=False)
-        if analysis.results.config["repeats"] >= claims.ENOUGH_REPEATS:
-            yield published(analysis, dataset, intervals=True)
+    if analysis.manifest.claims and dataset in claimed(analysis):
+        yield published(analysis, analysis.manifest.claims, dataset, intervals=False)
+        if analysis.config.repeats >= claims.ENOUGH_REPEATS:
+            yield published(analysis, analysis.manifest.claims, dataset, intervals=True)
 
 
-def numbered_tables(analysis: Analysis, dataset: str, spread: bool, marks: bool) -> Iterator[Table]:
-    results = analysis.results
-    if any(map(results.uses_neighbours, results.runs.engines)):
-        for number in range(1, len(results.iterations) + 1):
-            yield by_k.side_by_side(analysis, dataset, number, spread, marks)
+def numbered_tables(analysis: Analysis, dataset: str, spread: bool, stars: bool) -> Iterator[Table]:
+    if any(map(analysis.uses_neighbours, analysis.runs.engines)):
+        for number in range(1, len(analysis.config.tables) + 1):
+            yield by_k.side_by_side(analysis, dataset, number, spread, stars)
 
 
 def is_one_cell_of_many(analysis: Analysis) -> bool:
     """Whether there are several datasets, whose numbered tables would only repeat their scores."""
-    results = analysis.results
-    return len(results.datasets) > 1 and not scores.averaged_over(results.runs)
+    return len(analysis.datasets) > 1 and not scores.averaged_over(analysis.runs)
 
 
 @dataclass(frozen=True)
@@ -66,30 +64,30 @@ class Page:
 
     @cached_property
     def tables(self) -> dict[str, DatasetTables]:
-        analysis, results = self.analysis, self.analysis.results
-        spread, marks = results.config["spread"], results.config["marks"]
+        analysis = self.analysis
+        spread, stars = analysis.config.spread, analysis.config.marks
         tables = {}
-        for name in results.datasets:
-            details = [*numbered_tables(analysis, name, spread, marks)]
-            details += filter(None, [scores.per_class(results, name), features(results, name)])
+        for name in analysis.datasets:
+            details = [*numbered_tables(analysis, name, spread, stars)]
+            details += filter(None, [scores.per_class(analysis, name), features(analysis, name)])
             tables[name] = DatasetTables(
                 list(score_tables(analysis, name)), list(claim_tables(analysis, name)), details
             )
         return tables
 
     def blocks(self, pictures: list[Picture]) -> Iterator[Block]:
-        analysis, results = self.analysis, self.analysis.results
-        yield Heading(opening.title(results), 1)
-        yield from (f"Caution: {name} was changed after the study ran." for name in results.edited)
+        analysis = self.analysis
+        yield Heading(opening.title(analysis), 1)
+        yield from (f"Caution: {name} was changed after the study ran." for name in analysis.edited)
         yield Lead("Question.", opening.question(analysis))
         yield Lead("Answer.", opening.answer(analysis))
-        yield from opening.paragraphs(results, "introduction")
-        yield opening.data(results)
-        yield Bullets(opening.engines(results))
+        yield from opening.paragraphs(analysis.config.introduction)
+        yield opening.data(analysis)
+        yield Bullets(opening.engines(analysis))
         yield Heading("Conclusion")
         yield from conclusion(analysis)
-        if len(results.datasets) == 1:
-            (name,) = results.datasets
+        if len(analysis.datasets) == 1:
+            (name,) = analysis.datasets
             yield from self._of_one(self.tables[name], pictures)
         else:
             yield Heading("All datasets")
@@ -97,12 +95,12 @@ class Page:
             yield from (picture for picture in pictures if picture.dataset is None)
             for name, tables in self.tables.items():
                 yield Heading(f"Dataset: {name}")
-                if results.has_many_datasets:
+                if analysis.has_many_datasets:
                     yield conclusions.on_dataset(analysis, name)
                 yield from self._shown([*tables.scores, *tables.published, *tables.details])
                 yield from (picture for picture in pictures if picture.dataset == name)
         yield Heading("Methods")
-        yield from methods(results)
+        yield from methods(analysis)
 
     def _shown(self, tables: list[Table]) -> Iterator[Table]:
         """Tables as a page has them: none that repeats the scores, and none that is very long."""
@@ -128,13 +126,12 @@ class Page:
 
 def conclusion(analysis: Analysis) -> Iterator[str]:
     """The answer, in a few paragraphs."""
-    results = analysis.results
     if analysis.across:
         yield analysis.across.sentence
-    if results.has_many_datasets:
+    if analysis.has_many_datasets:
         yield conclusions.on_all_datasets(analysis)
     else:
-        yield from (conclusions.on_dataset(analysis, dataset) for dataset in results.datasets)
-    yield from conclusions.what_is_averaged(results)
+        yield from (conclusions.on_dataset(analysis, dataset) for dataset in analysis.datasets)
+    yield from conclusions.what_is_averaged(analysis)
     yield from (conclusions.on_claims(analysis, dataset) for dataset in claimed(analysis))
-    yield from opening.paragraphs(results, "conclusion")
+    yield from opening.paragraphs(analysis.config.conclusion)

@@ -50,7 +50,7 @@ def _own_code_travels(plan: Plan) -> Iterator[None]:
     with ExitStack() as stack:
         for engine in plan.study.engines:
             if engine.own_code is not None:
-                from knnlab.plugins.fingerprint import fingerprint
+                from knnlab.core.fingerprint import fingerprint
 
                 for module in fingerprint(engine.own_code)[1]:
                     if module.__name__ not in cloudpickle.list_registry_pickle_by_value():

@@ -4,23 +4,23 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from knnlab.core.records import CURVES, SCALARS
 from knnlab.core.scores import SCORES
 from knnlab.data.dataset import Dataset
 from knnlab.options.values import AUTO, K
-from knnlab.records import CURVES, SCALARS
 from knnlab.runner.outcome import Outcome
 from knnlab.runner.plan import Plan, Setting, Task
 from knnlab.runner.store import Store
+from knnlab.study.cell import CELL_COLUMNS, VARIED
 
 _MOST_PAIRS = 1000
-_CELL = ["dataset", "engine", "metric", "iterations", "k"]
 _WHOLE = [
-    "iterations",
+    *VARIED,
     "fold",
     "correct",
     "groups",
@@ -34,7 +34,7 @@ _SUMMARIES = {
 }
 
 
-class _Cell:
+class _CellOutcomes:
     """The outcomes of one setting at one k, gathered over its splits."""
 
     def __init__(self, dataset: Dataset, is_first: bool) -> None:
@@ -95,11 +95,13 @@ class _Cell:
             yield feature.name, count, searches, mean
 
 
-def _cells(plan: Plan, setting: Setting, store: Store, times: list[float]) -> dict[K, _Cell]:
+def _cells(
+    plan: Plan, setting: Setting, store: Store, times: list[float]
+) -> dict[K, _CellOutcomes]:
     """The setting's cells. Each task's seconds are added to `times`."""
     ks, stored = plan.study.grid(setting.engine).ks, store.under(setting.digest)
-    cells = {k: _Cell(plan.datasets[setting.dataset], k == ks[0]) for k in ks}
-    for repeat, fold in setting.splits:
+    cells = {k: _CellOutcomes(plan.datasets[setting.dataset], k == ks[0]) for k in ks}
+    for repeat, fold in plan.rounds(setting):
         waiting = dict(cells)
         for record in reversed(stored.pop(Task(setting, repeat, fold, ks).key)):
             outcome = Outcome(*json.loads(record.outcome))
@@ -111,19 +113,13 @@ def _cells(plan: Plan, setting: Setting, store: Store, times: list[float]) -> di
     return cells
 
 
-def _keys(plan: Plan, setting: Setting, k: K) -> tuple:
-    """A cell's values for `_CELL`. What makes no difference to it is left empty."""
-    engine, per_cell = setting.engine, setting.protocol.per_cell
-    metric = setting.metric.name if engine.uses_metric or per_cell else None
-    name = plan.datasets[setting.dataset].name
-    return name, engine.name, metric, setting.iterations, k if engine.uses_k or per_cell else None
-
-
-def _runs(plan: Plan, setting: Setting, cells: dict[K, _Cell]) -> pd.DataFrame:
-    repeats, folds = zip(*setting.splits, strict=True)
-    keys = pd.DataFrame([_keys(plan, setting, k) for k in cells], columns=_CELL)
-    columns: dict[str, Any] = {"repeat": np.tile(repeats, len(cells)), "score": setting.score}
-    if groups := plan.datasets[setting.dataset].summary["groups"]:
+def _runs(plan: Plan, setting: Setting, cells: dict[K, _CellOutcomes]) -> pd.DataFrame:
+    repeats, folds = zip(*plan.rounds(setting), strict=True)
+    keys = pd.DataFrame([plan.cell(setting, k).row() for k in cells], columns=CELL_COLUMNS)
+    dataset = plan.datasets[setting.dataset]
+    columns: dict[str, Any] = {"repeat": np.tile(repeats, len(cells))}
+    columns["score"] = setting.protocol.leading_score(dataset)
+    if groups := dataset.summary.groups:
         columns["groups"] = groups
     if setting.protocol.per_cell:
         columns["splits"] = setting.protocol.splits
@@ -142,15 +138,11 @@ def _typed(frame: pd.DataFrame, columns: list[str], ks: tuple[K, ...]) -> pd.Dat
     if "correct" in frame and frame["correct"].notna().all():
         kinds["correct"] = int
     kinds["k"] = object if AUTO in ks else "Int64" if frame["k"].isna().any() else int
-    return frame.astype({**kinds, "metric": "str"})
+    return frame.astype(kinds).assign(metric=frame["metric"].infer_objects())
 
 
-class Collected(NamedTuple):
-    frames: dict[str, pd.DataFrame]  # `runs`, and those of `_SUMMARIES` that have rows
-    task_seconds: dict[str, dict[str, float]]  # the mean, by dataset and engine
-
-
-def collect(plan: Plan, store: Store) -> Collected:
+def collect(plan: Plan, store: Store) -> tuple[dict[str, pd.DataFrame], dict[str, dict]]:
+    """The frames that have rows, and the mean seconds of a task by dataset and engine."""
     runs = []
     summaries: dict[str, list[tuple]] = defaultdict(list)
     times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
@@ -159,18 +151,18 @@ def collect(plan: Plan, store: Store) -> Collected:
         cells = _cells(plan, setting, store, own_times)
         runs.append(_runs(plan, setting, cells))
         for k, cell in cells.items():
-            keys = _keys(plan, setting, k)
+            keys = plan.cell(setting, k).row()
             for name in _SUMMARIES:
                 summaries[name] += [(*keys, *row) for row in getattr(cell, name)()]
-    columns = [*_CELL, "repeat", "fold", "correct", "total", *SCORES, *SCALARS]
+    columns = [*CELL_COLUMNS, "repeat", "fold", "correct", "total", *SCORES, *SCALARS]
     columns += ["features", "feature_weights", "train", "groups", "splits", "score", "jackknife"]
     frames = {"runs": _typed(pd.concat(runs, ignore_index=True), columns, plan.study.ks)}
     for name, rows in summaries.items():
         if rows:
-            columns = _CELL + _SUMMARIES[name]
+            columns = CELL_COLUMNS + _SUMMARIES[name]
             frames[name] = _typed(pd.DataFrame(rows, columns=columns), columns, plan.study.ks)
     task_seconds = {
         dataset: {engine: round(fmean(seconds), 6) for engine, seconds in engines.items()}
         for dataset, engines in times.items()
     }
-    return Collected(frames, task_seconds)
+    return frames, task_seconds

@@ -9,6 +9,7 @@ from knnlab.data.dataset import Dataset, Rows
 from knnlab.runner.execute import PendingTasks
 from knnlab.runner.plan import Plan, Task
 from knnlab.runner.work import run_batch
+from knnlab.study.cell import Parameters
 
 _TRIAL_SECONDS = 2.0  # shared by all settings
 _LONGEST_TRY = 0.2
@@ -27,20 +28,20 @@ def _timed(task: Task, dataset: Dataset, rows: int, iterations: int) -> float:
     sample = _sample(Rows(dataset.rows, dataset.labels, dataset.groups), share)
     test = _sample(dataset.test, share) if dataset.test else None
     dataset = replace(dataset, **sample._asdict(), test=test)
-    if task.setting.iterations:
-        task = task._replace(setting=replace(task.setting, iterations=iterations))
+    parameters = Parameters.of(**dict(task.setting.parameters) | {"iterations": iterations})
+    task = task._replace(setting=replace(task.setting, parameters=parameters))
     return min(finished.seconds for finished in run_batch([task, task], dataset))
 
 
 def _trial(task: Task, dataset: Dataset, limit: float) -> float:
     """Grow the rows and then the iterations until a try takes `limit` seconds, and extrapolate."""
-    all_rows, all_iterations = len(dataset.rows), task.setting.iterations or 1
+    all_rows, all_iterations = len(dataset.rows), dict(task.setting.parameters).get("iterations", 1)
     rows, iterations, power = min(all_rows, 100), 1, 2.0
     seconds = _timed(task, dataset, rows, iterations)
     while rows < all_rows and seconds < limit:
         more = min(all_rows, 2 * rows)
         longer = _timed(task, dataset, more, iterations)
-        if seconds and longer:  # or the sample was too small for the task
+        if seconds and longer:  # Either is 0 if the sample was too small for the task.
             power = np.clip(math.log(longer / seconds, more / rows), 1, 2)
         rows, seconds = more, longer
     fixed, slope = seconds, 0.0
@@ -56,7 +57,7 @@ def seconds_left(plan: Plan, work: list[PendingTasks]) -> float:
     waiting = [pending for pending in work if pending.tasks]
     limit = min(_LONGEST_TRY, _TRIAL_SECONDS / len(waiting))
     for pending in waiting:
-        if len(pending.times) < 3:  # the first tasks of a run may have waited for the compiler
+        if len(pending.times) < 3:  # The first tasks of a run may have waited for the compiler.
             typical = pending.tasks[len(pending.tasks) // 2]
             pending.times.append(_trial(typical, plan.datasets[pending.setting.dataset], limit))
     return sum(pending.pace * len(pending.tasks) for pending in waiting)

@@ -37,12 +37,7 @@ def without_failed(plan: Plan, failures: Failures) -> Plan | None:
     engines = tuple(engine for engine in study.engines if engine.name not in failed)
     if not engines:
         return None
-    used = {count for engine in engines for count in engine.iterations}
-    study = replace(
-        study,
-        engines=engines,
-        baseline=engines[0].name if study.baseline in failed else study.baseline,
-        iterations=tuple(count for count in study.iterations if count in used),
-    )
+    baseline = engines[0].name if study.baseline in failed else study.baseline
+    study = replace(study, engines=engines, baseline=baseline)
     settings = [setting for setting in plan.settings if setting.engine.name not in failed]
     return replace(plan, study=study, settings=settings)

@@ -10,10 +10,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from knnlab.errors import InputError, KnnlabError
-from knnlab.runner.locks import acquired
+import msgspec
 
-FORMAT = 2
+from knnlab.errors import InputError, KnnlabError
+from knnlab.files import write_whole
+from knnlab.runner.locks import acquired
+from knnlab.study.manifest import FORMAT, Manifest
+
 MANIFEST = "manifest.json"
 Files = Iterable[tuple[str, bytes]]  # a path within the folder, with / between parts, and content
 log = logging.getLogger("knnlab")
@@ -48,18 +51,6 @@ def _portable(digests: dict[str, str]) -> dict[str, str]:
         for name, digest in digests.items()
         if name.endswith((".csv", ".md", ".tex")) and not name.startswith("tables/summary-time.")
     }
-
-
-def write_whole(path: Path, content: bytes, scratch: Path) -> None:
-    """`path` gets all of `content` or stays as it was. `scratch` is on the same disk."""
-    try:
-        with scratch.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 class Folder:
@@ -102,7 +93,7 @@ class Folder:
         listed = {**manifest["files"], MANIFEST: ""} if manifest else {}
         return {**listed, **read_object(self._ledger).get("files", {})}
 
-    def digests(self) -> dict[str, str]:
+    def _digests(self) -> dict[str, str]:
         """The digest that each file in the manifest has now, if it is still there."""
         paths = {name: self.path / name for name in self.manifest().get("files", {})}
         return {name: _digest(path) for name, path in paths.items() if path.is_file()}
@@ -142,9 +133,7 @@ class Folder:
         finally:
             lock.release()
 
-    def publish(
-        self, files: Files, manifest: dict[str, Any], unchanged: Iterable[str] = ()
-    ) -> None:
+    def publish(self, files: Files, manifest: Manifest, unchanged: Iterable[str] = ()) -> None:
         """Write everything aside, then move it into place with the manifest last.
 
         Files of an earlier run that are not made again are removed, unless they were edited or
@@ -160,7 +149,7 @@ class Folder:
                 staged[name] = staging / str(len(staged))
                 staged[name].write_bytes(content)
                 digests[name] = hashlib.sha256(content).hexdigest()
-            whole = {"format_version": FORMAT, **manifest, "files": dict(sorted(digests.items()))}
+            whole = {**msgspec.to_builtins(manifest), "files": dict(sorted(digests.items()))}
             staged[MANIFEST] = staging / MANIFEST
             staged[MANIFEST].write_bytes((json.dumps(whole, indent=1) + "\n").encode())
             digests[MANIFEST] = ""
@@ -200,7 +189,9 @@ class Folder:
     def _intact(self) -> dict[str, str]:
         """The manifest, and the files that are still as it records them."""
         recorded = self.manifest()["files"]
-        same = {name: digest for name, digest in self.digests().items() if digest == recorded[name]}
+        same = {
+            name: digest for name, digest in self._digests().items() if digest == recorded[name]
+        }
         return {**same, MANIFEST: ""}
 
     def _keep_edits(self, names: Iterable[str]) -> None:
@@ -216,13 +207,12 @@ class Folder:
 
     def _note(self, files: dict[str, str], reproduced: bool, unfinished: bool) -> None:
         noted = {"files": files, "reproduced": reproduced, "unfinished": unfinished}
-        content = json.dumps(noted).encode()
-        write_whole(self._ledger, content, self._ledger.with_suffix(".part"))
+        write_whole(self._ledger, json.dumps(noted).encode())
 
     def _remove(self, name: str, digest: str) -> None:
         root = self.path.resolve()
         path = root / name
-        with suppress(OSError):  # already gone, or its folder still holds something
+        with suppress(OSError):  # It is gone already, or its folder holds other files.
             if path.resolve() == path and root in path.parents and _digest(path) == digest:
                 path.unlink()
                 for parent in path.parents[: path.parents.index(root)]:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knnlab.core.target import Target
 from knnlab.data.dataset import Dataset
 from knnlab.data.prepare import fit_preparation
 from knnlab.gwo_knn.algorithm3 import Algorithm3
@@ -23,14 +22,14 @@ _COLUMNS = ["engine", "iteration", "role", "actual", "x", "y"]
 
 
 def _euclidean(wolves: np.ndarray, point: np.ndarray) -> np.ndarray:
-    return np.sqrt(((wolves - point) ** 2).sum(axis=1))
+    return np.linalg.norm(wolves - point, axis=1)
 
 
-def _marks(engine: Hybrid, X: np.ndarray, names: list[str], seed: int) -> Iterator[tuple]:
+def _positions(engine: Hybrid, X: np.ndarray, names: list[str], seed: int) -> Iterator[tuple]:
     """Where the wolves, α and the prey stand at each iteration shown. The prey is last in `X`."""
     draws = np.random.default_rng(seed).random((_ITERATIONS, 2))
     algorithm = Algorithm3(
-        engine.reading, _ITERATIONS, _euclidean, lambda h, j: draws[j], *engine.a_range
+        engine.reading, _ITERATIONS, _euclidean, lambda h, j: draws[j], *engine.settings["a_range"]
     )
     pack = list(range(len(X) - 1))
     steps = [(X, algorithm.nearest(X, pack, X[-1])), *algorithm.hunt(X, pack, 0)]
@@ -49,7 +48,7 @@ def _scene(dataset: Dataset, scale: str) -> tuple[np.ndarray, np.ndarray, list[s
     usable = np.flatnonzero(~dataset.categorical & ~np.isnan(rows).any(axis=0))
     if not dataset.classes or len(usable) < 2 or len(rows) < _LEAST_ROWS:
         return None
-    telling = anova(rows[:, usable], Target(labels, len(dataset.classes)))
+    telling = anova(rows[:, usable], dataset.target.take(some))
     pair = np.sort(usable[np.argsort(-telling, kind="stable")[:2]])
     neither = np.zeros(2, bool)
     rows = fit_preparation(rows[:, pair], neither, neither, scale, 0).apply(rows[:, pair])
@@ -74,8 +73,8 @@ def hunt_frames(plan: Plan) -> dict[str, pd.DataFrame]:
         return {}
     X, labels, features = scene
     names = [dataset.classes[label] for label in labels]
-    marks = [(e.name, *mark) for e in engines for mark in _marks(e, X, names, protocol.seed)]
-    frame = pd.DataFrame(marks, columns=_COLUMNS)
+    rows = [(e.name, *row) for e in engines for row in _positions(e, X, names, protocol.seed)]
+    frame = pd.DataFrame(rows, columns=_COLUMNS)
     keys: dict[str, Any] = {
         "dataset": dataset.name,
         "x_feature": features[0],

@@ -1,15 +1,13 @@
-"""What last ran into a folder: whether it was the same study, and whether its files still hold."""
+"""Whether a folder holds the same study as the one that is about to run into it."""
 
-import hashlib
 import json
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from knnlab.errors import InputError, listed
-from knnlab.files import code_hash
-from knnlab.runner.folder import Folder, read_object, write_whole
+from knnlab.files import write_whole
+from knnlab.runner.folder import Folder, read_object
 from knnlab.runner.plan import Plan
 
 
@@ -17,10 +15,10 @@ def _is_same_study(folder: Folder, plan: Plan, name: str, datasets: list[str]) -
     file = Path(plan.study.origin)
     last_file = folder.path.resolve() / read_object(folder.last_run).get("config", "")
     if file.is_file() and last_file.is_file():
-        return file.read_bytes() == last_file.read_bytes()  # an edit changes both
+        return file.read_bytes() == last_file.read_bytes()  # Both are the edited file, or copies.
     if name != plan.study.name:
         return False
-    if last_file.is_file() or plan.study.origin == "sweep-k":  # whose name says little
+    if last_file.is_file() or plan.study.origin == "sweep-k":  # Such a name says little.
         return any(dataset.name in datasets for dataset in plan.datasets)
     return True
 
@@ -32,7 +30,7 @@ def check_same_study(folder: Folder, plan: Plan) -> None:
         name = manifest["config"]["name"]
         datasets = [summary["name"] for summary in manifest["datasets"]]
     except (KeyError, TypeError):
-        return  # no study that could be opened
+        return  # No study here could be opened.
     if not _is_same_study(folder, plan, name, datasets):
         raise InputError(
             f"{folder.path} holds the results of another study, '{name}' on {listed(datasets, 3)}. "
@@ -41,40 +39,10 @@ def check_same_study(folder: Folder, plan: Plan) -> None:
         )
 
 
-def _stamp(folder: Folder, plan: Plan, manifest: dict[str, Any], summary: str) -> str:
-    """A digest of all that the folder's files are made from, and of those files."""
-    facts = [
-        {key: value for key, value in manifest.items() if key not in ("finished", "timings")},
-        [setting.digest for setting in plan.settings],
-        code_hash(".", "reports/page.css"),
-        folder.digests(),
-        summary,
-    ]
-    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()
-
-
-def is_current(folder: Folder, plan: Plan, manifest: dict[str, Any]) -> bool:
-    """Whether making the reports again from the same stored tasks would change nothing."""
-    stamp = _stamp(folder, plan, manifest, summary(folder))
-    return read_object(folder.last_run).get("stamp") == stamp
-
-
-def summary(folder: Folder) -> str:
-    return read_object(folder.last_run).get("summary", "")
-
-
-def note_run(folder: Folder, plan: Plan, manifest: dict[str, Any], summary: str = "") -> None:
-    noted = {"stamp": _stamp(folder, plan, manifest, summary), "summary": summary}
+def note_run(folder: Folder, plan: Plan) -> None:
+    """Note which config file ran, if any."""
+    noted = {}
     if (file := Path(plan.study.origin)).is_file():
-        with suppress(ValueError):  # on another drive
+        with suppress(ValueError):  # It is on another drive.
             noted["config"] = os.path.relpath(file.resolve(), folder.path.resolve())
-    _write(folder, noted)
-
-
-def outdate(folder: Folder) -> None:
-    """Note that the store is about to change."""
-    _write(folder, read_object(folder.last_run) | {"stamp": ""})
-
-
-def _write(folder: Folder, noted: dict[str, str]) -> None:
-    write_whole(folder.last_run, json.dumps(noted).encode(), folder.last_run.with_suffix(".part"))
+    write_whole(folder.last_run, json.dumps(noted).encode())

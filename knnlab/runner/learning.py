@@ -8,11 +8,12 @@ from knnlab.core.hashing import by_appearance
 from knnlab.core.scores import leading_score
 from knnlab.core.target import Target, Votes
 from knnlab.data.dataset import Dataset
-from knnlab.data.dealing import derive_seed
 from knnlab.data.prepare import Preparation, fit_preparation
+from knnlab.data.splits import derive_seed
 from knnlab.engine import Fitted, Training
 from knnlab.options.values import AUTO, K, in_order
 from knnlab.runner.plan import Task
+from knnlab.study.cell import VARIED
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,8 @@ class Learner:
 def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> Learner:
     """Fit on the rows in `mask`. `gappy` marks the features that may have values missing."""
     setting = task.setting
-    engine, protocol = setting.engine, setting.protocol
-    iterations = setting.iterations if engine.iterations else None
-    metric = setting.metric.name if engine.uses_metric else None
+    engine, protocol = setting.engine.with_settings(dict(setting.parameters)), setting.protocol
+    metric = setting.metric.name if engine.uses_neighbours else None
     rows = dataset.rows.compress(mask, axis=0)
     preparation = fit_preparation(
         rows, dataset.categorical, gappy, protocol.scale, engine.most_spread(setting.metric)
@@ -50,13 +50,13 @@ def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> 
         classes = target.values[firsts]
         target, seen = Target(numbers, len(classes)), classes.tolist()
     coded = preparation.coded
-    draw = protocol.seed, task.repeat, task.fold or 0, metric, iterations or 0, *task.cell
+    parameters = (engine.settings.get(key, 0) for key in VARIED)
+    draw = protocol.seed, task.repeat, task.fold or 0, metric, *parameters, *task.cell
     training = Training(
         rows=preparation.apply(rows),
         target=target,
-        origin=preparation.origin,
+        feature_of_column=preparation.feature_of_column,
         metric=setting.metric,
-        iterations=iterations,
         seed=derive_seed("engine", *draw),
         score=leading_score(target, protocol.score),
         groups=None if dataset.groups is None else by_appearance(dataset.groups[mask])[0],

@@ -5,11 +5,10 @@ from dataclasses import replace
 from knnlab.core.parallel import free_memory
 from knnlab.core.scores import SCORES
 from knnlab.data.dataset import Dataset
-from knnlab.data.splits import Sizes
-from knnlab.engine import LARGEST_AUTO_K
 from knnlab.errors import InputError, counted, joined, listed
+from knnlab.knn.engine import LARGEST_AUTO_K
 from knnlab.options.values import AUTO
-from knnlab.study.study import Protocol, Study
+from knnlab.study.study import Study
 
 
 def check_task(study: Study, dataset: Dataset) -> None:
@@ -26,19 +25,24 @@ def check_task(study: Study, dataset: Dataset) -> None:
             )
 
 
-def split_sizes(study: Study, protocol: Protocol, dataset: Dataset) -> Sizes:
-    sizes = protocol.sizes(dataset)
-    if sizes.least_training and sizes.least_tested:
-        return sizes
+def split_sizes(study: Study, dataset: Dataset) -> tuple[int, int]:
+    """The fewest rows that a split trains on, and the most that one tests."""
+    blamed = [study.written[key] for key in ("test_size", "folds") if key in study.written]
+    if dataset.test:
+        if blamed and len(study.sources) == 1:
+            raise blamed[0].error("cannot go with a test file. Keep one of the two.")
+        return len(dataset.rows), len(dataset.test.rows)
+    tested = study.protocol.tested_sizes(dataset)
+    if 0 < tested.min() <= tested.max() < len(dataset.rows):
+        return len(dataset.rows) - int(tested.max()), int(tested.max())
     has = [counted(len(dataset.rows), "row")]
     if dataset.classes:
         has.append(counted(len(dataset.classes), "class", "classes"))
     if dataset.groups is not None:
         has.append(counted(len(set(dataset.groups.tolist())), "group") + " to keep together")
     cause = f"leaves no rows to train on or to test: {dataset.name} has {joined(has)}."
-    for key in protocol.splitting.resolved():
-        if key in study.written:
-            raise study.written[key].error(f"{cause} Choose another value, or use more rows.")
+    if blamed:
+        raise blamed[0].error(f"{cause} Choose another value, or use more rows.")
     raise InputError(
         f"{study.origin}: keeping training rows of each class {cause} "
         "Check the label, or use more rows."
@@ -70,7 +74,7 @@ def fit_ks(study: Study, name: str, rows: int) -> Study:
 def check_memory(study: Study, dataset: Dataset, queries: int, at_once: int) -> None:
     """Refuse work that cannot fit: copies of the encoded rows, the rankings and the votes."""
     rows, k = len(dataset.rows), max([LARGEST_AUTO_K, *(k for k in study.ks if k != AUTO)])
-    if AUTO in study.ks or any(engine.ranks_training_rows for engine in study.engines):
+    if AUTO in study.ks or any(engine.fits_each_k for engine in study.engines):
         queries = max(queries, rows)
     most = max(engine.most_spread(metric) for engine in study.engines for metric in study.metrics)
     counts = (len(feature.categories or [None]) for feature in dataset.features)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knnlab.core.records import Records
 from knnlab.core.scores import Score, Tested, without_nan
-from knnlab.data.dealing import fold_numbers
+from knnlab.data.splits import fold_numbers
 from knnlab.options.values import K
-from knnlab.records import Records
 
 _CURVE_POINTS, _JACKKNIFE_PARTS, _SAMPLE_ROWS = 50, 100, 300
 

@@ -3,51 +3,38 @@
 import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass, replace
 from itertools import product
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from knnlab.core.metrics import Metric
-from knnlab.core.scores import leading_score
-from knnlab.core.target import Target
 from knnlab.data.dataset import Dataset, load_datasets
-from knnlab.data.splits import GivenTest
 from knnlab.engine import Engine
 from knnlab.files import code_hash
 from knnlab.options.values import K
-from knnlab.runner.copies import with_copies_grouped
 from knnlab.runner.limits import check_memory, check_task, fit_ks, split_sizes
-from knnlab.study.study import Protocol, Study
+from knnlab.study.cell import VARIED, Cell, Parameters
+from knnlab.study.protocol import Protocol
+from knnlab.study.study import Study
 
 
 def engine_code() -> str:
     """A digest of all code between a dataset's arrays and a task's outcome."""
     methods = "knn", "gwo_knn", "optimisers", "selection", "ensemble", "plugins", "_fast", "core"
-    running = "study/study.py", "runner/learning.py", "runner/work.py", "runner/outcome.py"
-    splitting = "data/splits.py", "data/dealing.py", "data/prepare.py"
-    return code_hash(*methods, "engine.py", "records.py", *splitting, *running)
+    running = "study/protocol.py", "runner/learning.py", "runner/work.py", "runner/outcome.py"
+    return code_hash(*methods, "engine.py", "data/splits.py", "data/prepare.py", *running)
 
 
 @dataclass(frozen=True)
 class Setting:
-    """One engine, metric and iteration count on one dataset: a column of a table."""
+    """One engine with one metric and set of parameters, on one dataset: a column of a table."""
 
     dataset: int  # its place in the study
     engine: Engine
     metric: Metric
-    iterations: int | None
+    parameters: Parameters
     protocol: Protocol
-    score: str  # the one that leads for the dataset
     digest: str = ""  # of all that its outcomes depend on
-
-    @cached_property
-    def splits(self) -> list[tuple[int, int | None]]:
-        """Each repeat and fold."""
-        repeats = range(1, self.protocol.repeats + 1)
-        return list(product(repeats, self.protocol.splitting.folds()))
 
 
 class Task(NamedTuple):
@@ -62,82 +49,73 @@ class Task(NamedTuple):
 
     @property
     def cell(self) -> tuple:
-        """What, beside the repeat, decides its split: nothing, unless each cell has its own."""
+        """Where each cell has its own splits, this joins their seed."""
         if not self.setting.protocol.per_cell:
             return ()
-        return self.setting.metric.name, self.setting.iterations, *self.ks
+        return self.setting.metric.name, *self.setting.parameters.columns().values(), *self.ks
 
 
 @dataclass(frozen=True)
 class Plan:
     study: Study
     datasets: list[Dataset]
-    protocols: list[Protocol]  # for each dataset
     settings: list[Setting]
+
+    def rounds(self, setting: Setting) -> list[tuple[int, int | None]]:
+        return setting.protocol.rounds(self.datasets[setting.dataset].test is not None)
 
     def tasks(self, setting: Setting) -> Iterator[Task]:
         batches = self.study.grid(setting.engine).batches
-        for (repeat, fold), ks in product(setting.splits, batches):
+        for (repeat, fold), ks in product(self.rounds(setting), batches):
             yield Task(setting, repeat, fold, ks)
 
+    def cell(self, setting: Setting, k: K | None = None) -> Cell:
+        dataset, engine = self.datasets[setting.dataset].name, setting.engine
+        if engine.uses_neighbours or setting.protocol.per_cell:
+            return Cell(dataset, engine.name, setting.metric.name, setting.parameters, k)
+        return Cell(dataset, engine.name, None, setting.parameters)
+
     def name(self, task: Task) -> str:
-        setting = task.setting
-        parts = [self.datasets[setting.dataset].name, setting.engine.name]
-        if setting.engine.uses_metric:
-            parts.append(setting.metric.name)
-        if setting.iterations:
-            parts.append(f"{setting.iterations} iterations")
-        if setting.engine.uses_k and len(task.ks) == 1:
-            parts.append(f"k = {task.ks[0]}")
-        parts.append(f"repeat {task.repeat}")
-        if task.fold:
-            parts.append(f"fold {task.fold}")
-        return ", ".join(parts)
+        *names, k = self.cell(task.setting, task.ks[0] if len(task.ks) == 1 else None)
+        parts = *names, k and f"k = {k}", f"repeat {task.repeat}", task.fold and f"fold {task.fold}"
+        return ", ".join(str(part) for part in parts if part)
 
 
-def target_of(dataset: Dataset, labels: np.ndarray) -> Target:
-    return Target(labels, len(dataset.classes) or None)
+def _identity(engine: Engine) -> list[Any]:
+    """All of an engine that its outcomes depend on. Its name is no part of that."""
+    settings = {key: value for key, value in engine.written().items() if key not in VARIED}
+    if engine.own_code is None:
+        return [engine.kind, settings]
+    from knnlab.core.fingerprint import fingerprint
+
+    return [type(engine).__name__, fingerprint(engine.own_code)[0], settings]
 
 
-def score_of(dataset: Dataset, protocol: Protocol) -> str:
-    """The score that leads the dataset's verdicts."""
-    return leading_score(target_of(dataset, dataset.labels), protocol.score).name
-
-
-def _settings(study: Study, protocol: Protocol, place: int, dataset: Dataset) -> Iterator[Setting]:
-    score = score_of(dataset, protocol)
+def _settings(study: Study, place: int, dataset: Dataset) -> Iterator[Setting]:
+    # A task's key holds its repeat, and `duplicates` acts through the dataset's groups.
+    protocol = asdict(replace(study.protocol, repeats=0, duplicates=""))
     for engine in study.engines:
-        shared = [engine_code(), dataset.digest, protocol.identity(), engine.identity()]
-        if engine.uses_class_names:
+        shared = [engine_code(), dataset.digest, protocol, _identity(engine)]
+        if not engine.uses_neighbours:  # A user's model sees the classes' names.
             shared.append(dataset.classes)
         grid = study.grid(engine)
-        for metric, iterations in product(grid.metrics, grid.iterations):
-            facts: list[object] = [*shared, iterations]
-            if engine.uses_metric or protocol.per_cell:
+        for metric, parameters in product(grid.metrics, grid.variants):
+            facts: list[object] = [*shared, parameters]
+            if engine.uses_neighbours or study.protocol.per_cell:
                 facts += [metric.name, metric.p if metric.name == "minkowski" else None]
             digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:24]
-            yield Setting(place, engine, metric, iterations, protocol, score, digest)
-
-
-def _protocol(study: Study, dataset: Dataset) -> Protocol:
-    if dataset.test is None:
-        return study.protocol
-    for key in "test_size", "folds":
-        if key in study.written and len(study.sources) == 1:
-            raise study.written[key].error("cannot go with a test file. Keep one of the two.")
-    return replace(study.protocol, splitting=GivenTest())
+            yield Setting(place, engine, metric, parameters, study.protocol, digest)
 
 
 def make_plan(study: Study, jobs: int) -> Plan:
-    duplicates = study.protocol.duplicates
-    datasets = [with_copies_grouped(data, duplicates) for data in load_datasets(study.sources)]
-    protocols = [_protocol(study, dataset) for dataset in datasets]
+    datasets = list(map(study.protocol.with_copies_grouped, load_datasets(study.sources)))
     settings: list[Setting] = []
-    for place, (dataset, protocol) in enumerate(zip(datasets, protocols, strict=True)):
+    for place, dataset in enumerate(datasets):
         check_task(study, dataset)
-        sizes = split_sizes(study, protocol, dataset)
-        study = fit_ks(study, dataset.name, sizes.least_training)
-        own = list(_settings(study, protocol, place, dataset))
-        check_memory(study, dataset, sizes.most_tested, min(jobs, len(own) * len(own[0].splits)))
+        least_training, most_tested = split_sizes(study, dataset)
+        study = fit_ks(study, dataset.name, least_training)
+        own = list(_settings(study, place, dataset))
+        tasks = len(own) * len(study.protocol.rounds(dataset.test is not None))
+        check_memory(study, dataset, most_tested, min(jobs, tasks))
         settings += own
-    return Plan(study, datasets, protocols, settings)
+    return Plan(study, datasets, settings)

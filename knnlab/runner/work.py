@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.core.scores import SCORES, Tested, all_scores
+from knnlab.core.target import Target
 from knnlab.data.dataset import Dataset
 from knnlab.runner.learning import learn
 from knnlab.runner.outcome import Outcome, jackknife, make_outcome
-from knnlab.runner.plan import Task, target_of
+from knnlab.runner.plan import Task
 
 
 class Finished(NamedTuple):
@@ -27,7 +28,7 @@ def outcome(task: Task, dataset: Dataset) -> Outcome:
     learner = learn(task, dataset, split.training, gappy)
     queries = learner.preparation.apply(split.test_rows)
     votes = learner.predict(queries)
-    tested = Tested(*votes, target_of(dataset, split.test_labels), dataset.positive)
+    tested = Tested(*votes, Target(split.test_labels, dataset.target.classes), dataset.positive)
 
     sets = len(task.ks)
     by_k: dict[str, list] = {
@@ -38,7 +39,8 @@ def outcome(task: Task, dataset: Dataset) -> Outcome:
     if dataset.classes:
         by_k["correct"] = tested.hits.sum(axis=1).tolist()
     if dataset.test:
-        by_k["jackknife"] = jackknife(tested, SCORES[task.setting.score], dataset.test.groups)
+        score = SCORES[task.setting.protocol.leading_score(dataset)]
+        by_k["jackknife"] = jackknife(tested, score, dataset.test.groups)
     if learner.ks != list(task.ks):
         pairs = zip(task.ks, learner.ks, strict=True)
         by_k["chosen_k"] = [None if used == asked else used for asked, used in pairs]

@@ -1,1 +1,1 @@
-"""Choosing features: what a subset's fitness is, whichever optimiser proposes it."""
+"""Choosing features on the training rows, by a search or a filter, for classic KNN to run on."""

@@ -56,20 +56,22 @@ def relieff(
     neighbours: int = 10,
     samples: int = 1000,
     seed: int = 0,
-    origin: np.ndarray | None = None,
+    feature_of_column: np.ndarray | None = None,
     groups: np.ndarray | None = None,
 ) -> np.ndarray:
     """Kononenko's ReliefF (1994) or, for numbers, RReliefF (Robnik-Šikonja and Kononenko, 1997).
 
     A feature gains by differing between near rows whose targets differ, and loses by differing
     between those that agree. At most `samples` rows look for their neighbours, outside their own
-    group. With `origin`, the 0/1 columns of a categorical feature get one score.
+    group. With `feature_of_column`, the 0/1 columns of a categorical feature get one score.
     """
     # Shuffling draws the sample, and decides between equally near rows.
     order = np.random.default_rng(seed).permutation(len(rows))
-    origin = np.arange(rows.shape[1]) if origin is None else origin
+    feature_of_column = np.arange(rows.shape[1]) if feature_of_column is None else feature_of_column
     rows, target = _unit_range(rows[order]), target.take(order)
-    rows[:, np.bincount(origin)[origin] > 1] /= 2  # two categories differ in two columns
+    rows[:, np.bincount(feature_of_column)[feature_of_column] > 1] /= (
+        2  # two categories differ in two columns
+    )
     groups = order if groups is None else groups[order]
 
     count = min(samples, len(rows))
@@ -88,7 +90,10 @@ def relieff(
     def gains(part: slice) -> np.ndarray:
         return np.einsum("p,pc->c", weight[part], abs(rows[row[part]] - rows[other[part]]))
 
-    return np.bincount(origin, np.sum(each(gains, blocks(len(row), 500 * len(origin))), axis=0))
+    return np.bincount(
+        feature_of_column,
+        np.sum(each(gains, blocks(len(row), 500 * len(feature_of_column))), axis=0),
+    )
 
 
 def _near_pairs(

@@ -1,12 +1,21 @@
 """KNN within the training rows, by which subsets are judged."""
 
+from typing import Any
+
 import numpy as np
 
 from knnlab.core.parallel import each, shared_blocks
-from knnlab.data.dealing import fold_numbers, hold_out
+from knnlab.core.scores import half_brier, residuals
+from knnlab.data.splits import fold_numbers, hold_out
 from knnlab.engine import Training
 from knnlab.errors import InputError
 from knnlab.knn.weighted import weighted_votes
+
+
+def inner_in_words(inner: Any) -> str:
+    if inner == "loo":
+        return "leave-one-out"
+    return f"{inner}-fold" if inner >= 2 else f"{100 * inner:g}% hold-out"
 
 
 class InnerKnn:
@@ -25,37 +34,30 @@ class InnerKnn:
             if not held.any():
                 raise InputError("inner: too few rows to hold any out. Use inner: loo.")
             rows, target, groups, queries = rows[~held], target.take(~held), None, rows[held]
-        self.truth = training.target.values
-        if self.judged is not None:
-            self.truth = self.truth[self.judged]
-        k = min(k, len(rows))  # whole groups may take more rows away than their share
+        self.truth = training.target if self.judged is None else training.target.take(self.judged)
+        k = min(k, len(rows))  # Whole groups may take more rows away than their share.
         self.votes = weighted_votes(
             training.metric, rows, target, weights, k, groups, queries, training.coded
         )
 
     def error(self, pack: np.ndarray) -> np.ndarray:
         """The loss under each weighting of the features (count, features)."""
-        if len(pack) == 1:  # for speed; `each` is where an interrupt gets through
-            return each(self._loss, [pack])[0]
         count, width = self.training.rows.shape
         parts = shared_blocks(len(pack), count * (500 * self.k + count * width / 8))
         return np.concatenate(each(self._loss, [pack[part] for part in parts]))
 
     def _loss(self, pack: np.ndarray) -> np.ndarray:
-        votes = self.votes(pack.take(self.training.origin, axis=1))
+        votes = self.votes(pack.take(self.training.feature_of_column, axis=1))
         loss = self.training.loss(votes, self.judged)
-        if not self.brier:
+        if not self.brier or votes.shares is None:
             return loss
         # Half the Brier score is at most 1, so this adds no more than one wrong row would.
-        assert votes.shares is not None
-        right = self.truth[:, None] == np.arange(votes.shares.shape[2])
-        brier = ((votes.shares - right) ** 2).sum(axis=2).mean(axis=1)
-        return loss + brier.round(10) / 2 / len(self.truth)
+        return loss + half_brier(residuals(*votes, self.truth)) / len(self.truth.values)
 
     def scores(self, weights: np.ndarray) -> dict[str, float]:
         """How one weighting looks from inside the search, which flatters it."""
-        votes = self.votes(weights[None, self.training.origin])
+        votes = self.votes(weights[None, self.training.feature_of_column])
         scores = {"search_score": self.training.score_of(votes, self.judged)[0]}
         if self.training.target.classes:
-            scores["search_accuracy"] = 100 * (votes.predictions == self.truth).mean()
+            scores["search_accuracy"] = 100 * (votes.predictions == self.truth.values).mean()
         return {name: round(float(score), 6) for name, score in scores.items()}

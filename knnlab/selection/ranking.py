@@ -12,37 +12,37 @@ _MOST_CATEGORIES = 32
 
 def narrowed(training: Training, features: np.ndarray) -> Training:
     """The same rows with only these `features`, which rise."""
-    columns = np.isin(training.origin, features)
+    columns = np.isin(training.feature_of_column, features)
     return replace(
         training,
         rows=training.rows.compress(columns, axis=1),
-        origin=features.searchsorted(training.origin[columns]),
+        feature_of_column=features.searchsorted(training.feature_of_column[columns]),
         coded=None if training.coded is None else training.coded[columns],
         categorical=None if training.categorical is None else training.categorical[features],
     )
 
 
 def _as_amounts(training: Training) -> tuple[np.ndarray, np.ndarray]:
-    """Rows and origin, with 0/1 columns for the commonest categories in place of their numbers."""
-    rows, origin = training.rows, training.origin
+    """The rows with 0/1 columns in place of category numbers, and each column's feature."""
+    rows, feature_of_column = training.rows, training.feature_of_column
     if training.categorical is None or not training.categorical.any():
-        return rows, origin
-    numbered = (training.categorical & (np.bincount(origin) == 1))[origin]
-    parts, origins = [rows[:, ~numbered]], origin[~numbered].tolist()
+        return rows, feature_of_column
+    numbered = (training.categorical & (np.bincount(feature_of_column) == 1))[feature_of_column]
+    parts, origins = [rows[:, ~numbered]], feature_of_column[~numbered].tolist()
     for column in np.flatnonzero(numbered):
         categories, counts = np.unique(rows[:, column], return_counts=True)
         commonest = categories[best_first(counts)[:_MOST_CATEGORIES]]
         parts.append(rows[:, column, None] == commonest)
-        origins += [origin[column]] * len(commonest)
+        origins += [feature_of_column[column]] * len(commonest)
     return np.hstack(parts), np.array(origins)
 
 
 def _best_columns(training: Training) -> tuple[np.ndarray, np.ndarray]:
     """The column that stands for each feature, and its merit by ANOVA."""
-    rows, origin = _as_amounts(training)
+    rows, feature_of_column = _as_amounts(training)
     merits = anova(rows, training.target)
     order = best_first(merits)
-    columns = order[np.unique(origin[order], return_index=True)[1]]
+    columns = order[np.unique(feature_of_column[order], return_index=True)[1]]
     return rows.take(columns, axis=1), merits[columns]
 
 
@@ -59,6 +59,6 @@ def by_mrmr(training: Training, count: int) -> np.ndarray:
 
 
 def by_relieff(training: Training, neighbours: int, samples: int) -> np.ndarray:
-    rows, origin = _as_amounts(training)
+    rows, feature_of_column = _as_amounts(training)
     target, seed, groups = training.target, training.seed, training.groups
-    return best_first(relieff(rows, target, neighbours, samples, seed, origin, groups))
+    return best_first(relieff(rows, target, neighbours, samples, seed, feature_of_column, groups))

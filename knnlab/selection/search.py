@@ -12,10 +12,10 @@ from knnlab.optimisers.problem import Problem, Stop
 
 class Found(NamedTuple):
     weights: np.ndarray  # (features,); a subset has 0 and 1
-    error: float  # as the search saw it
     fitness: float
     evaluations: int  # distinct candidates
     history: np.ndarray  # the best fitness after each iteration
+    leaders: np.ndarray  # (up to 3, features): the best candidates, best first
 
 
 def search(
@@ -39,16 +39,15 @@ def search(
     """
     nothing = np.zeros(features, np.float64 if weighted else bool)
     known = {hash(nothing.tobytes()): worst}
-    best, best_error, best_fitness = nothing, np.inf, np.inf
+    leaders: list[tuple[float, np.ndarray]] = []
 
     def score(new: dict[int, np.ndarray]) -> None:
-        nonlocal best, best_error, best_fitness
         pack = np.array(list(new.values()), np.float64)
-        for place, (key, loss) in enumerate(zip(new, error(pack).tolist(), strict=True)):
+        for key, weights, loss in zip(new, pack, error(pack).tolist(), strict=True):
             kept = int(np.count_nonzero(new[key])) / (out_of or features)
             known[key] = error_weight * loss + (1 - error_weight) * kept
-            if known[key] < best_fitness:
-                best, best_error, best_fitness = pack[place], loss, known[key]
+            leaders.append((known[key], weights))
+        leaders[:] = sorted(leaders, key=lambda leader: leader[0])[:3]
 
     def objective(positions: np.ndarray) -> np.ndarray:
         pack = list(positions if weighted else positions > 0.5)
@@ -67,4 +66,5 @@ def search(
             "the optimiser ended without scoring a subset. "
             "It must call problem.fitness on a position with a value above 0.5."
         )
-    return Found(best, best_error, best_fitness, len(known) - 1, problem.history)
+    best = np.array([weights for _, weights in leaders])
+    return Found(best[0], leaders[0][0], len(known) - 1, problem.history, best)

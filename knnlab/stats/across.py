@@ -16,7 +16,7 @@ from knnlab.stats.statistics import ALPHA, holm_factors
 
 TOO_FEW = "too few datasets differ"
 NOT_JUDGED = "no clear difference overall"
-_FEW_DATASETS = 5  # with no more, Friedman's chi-squared is a rough approximation
+_FEW_DATASETS = 5  # With no more, Friedman's chi-squared is a rough approximation.
 _COLUMNS = [
     *("test", "engine", "other", "mean_rank", "other_mean_rank", "critical_difference"),
     *("p", "note", "statistic", "p_holm", "wins", "ties", "losses", "verdict"),
@@ -58,7 +58,7 @@ class Across:
         columns = ["engine", "other", "wins", "ties", "losses", "p", "least_p", "lead"]
         pairs = pd.DataFrame(rows, columns=columns)
         adjusted = (pairs["p"] * holm_factors(pairs["p"].to_numpy())).clip(upper=1)
-        rules = {  # the first that holds gives the verdict
+        rules = {  # The first that holds gives the verdict.
             IDENTICAL: adjusted.isna(),
             TOO_FEW: (adjusted >= ALPHA) & (pairs["least_p"] * adjusted.count() >= ALPHA),
             UNCLEAR: adjusted >= ALPHA,
@@ -165,7 +165,7 @@ def across_datasets(runs: Runs) -> Across | None:
     merits = {}
     for dataset in runs.datasets:
         measure = runs.measure(dataset)
-        means = [runs.mean(dataset, engine, measure.score.name) for engine in runs.engines]
+        means = [runs.mean(dataset, engine) for engine in runs.engines]
         merits[dataset] = measure.sign * np.array(means) / measure.point
     frame = pd.DataFrame(merits, index=list(runs.engines)).T.dropna()
     return Across(frame) if min(frame.shape) > 1 else None

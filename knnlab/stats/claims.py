@@ -6,11 +6,15 @@ from functools import reduce
 from itertools import product
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
 from knnlab.errors import listed
-from knnlab.reports.results import Results
+from knnlab.stats.runs import Runs
+from knnlab.study.cell import Cell, Parameters
+from knnlab.study.claims import Claim
+from knnlab.study.manifest import Manifest
 
 ENOUGH_REPEATS = 30
 NEAR = 5  # points
@@ -41,26 +45,23 @@ def _picks(k: int, ours: int, repeats: int) -> np.ndarray:
     return (np.random.PCG64(k).random_raw((repeats, _STUDIES)) % np.uint64(ours)).astype(np.intp)
 
 
-def _judge(results: Results, claim: dict[str, Any], dataset: str, engine: str) -> dict[str, Any]:
-    runs = results.runs
-    ks, counts = list(claim["ks"]) or runs.fixed_ks, runs.engines[engine]
-    iterations = claim["iterations"] or (counts[0] if len(counts) == 1 else None)
-    covered = claim["metric"] in runs.metrics and ks and set(ks) <= set(runs.ks)
-    if not covered or engine not in runs.engines_at(iterations):
-        return {"verdict": NOT_RUN}
-    cells = runs.cells(dataset, engine, claim["metric"], iterations, "accuracy")
-    cells = cells[[runs.ks.index(k) for k in ks]]
-    if np.isnan(cells).any():  # published values are accuracies, and a regression has none
-        return {"verdict": NOT_RUN}
+def _judge(runs: Runs, manifest: Manifest, claim: Claim, cell: Cell) -> dict[str, Any]:
+    ks, own = list(claim.ks) or runs.fixed_ks, runs.engines[cell.engine]
+    if not cell.parameters and len(own) == 1:
+        cell = cell._replace(parameters=own[0])
+    if not (claim.metric in runs.metrics and ks and set(ks) <= set(runs.ks)):
+        return {}
+    cells = runs.by_k(cell, "accuracy")[[runs.ks.index(k) for k in ks]]
+    if np.isnan(cells).any():  # The study lacks these cells, or is a regression.
+        return {}
     means = [float(f"{mean:.2f}") for mean in cells.mean(axis=1)]
-    ours, published = float(_statistic(claim["statistic"], means)), claim["published"]
+    ours, published = float(_statistic(claim.statistic, means)), claim.published
     found = {"ours": ours, "difference": round(ours - published, 2), "verdict": TOO_FEW}
-    repeats = results.config["repeats"]
-    if repeats >= ENOUGH_REPEATS:
-        by_repeat = cells.reshape(len(ks), repeats, -1).mean(axis=2)
-        low, high = reach(by_repeat, ks, claim["statistic"], results.manifest["claims"]["repeats"])
-        reached = (published <= high or claim["relation"] == "at_most") and (
-            published >= low or claim["relation"] == "at_least"
+    if manifest.claims and manifest.config.repeats >= ENOUGH_REPEATS:
+        by_repeat = cells.reshape(len(ks), manifest.config.repeats, -1).mean(axis=2)
+        low, high = reach(by_repeat, ks, claim.statistic, manifest.claims.repeats)
+        reached = (published <= high or claim.relation == "at_most") and (
+            published >= low or claim.relation == "at_least"
         )
         found |= {"reach_low": low, "reach_high": high, "verdict": REACHED if reached else MISSED}
     return found
@@ -80,21 +81,19 @@ def misses(claims: pd.DataFrame) -> pd.Series:
     return gaps.mask(claims["relation"] == "at_most", gaps.clip(lower=0)).abs()
 
 
-def check_claims(results: Results) -> pd.DataFrame:
+def check_claims(runs: Runs, manifest: Manifest) -> pd.DataFrame:
     """A row for each published value and each engine and dataset that it applies to."""
-    rows, tables = (
-        [],
-        {count: number for number, count in enumerate(results.iterations, 1) if count},
-    )
-    for number, claim in enumerate((results.manifest["claims"] or {"figures": []})["figures"], 1):
-        datasets = _named(claim["dataset"], results.datasets)
-        for dataset, engine in product(datasets, _named(claim["engine"], results.runs.engines)):
-            row = {**claim, "figure": number, "dataset": dataset, "engine": engine}
-            row["table"] = tables.get(claim["iterations"])
-            row["k"] = claim["ks"][0] if claim["statistic"] == "cell" else None
-            row["verdict"] = NOT_RUN
-            if dataset in results.datasets and engine in results.runs.engines:
-                row |= _judge(results, claim, dataset, engine)
+    rows, tables = [], {table: n for n, table in enumerate(manifest.config.tables, 1) if table}
+    for number, claim in enumerate(manifest.claims.figures if manifest.claims else (), 1):
+        parameters = Parameters.of(iterations=claim.iterations)
+        datasets, engines = _named(claim.dataset, runs.datasets), _named(claim.engine, runs.engines)
+        for dataset, engine in product(datasets, engines):
+            row = msgspec.structs.asdict(claim) | {"dataset": dataset, "engine": engine}
+            row |= {"figure": number, "table": tables.get(parameters), "verdict": NOT_RUN}
+            row["k"] = claim.ks[0] if claim.statistic == "cell" else None
+            if dataset in runs.datasets and engine in runs.engines:
+                cell = Cell(dataset, engine, claim.metric, parameters)
+                row |= _judge(runs, manifest, claim, cell)
             rows.append(row)
     counts = dict.fromkeys(["table", "iterations", "k"], "Int64")
     frame = pd.DataFrame(rows, columns=_COLUMNS).astype(counts)

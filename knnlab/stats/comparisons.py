@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from knnlab.errors import InputError, choices, quoted
-from knnlab.reports.damage import check_measurements
-from knnlab.stats.runs import Iterations, Runs
+from knnlab.stats.runs import Runs
 from knnlab.stats.statistics import ALPHA, Estimate, Sample, holm_factors
+from knnlab.study.cell import VARIED, Cell
 
 FEW_SPLITS, MANY_SPLITS = 10, 30
 BETTER, WORSE, EQUAL = "better", "worse", "equal within a point"
@@ -18,7 +18,8 @@ UNCLEAR, TOO_FEW = "no clear difference", "too few repeats to tell"
 IDENTICAL, CONSTANT, SINGLE = "identical scores", "constant gap: no test", "one repeat: no test"
 UNDEFINED = "undefined score: no test"
 _PAIR = ["dataset", "engine", "baseline"]
-_CELL = [*_PAIR, "metric", "iterations", "baseline_iterations", "k"]
+_PARAMETERS = [*VARIED, *(f"baseline_{key}" for key in VARIED)]
+_CELL = [*_PAIR, "metric", *_PARAMETERS, "k"]
 _JUDGED = ["difference", "ci_low", "ci_high", "p", "p_holm", "verdict", "p_nadeau_bengio", "score"]
 
 
@@ -55,7 +56,7 @@ def _judged(tests: pd.DataFrame, families: np.ndarray) -> pd.DataFrame:
 
     later = Estimate(mean, tests["later_error"].to_numpy(), tests["later_freedom"].to_numpy())
     untested = np.isnan(adjusted)
-    rules = {  # the first that holds gives the verdict
+    rules = {  # The first that holds gives the verdict.
         UNDEFINED: np.isnan(mean),
         SINGLE: (tests["splits"] == 1) & ~tests["test_file"],
         IDENTICAL: untested & (mean == 0),
@@ -71,25 +72,12 @@ def _judged(tests: pd.DataFrame, families: np.ndarray) -> pd.DataFrame:
     return tests.assign(**{name: _portable(own) for name, own in found.items()}, verdict=verdicts)
 
 
-def _rivals(runs: Runs) -> Iterator[tuple[str, str]]:
-    """Each dataset, with each engine but the baseline."""
-    return product(runs.datasets, [name for name in runs.engines if name != runs.baseline])
-
-
-def _pairings(runs: Runs, engine: str) -> list[tuple[Iterations, Iterations]]:
-    """Each of an engine's iteration counts with the baseline's same, or else with all of its."""
+def _pairs(runs: Runs, dataset: str, engine: str) -> Iterator[tuple[Cell, Cell]]:
+    """Each of an engine's columns with the baseline's same, or else with all of the baseline's."""
     theirs = runs.engines[runs.baseline]
-    return [
-        (own, other)
-        for own in runs.engines[engine]
-        for other in ([own] if own in theirs else theirs)
-    ]
-
-
-def _gaps(runs: Runs, dataset: str, engine: str, metric: str, pairing: tuple) -> Sample:
-    own, other = pairing
-    theirs = runs.sample(dataset, runs.baseline, metric, other)
-    return runs.sample(dataset, engine, metric, own) - theirs
+    for cell in runs.cells(dataset, engine):
+        for other in [cell.parameters] if cell.parameters in theirs else theirs:
+            yield cell, cell._replace(engine=runs.baseline, parameters=other)
 
 
 def _frame(parts: list[dict[str, Any]]) -> pd.DataFrame:
@@ -104,44 +92,48 @@ def _frame(parts: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _cell_tests(runs: Runs, dataset: str, engine: str) -> Iterator[dict[str, Any]]:
-    baseline, ks = runs.baseline, np.array(runs.ks, object)
-    metrics = runs.metrics
-    if {engine, baseline} <= runs.without_k:  # then all cells are one, with no k or metric
-        metrics, ks = [None], np.full(len(ks), None)
-    for metric, (own, other) in product(metrics, _pairings(runs, engine)):
-        cell = dict(zip(_CELL, [dataset, engine, baseline, metric, own, other, ks], strict=True))
-        paired = runs.places(dataset, engine, metric, own) >= 0
-        paired &= runs.places(dataset, baseline, metric, other) >= 0
-        gaps = _gaps(runs, dataset, engine, metric, (own, other))
-        yield {**cell, "paired": paired.any(axis=1), **_tested(runs, dataset, gaps)}
+    # Where neither uses k or a metric, all their cells are one.
+    is_one = {engine, runs.baseline} <= runs.without_k
+    for own, other in _pairs(runs, dataset, engine):
+        yield {
+            **dict(zip(_PAIR, [dataset, engine, runs.baseline], strict=True)),
+            "metric": None if is_one else own.metric,
+            **own.parameters.columns(),
+            **other.parameters.columns("baseline_"),
+            "k": None if is_one else np.array(runs.ks, object),
+            "paired": ((runs.places(own) >= 0) & (runs.places(other) >= 0)).any(axis=1),
+            **_tested(runs, dataset, runs.sample(own) - runs.sample(other)),
+        }
 
 
 def by_cell(runs: Runs) -> pd.DataFrame:
-    """A row for each cell; if the baseline lacks its iteration count, one for each it has.
+    """A row for each cell; if the baseline lacks its parameters, one for each set that it has.
 
     The question is which engines differ from the baseline in a cell, so those are one family.
     """
-    parts = [part for pair in _rivals(runs) for part in _cell_tests(runs, *pair)]
+    pairs = product(runs.datasets, runs.rivals)
+    parts = [part for pair in pairs for part in _cell_tests(runs, *pair)]
     if not parts:
         return pd.DataFrame(columns=_CELL + _JUDGED)
-    counts = ["iterations", "baseline_iterations"]
-    tests = _frame(parts).astype(dict.fromkeys(counts, "Int64")).infer_objects()
+    tests = _frame(parts).astype(dict.fromkeys(_PARAMETERS, "Int64")).infer_objects()
     tests = tests[tests["paired"]].drop_duplicates(_CELL, ignore_index=True)
-    # Engines may have different iteration counts: their smallest go together, then their next.
+    # Engines may have different parameters. Their smallest go together, and then their next.
     cell = ["dataset", "metric", "k"]
-    turns = tests.sort_values(counts).groupby([*cell, "engine"], dropna=False).cumcount()
+    turns = tests.sort_values(_PARAMETERS).groupby([*cell, "engine"], dropna=False).cumcount()
     families = tests.assign(turn=turns).groupby([*cell, "turn"], dropna=False, sort=False).ngroup()
     return _judged(tests, families.to_numpy())[_CELL + _JUDGED]
 
 
 def overall(runs: Runs) -> pd.DataFrame:
     """A row for each dataset and engine, on the score averaged over cells. A dataset's engines
-    are one family. If an engine shares iteration counts with the baseline, only those count."""
+    are one family. If an engine shares parameters with the baseline, only those count."""
     baseline, parts = runs.baseline, []
-    for dataset, engine in _rivals(runs):
-        pairings = _pairings(runs, engine)
-        pairings = [(own, other) for own, other in pairings if own == other] or pairings
-        gaps = [_gaps(runs, dataset, engine, *cell) for cell in product(runs.metrics, pairings)]
+    for dataset, engine in product(runs.datasets, runs.rivals):
+        pairs = list(_pairs(runs, dataset, engine))
+        pairs = [
+            (own, other) for own, other in pairs if own.parameters == other.parameters
+        ] or pairs
+        gaps = [runs.sample(own) - runs.sample(other) for own, other in pairs]
         pair = {"dataset": dataset, "engine": engine, "baseline": baseline}
         parts.append(pair | _tested(runs, dataset, Sample.stacked(gaps).averaged()))
     if not parts:
@@ -158,15 +150,16 @@ def compare(runs: pd.DataFrame, baseline: str | None = None) -> pd.DataFrame:
     """
     if not isinstance(runs, pd.DataFrame):
         raise InputError("runs: give a DataFrame, from knnlab.run or from reading runs.csv.")
+    if runs.empty:
+        raise InputError("runs: it has no rows.")
     try:
-        check_measurements(runs)
+        scores = runs["score"].unique() if "score" in runs else ["accuracy"]
+        runs = runs.astype(dict.fromkeys([*scores, "repeat", "total", "train"], float))
         engines = list(runs["engine"].unique())
-        if baseline is None:
-            baseline = "classic-knn" if "classic-knn" in engines else engines[0]
-        looked_up = Runs(runs, baseline)
-    except ValueError as error:
-        raise InputError(f"runs: {error}.") from error
-    if baseline not in engines:
-        allowed = choices(str(baseline), map(str, engines))
-        raise InputError(f"baseline: {quoted(baseline)} is not among the engines. {allowed}")
-    return by_cell(looked_up)
+        baseline = baseline or ("classic-knn" if "classic-knn" in engines else engines[0])
+        if baseline in engines:
+            return by_cell(Runs(runs, baseline))
+    except (KeyError, ValueError, TypeError) as error:
+        raise InputError(f"runs: these are not the rows of a runs.csv: {error}") from error
+    allowed = choices(str(baseline), map(str, engines))
+    raise InputError(f"baseline: {quoted(baseline)} is not among the engines. {allowed}")

@@ -1,1 +1,1 @@
-"""YAML, options or a mapping -> a frozen, validated study. Free of NumPy, so errors are quick."""
+"""A config -> a validated study, and what a result folder records of it."""

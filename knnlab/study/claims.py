@@ -1,20 +1,22 @@
 """A file of published values, to set beside a study's own."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from knnlab.core.metrics import METRICS
-from knnlab.engine import MOST_ITERATIONS
 from knnlab.errors import InputError
 from knnlab.options import values
+from knnlab.options.keys import MOST_ITERATIONS
 from knnlab.options.nodes import Node, from_yaml
+from knnlab.options.values import number, one_of, whole
 
 STATISTICS = ("cell", "lowest", "highest")
 RELATIONS = ("value", "at_least", "at_most")
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(Struct):
     metric: str
     iterations: int | None
     statistic: str
@@ -25,10 +27,9 @@ class Claim:
     engine: str | None
 
 
-@dataclass(frozen=True)
-class Claims:
+class Claims(Struct):
     source: str
-    repeats: int  # that each published value averages
+    repeats: Annotated[int, Meta(ge=1, le=1000)]  # that each published value averages
     figures: tuple[Claim, ...]
 
 
@@ -46,7 +47,7 @@ def _claim(node: Node, column_ks: tuple[int, ...], dataset: str | None) -> Claim
         raise InputError(
             f"{node.place}: a published value needs a metric and one of {', '.join(RELATIONS)}."
         )
-    statistic = values.choice(given["statistic"], STATISTICS) if "statistic" in given else "cell"
+    statistic = one_of(*STATISTICS)(given["statistic"]) if "statistic" in given else "cell"
     ks = _fixed_ks(given["k"]) if "k" in given else column_ks
     if statistic == "cell" and len(ks) != 1:
         raise InputError(
@@ -54,12 +55,12 @@ def _claim(node: Node, column_ks: tuple[int, ...], dataset: str | None) -> Claim
         )
     iterations = given.get("iterations")
     return Claim(
-        metric=values.choice(given["metric"], METRICS),
-        iterations=values.whole(iterations, 1, MOST_ITERATIONS) if iterations else None,
+        metric=one_of(*METRICS)(given["metric"]),
+        iterations=whole(1, MOST_ITERATIONS)(iterations) if iterations else None,
         statistic=statistic,
         ks=ks,
         relation=relations[0],
-        published=values.number(given[relations[0]], 0, 100),
+        published=number(0, 100)(given[relations[0]]),
         dataset=given["dataset"].text() if "dataset" in given else dataset,
         engine=given["engine"].text() if "engine" in given else None,
     )
@@ -74,6 +75,6 @@ def load_claims(path: Path) -> Claims:
     dataset = given["dataset"].text() if "dataset" in given else None
     return Claims(
         source=given["source"].text() if "source" in given else path.stem,
-        repeats=values.whole(given["repeats"], 1, 1000),
+        repeats=whole(1, 1000)(given["repeats"]),
         figures=tuple(_claim(node, ks, dataset) for node in given["figures"].items(commas=False)),
     )

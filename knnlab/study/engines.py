@@ -1,29 +1,23 @@
-"""The `engines` key."""
+"""The engines by name, and the `engines` key of a config."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from knnlab.engine import Engine
+from knnlab.ensemble.engine import ENSEMBLE
 from knnlab.errors import InputError
-from knnlab.options import values
+from knnlab.gwo_knn.engine import HYBRIDS
+from knnlab.knn.engine import CLASSIC
+from knnlab.optimisers.catalog import OPTIMISERS, Optimiser
 from knnlab.options.nodes import Node
+from knnlab.options.option import parse_given
+from knnlab.options.values import one_of
 from knnlab.plugins.installed import installed_engines
-from knnlab.study.catalog import ENGINES
+from knnlab.selection.selectors import SELECTORS, FeatureSearch
 
-OPTIONS = {key: parse for engine in ENGINES.values() for key, parse in engine.parsers().items()}
-# At the top level these apply to every engine that has them.
-SHARED_OPTIONS = (
-    "iterations",
-    "weights",
-    "a_range",
-    "wolves",
-    "inner",
-    "error_weight",
-    "screen",
-    "tiebreak",
-    "transfer",
-)
+ENGINES = {engine.kind: engine for engine in [CLASSIC, *HYBRIDS, *SELECTORS, ENSEMBLE]}
+ENGINE_OPTIONS = {key for engine in ENGINES.values() for key in engine.options}
 
 
 def _find(node: Node, own: Mapping[str, Engine]) -> Engine:
@@ -32,28 +26,48 @@ def _find(node: Node, own: Mapping[str, Engine]) -> Engine:
     if (name := node.text("an engine's name")) in known:
         return known[name]
     offered = installed_engines()
-    name = values.choice(node, [*offered, *known])
+    name = one_of(*offered, *known)(node)
     return known[name] if name in known else offered[name]()
 
 
+def _find_optimiser(node: Node, own: Mapping[str, Engine]) -> Optimiser:
+    """A built-in optimiser, or that of an engine of the caller's or of an installed package."""
+    name, engines = node.text("an optimiser's name"), dict(own)
+    if name not in OPTIMISERS | engines and (load := installed_engines().get(name)):
+        engines[name] = load()
+    known = OPTIMISERS | {
+        key: e.optimiser for key, e in engines.items() if isinstance(e, FeatureSearch)
+    }
+    return known[one_of(*known)(node)]
+
+
+def _parse_optimiser(node: Node, own: Mapping[str, Engine]) -> Optimiser:
+    """`pso`, or with its options `{name: pso, c1: 1.5}`."""
+    if not isinstance(node.value, dict):
+        return _find_optimiser(node, own)
+    if "name" not in node.value:
+        raise InputError(f"{node.place}: optimiser: 'name' is missing. Write {{name: pso, ...}}.")
+    optimiser = _find_optimiser(node.value["name"], own)
+    given = node.fields(["name", *optimiser.options], f"option of {optimiser.name}")
+    return optimiser.with_settings(parse_given(optimiser.options, given))
+
+
 def parse_engine(node: Node, shared: Mapping[str, Any], own: Mapping[str, Engine]) -> Engine:
+    """`shared` holds the settings that stand at the top level of the config."""
     given = node.value if isinstance(node.value, dict) else {"engine": node}
     if "engine" not in given:
         raise InputError(
             f"{node.place}: 'engine' is missing. Write {{engine: gwo-knn, name: ...}}."
         )
-    default = _find(given["engine"], own)
-    parsers = default.parsers_among(own)
+    engine = _find(given["engine"], own)
     if isinstance(node.value, dict):
-        node.fields(["engine", "name", *parsers], f"option of {default.kind}")
-    options = {key: value for key, value in shared.items() if key in parsers}
-    options |= {key: parse(given[key]) for key, parse in parsers.items() if key in given}
-    engine, defaults = default.with_options(options), default.options()
-    engine = replace(
-        engine,
-        name=given["name"].text() if "name" in given else engine.kind,
-        changed=tuple(key for key, value in engine.options().items() if value != defaults.get(key)),
-    )
+        node.fields(["engine", "name", *engine.options], f"option of {engine.kind}")
+    settings = {**shared, **parse_given(engine.options, given)}
+    if "optimiser" in given:
+        settings["optimiser"] = _parse_optimiser(given["optimiser"], own)
+        engine = replace(engine, own_code=settings["optimiser"].own_code)
+    name = given["name"].text() if "name" in given else engine.kind
+    engine = replace(engine, name=name).with_settings(settings)
     if conflict := engine.conflict():
         raise InputError(f"{node.place}: {conflict}")
     return engine

@@ -3,18 +3,19 @@
 import glob
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from knnlab.data.source import Column, Source
+from knnlab.data.source import Source
 from knnlab.errors import InputError, choices
 from knnlab.files import bundled_datasets
-from knnlab.options import values
+from knnlab.options.keys import DATASET_KEYS
 from knnlab.options.nodes import Node
+from knnlab.options.option import parse_given
 
-_FILE_KEYS = (
+_TEST_KEYS = (
     "path",
     "data",
     "name",
@@ -24,11 +25,6 @@ _FILE_KEYS = (
     "sheet",
     "encoding",
     "transpose",
-)
-SOURCE_KEYS = (
-    *_FILE_KEYS,
-    *("drop", "keep", "categorical", "missing"),
-    *("group", "group_stem", "task", "positive", "test"),
 )
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
 
@@ -49,51 +45,7 @@ def existing_file(node: Node, folder: Path, bundled: dict[str, Path]) -> Path:
     raise node.error(f"is not a file: there is no {path}.")
 
 
-def _column(node: Node) -> Column:
-    return Column(node.text("a column's name, or its number from 1"), node.place)
-
-
-def _entries(node: Node) -> list[Node]:
-    return [] if node.value == [] else node.items(commas=False)
-
-
-def _columns(node: Node) -> tuple[Column, ...]:
-    return tuple(map(_column, _entries(node)))
-
-
-def _words(node: Node) -> tuple[str, ...]:
-    return tuple(word.strip() for item in _entries(node) for word in item.text().split(","))
-
-
-def _encoding(node: Node) -> str:
-    name = node.text("an encoding, such as cp1251")
-    try:
-        b"text".decode(name, "replace")
-    except (LookupError, ValueError) as error:
-        raise node.error("is no encoding. Examples: utf-8, cp1251, cp1252, shift-jis.") from error
-    return name
-
-
-_PARSERS: dict[str, Callable[[Node], Any]] = {
-    "name": Node.text,
-    "label": _column,
-    "drop": _columns,
-    "keep": _columns,
-    "categorical": _columns,
-    "header": values.flag,
-    "decimal": lambda node: values.choice(node, ["point", "comma"]),
-    "sheet": Node.text,
-    "encoding": _encoding,
-    "transpose": values.flag,
-    "missing": _words,
-    "group": _column,
-    "group_stem": _column,
-    "task": lambda node: values.choice(node, ["classification", "regression"]),
-    "positive": Node.text,
-}
-
-
-def _fields(node: Node, keys: tuple[str, ...]) -> dict[str, Node]:
+def _fields(node: Node, keys: Iterable[str]) -> dict[str, Node]:
     if isinstance(node.value, dict):
         return dict(node.fields(keys))
     return {"path" if node.data is None else "data": node}
@@ -123,7 +75,7 @@ def _is_same_table(source: Source, test: Source) -> bool:
 
 
 def parse_source(node: Node, folder: Path, is_test: bool = False) -> Source:
-    given = _fields(node, _FILE_KEYS if is_test else SOURCE_KEYS)
+    given = _fields(node, _TEST_KEYS if is_test else DATASET_KEYS)
     fields = _origin(node, given, folder, "test data" if is_test else "data")
     if "label" in given and given["label"].data is not None:
         if "data" not in given:
@@ -131,9 +83,10 @@ def parse_source(node: Node, folder: Path, is_test: bool = False) -> Source:
         fields["labels"] = given.pop("label").data
     if "group" in given and "group_stem" in given:
         raise given["group_stem"].error("cannot be given together with group. Choose one.")
-    fields |= {key: parse(given[key]) for key, parse in _PARSERS.items() if key in given}
+    named = {key: given[key] for key in given.keys() - {"path", "data"}}
+    fields |= parse_given(DATASET_KEYS, named)
     if fields["path"].absolute() == bundled_datasets()["diabetes"] and "label" not in given:
-        fields.setdefault("task", "regression")  # its whole numbers could pass for classes
+        fields.setdefault("task", "regression")  # Its whole numbers could pass for classes.
     if "test" in given:
         fields["test"] = parse_source(given["test"], folder, is_test=True)
     source = Source(**fields)
@@ -144,7 +97,7 @@ def parse_source(node: Node, folder: Path, is_test: bool = False) -> Source:
 
 def _expanded(node: Node, folder: Path) -> list[Node]:
     """One dataset for each file that a path such as `data/*.csv` matches, in sorted order."""
-    given = _fields(node, SOURCE_KEYS)
+    given = _fields(node, DATASET_KEYS)
     pattern = given["path"].text("a file's path") if "path" in given else ""
     if not set(pattern) & set("*?[") or os.path.isfile(folder / pattern):  # noqa: PTH113
         return [node]
@@ -175,10 +128,12 @@ def parse_sources(node: Node, folder: Path) -> tuple[Source, ...]:
     sources = []
     for entry in node.items(commas=False):
         matches = _expanded(entry, folder)
-        pattern = _fields(entry, SOURCE_KEYS)["path"].text() if len(matches) > 1 else None
+        pattern = _fields(entry, DATASET_KEYS)["path"].text() if len(matches) > 1 else None
         items += matches
         sources += [replace(parse_source(item, folder), pattern=pattern) for item in matches]
-    _named_apart(sources, [i for i, x in enumerate(items) if "name" not in _fields(x, SOURCE_KEYS)])
+    _named_apart(
+        sources, [i for i, x in enumerate(items) if "name" not in _fields(x, DATASET_KEYS)]
+    )
     named: dict[str, Source] = {}
     for item, source in zip(items, sources, strict=True):
         if named.setdefault(source.name.casefold(), source) is not source:

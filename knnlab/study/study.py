@@ -1,128 +1,93 @@
-"""A validated study, with every default filled in."""
+"""A validated study, with every default filled in, and the cells that it calls for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 from knnlab.core.metrics import Metric
 from knnlab.data.source import Source
-from knnlab.data.splits import Sizes, Split, Splitting
 from knnlab.engine import Engine
-from knnlab.errors import counted
-from knnlab.escape import file_name
+from knnlab.errors import InputError, joined
 from knnlab.options.nodes import Node
 from knnlab.options.values import AUTO, K
+from knnlab.study.cell import VARIED, Parameters, variants
 from knnlab.study.claims import Claims
+from knnlab.study.protocol import Protocol
 
-if TYPE_CHECKING:
-    from knnlab.data.dataset import Dataset
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """How rows are split, prepared and scored."""
-
-    splitting: Splitting
-    repeats: int
-    scale: str
-    seed: int
-    duplicates: str
-    score: str | None  # None: the one that suits the data
-    splits: str
-
-    @property
-    def per_cell(self) -> bool:
-        """Whether each cell of a table has splits of its own."""
-        return self.splits == "per-cell"
-
-    def _seed(self, repeat: int, cell: tuple = ()) -> int:
-        from knnlab.data.dealing import derive_seed
-
-        return derive_seed("split", self.seed, repeat, *cell)
-
-    def split(self, dataset: "Dataset", repeat: int, fold: int | None, cell: tuple = ()) -> Split:
-        return self.splitting.split(dataset, self._seed(repeat, cell), fold)
-
-    def sizes(self, dataset: "Dataset") -> Sizes:
-        """Over all repeats. They differ only where groups do."""
-        repeats = range(1, self.repeats + 1) if dataset.groups is not None else [1]
-        sizes = (self.splitting.sizes(dataset, self._seed(repeat)) for repeat in repeats)
-        training, least_tested, most_tested = zip(*sizes, strict=True)
-        return Sizes(min(training), min(least_tested), max(most_tested))
-
-    def sentence(self, dataset: "Dataset") -> str:
-        text = f"{counted(self.repeats, 'repeat')} {self.splitting.phrase(dataset)}"
-        if self.per_cell:
-            text += ", drawn anew for each cell"
-        if group := dataset.summary["group"]:
-            text += f", keeping the rows of each {group} together"
-        return text
-
-    def identity(self) -> list[Any]:
-        """All of it that one repeat's results depend on. `duplicates` acts through the groups."""
-        return [self.splitting.resolved(), self.scale, self.seed, self.score, self.splits]
+MOST_ROWS, MOST_TASKS = 10_000_000, 1_000_000
 
 
 class Grid(NamedTuple):
     """The cells that one engine is run in."""
 
     metrics: Sequence[Metric]
-    iterations: Sequence[int | None]
+    variants: list[Parameters]
     ks: tuple[K, ...]
-    batches: list[tuple[K, ...]]  # the values of k that one task serves
+    batches: Sequence[tuple[K, ...]]  # the values of k that one task serves
 
 
 @dataclass(frozen=True)
 class Study:
     name: str
-    texts: dict[str, str]  # the title, introduction and conclusion, where given
     sources: tuple[Source, ...]
     engines: tuple[Engine, ...]
     metrics: tuple[Metric, ...]
     ks: tuple[K, ...]
-    iterations: tuple[int, ...]  # every count in use, in the order that numbers the tables
     protocol: Protocol
     baseline: str
     claims: Claims | None
-    spread: bool
-    marks: bool
+    listed: dict[str, tuple]  # the engine options that stand at the top level
+    report: dict[str, Any]  # the keys that only reports heed
     origin: str  # the config's name in messages
     written: dict[str, Node] = field(repr=False)  # the keys as written, for later messages
 
     @property
-    def default_folder(self) -> Path:
-        return Path("results", file_name(self.name))
+    def varied(self) -> dict[str, list]:
+        """Every value of each varied option, in the order that numbers the tables."""
+        givers = [self.listed, *(engine.settings for engine in self.engines)]
+        found = {key: [x for giver in givers for x in giver.get(key, ())] for key in VARIED}
+        return {key: list(dict.fromkeys(values)) for key, values in found.items() if values}
 
     def grid(self, engine: Engine) -> Grid:
-        if self.protocol.per_cell:  # then the splits make a difference to every engine
-            iterations = engine.iterations or self.iterations
-            return Grid(self.metrics, iterations or [None], self.ks, [(k,) for k in self.ks])
-        # An engine is run just once for all metrics, or all values of k, that it ignores.
-        metrics = self.metrics if engine.uses_metric else self.metrics[:1]
-        ks = self.ks if engine.uses_k else (AUTO,)
-        return Grid(metrics, engine.iterations or [None], ks, engine.batches(ks))
+        each_alone = [(k,) for k in self.ks]
+        if self.protocol.per_cell:  # Then the splits differ in every cell, for every engine.
+            return Grid(self.metrics, variants(self.varied | engine.settings), self.ks, each_alone)
+        if not engine.uses_neighbours:
+            return Grid(self.metrics[:1], variants(engine.settings), (AUTO,), [(AUTO,)])
+        batches = each_alone if engine.fits_each_k else [self.ks]
+        return Grid(self.metrics, variants(engine.settings), self.ks, batches)
+
+    def check(self) -> None:
+        """Refuse a study that is too large, or whose engines cannot be compared."""
+        grids = {engine.name: self.grid(engine) for engine in self.engines}
+        splits = len(self.sources) * self.protocol.repeats * (self.protocol.folds or 1)
+        rows = tasks = 0
+        for name, grid in grids.items():
+            if self.protocol.per_cell and set(grid.variants) - set(grids[self.baseline].variants):
+                raise self.written["splits"].error(
+                    f"needs the baseline, {self.baseline}, in every table that {name} is in. "
+                    f"Give all engines the same {joined(VARIED)}."
+                )
+            columns = splits * len(grid.metrics) * len(grid.variants)
+            rows += columns * len(grid.ks)
+            tasks += columns * len(grid.batches)
+        for count, most, what in (rows, MOST_ROWS, "rows of results"), (tasks, MOST_TASKS, "tasks"):
+            if count > most:
+                raise InputError(
+                    f"{self.origin}: the study has {count:,} {what} and the limit is {most:,}. "
+                    "Use fewer repeats, folds or values of k, or split it into several configs."
+                )
 
     def resolved(self) -> dict[str, Any]:
-        """The study in the config's own terms."""
-        protocol = self.protocol
-        return {
+        """The study as a config."""
+        config = {
             "name": self.name,
-            **self.texts,
-            "dataset": [source.resolved() for source in self.sources],
-            "engines": [engine.resolved() for engine in self.engines],
-            **({"iterations": list(self.iterations)} if self.iterations else {}),
+            "dataset": [source.given(public=True) for source in self.sources],
+            "engines": [{"engine": e.kind, "name": e.name, **e.written()} for e in self.engines],
             "metric": [metric.name for metric in self.metrics],
             "p": self.metrics[0].p,
             "k": list(self.ks),
-            "repeats": protocol.repeats,
-            **protocol.splitting.resolved(),
-            "splits": protocol.splits,
-            "duplicates": protocol.duplicates,
-            "scale": protocol.scale,
-            **({"score": protocol.score} if protocol.score else {}),
-            "seed": protocol.seed,
             "baseline": self.baseline,
-            "spread": self.spread,
-            "marks": self.marks,
         }
+        config |= self.varied | asdict(self.protocol) | self.report
+        return {key: value for key, value in config.items() if value is not None}

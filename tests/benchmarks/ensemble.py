@@ -28,7 +28,7 @@ from knnlab.core.scores import SCORES
 from knnlab.core.target import Target
 from knnlab.engine import Training
 from knnlab.estimators import GWOEnsembleClassifier
-from knnlab.study.catalog import ENGINES
+from knnlab.study.engines import ENGINES
 
 RELEASED = "b1fce38"  # version 0.1.0
 STUDY = {"k": "auto", "metric": "euclidean", "repeats": 20}

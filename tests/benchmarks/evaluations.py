@@ -20,7 +20,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import minmax_scale
 from threadpoolctl import threadpool_limits
 
-from knnlab.data.dealing import fold_numbers
+from knnlab.data.splits import fold_numbers
 from knnlab.plugins.optimisers import optimiser_engine
 from knnlab.runner.collect import collect
 from knnlab.runner.execute import execute, local_threads, pending_tasks

@@ -12,7 +12,7 @@ from sklearn.datasets import dump_svmlight_file
 
 import knnlab
 from knnlab.core.metrics import METRICS
-from knnlab.study.catalog import ENGINES
+from knnlab.study.engines import ENGINES
 
 FORMS = [
     "csv",

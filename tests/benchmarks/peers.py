@@ -20,7 +20,7 @@ from knnlab.core.metrics import Metric
 from knnlab.core.parallel import threads
 from knnlab.core.scores import SCORES
 from knnlab.core.target import Target
-from knnlab.data.dealing import hold_out
+from knnlab.data.splits import hold_out
 from knnlab.engine import Training
 from knnlab.gwo_knn.hunt import Hunts
 from knnlab.gwo_knn.reading import READINGS
@@ -93,7 +93,7 @@ def sweep(count, width, regression=False):
     grid = {"metric": METRICS, "n_neighbors": range(1, 16)}
     peer = GridSearchCV(model, grid, scoring=scoring, cv=splits, refit=False, n_jobs=CORES)
     slow, _ = best_of(1, lambda: peer.fit(rows, labels))
-    ours = analysis.results.frames["runs"][column].to_numpy().reshape(2, 15, 5).mean(axis=2)
+    ours = analysis.frames["runs"][column].to_numpy().reshape(2, 15, 5).mean(axis=2)
     theirs = unit * peer.cv_results_["mean_test_score"].reshape(2, 15)
     # Votes can tie at even k, and the two break ties differently.
     assert np.allclose(ours[:, ::2], theirs[:, ::2])

@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from knnlab.core.metrics import METRICS
-from knnlab.study.catalog import ENGINES
+from knnlab.study.engines import ENGINES
 
 
 def predicted(train, new, **options):

@@ -10,8 +10,8 @@ from sklearn import metrics
 
 import knnlab
 from knnlab.core import scores
+from knnlab.core.records import Records
 from knnlab.core.target import Target
-from knnlab.records import Records
 from knnlab.runner.outcome import jackknife, make_outcome
 
 pytestmark = [

@@ -164,7 +164,7 @@ def test_any_text_gives_a_dataset_or_an_input_error(text, head):
 def test_missing_values(gap):
     data = read(write("d.csv", with_line(3, f"4.9,{gap},1.4,0.2,setosa")))
     assert np.argwhere(np.isnan(data.rows)).tolist() == [[1, 1]]
-    assert data.summary["missing_values"] == {"sepal_width": 1}
+    assert data.summary.missing_values == {"sepal_width": 1}
 
 
 def test_thousands_separators():
@@ -222,7 +222,7 @@ def test_an_unclear_label_lists_the_candidates():
     frame = FRAME.rename(columns={"class": "kind"}).assign(site=["north", "south"] * 75)
     fails(frame.to_csv(index=False), "--label site (2 values)", "--label kind (3 values)")
     data = read("d.csv", label=5)
-    assert (data.summary["label"], data.summary["categorical"]) == ("kind", ["site"])
+    assert (data.summary.label, data.summary.categorical) == ("kind", ["site"])
 
 
 @pytest.mark.parametrize(
@@ -238,7 +238,7 @@ def test_an_unclear_label_lists_the_candidates():
 def test_doubtful_ids_are_asked_about(name, cells):
     fails(FRAME.assign(**{name: cells}).to_csv(index=False), f"--drop {name}", f"--keep {name}")
     assert read("d.csv", drop=name).digest == read("iris").digest
-    assert read("d.csv", keep=name).summary["features"] == 5
+    assert read("d.csv", keep=name).summary.features == 5
 
 
 @pytest.mark.parametrize(
@@ -251,7 +251,7 @@ def test_doubtful_ids_are_asked_about(name, cells):
 )
 def test_a_label_is_taken_only_where_it_is_clear(text, label):
     if label:
-        assert read(write("d.csv", text.replace(" ", "\n"))).summary["label"] == label
+        assert read(write("d.csv", text.replace(" ", "\n"))).summary.label == label
     else:
         fails(text.replace(" ", "\n"), "not clear")
 
@@ -282,15 +282,13 @@ def test_merged_cells_and_parquet_types():
     FRAME.astype(dict.fromkeys(FRAME.columns[:4], "float32")).to_parquet("d.parquet")
     assert read("d.parquet").digest == read("iris").digest
     FRAME.assign(zone=pd.Categorical(np.arange(150) % 4)).to_parquet("d.parquet")
-    assert read("d.parquet", label="class").summary["categorical"] == ["zone"]
+    assert read("d.parquet", label="class").summary.categorical == ["zone"]
 
 
 def test_a_copy_of_the_label_is_not_silently_a_feature():
     codes = np.arange(150) // 50
     fails(FRAME.assign(class_code=codes).to_csv(index=False), "another name", "--drop class_code")
-    notes = read(write("d.csv", FRAME.assign(bed=codes).to_csv(index=False)), label=5).summary[
-        "notes"
-    ]
+    notes = read(write("d.csv", FRAME.assign(bed=codes).to_csv(index=False)), label=5).summary.notes
     assert notes == ["column 'bed' alone gives the class away"]
 
 

@@ -30,8 +30,8 @@ def test_a_test_file_is_read_in_the_training_files_terms():
     assert np.array_equal(data.test.rows, [[1, 1.5], [-1, np.nan], [2, 2]], equal_nan=True)
     assert data.test.labels.tolist() == [1, 2, 0]
     assert data.test.groups.tolist() == [0, 1, 0]
-    assert data.summary["class_counts"] == {"a": 2, "b": 1, "c": 0}
-    notes = "; ".join(data.summary["notes"])
+    assert data.summary.class_counts == {"a": 2, "b": 1, "c": 0}
+    notes = "; ".join(data.summary.notes)
     assert all(words in notes for words in ["'green'", "lacks: 'c'", "line 4", "shares 1 group"])
     other = read(train, test=rows("label,size,colour|a,1,red", "n.csv"), group="site")
     assert len({data.digest, other.digest, read(train, group="site").digest}) == 3
@@ -111,7 +111,7 @@ def test_a_frame_gives_the_arrays_of_its_file_and_stays_as_it_was():
     data = load(frame)
     frame.to_parquet("d.parquet")
     assert data.digest == read(saved(frame)).digest == read("d.parquet").digest
-    assert data.summary["dropped"] == {"Id": "an id"}
+    assert data.summary.dropped == {"Id": "an id"}
     assert np.array_equal(read_new(source(frame), data.schema).rows, data.rows, equal_nan=True)
     data.rows[:] = 0
     pd.testing.assert_frame_equal(frame, before)
@@ -154,7 +154,7 @@ def test_a_named_index_is_a_column():
     frame = noise(40).set_axis(pd.Index(np.arange(40) // 2, name="patient"))
     with pytest.raises(InputError, match=r'"data": \.\.\., "name": "data", "group": "patient"'):
         load(frame)
-    assert load(frame, group="patient").summary["groups"] == 20
+    assert load(frame, group="patient").summary.groups == 20
 
 
 def sources(given):
@@ -165,11 +165,11 @@ def test_a_pattern_names_its_files_in_order_with_the_same_keys():
     for name in "sets/b.csv", "sets/a.csv", "sets/c.txt", "sets/more/a.csv", "[x].csv":
         write(name, IRIS)
     found = sources({"path": "sets/*.csv", "label": "last", "drop": 1})
-    assert [(one.name, one.resolved()["path"]) for one in found] == [
+    assert [(one.name, one.given()["path"]) for one in found] == [
         ("a", "sets/a.csv"),
         ("b", "sets/b.csv"),
     ]
-    assert [data.summary["features"] for data in load_datasets(found)] == [3, 3]
+    assert [data.summary.features for data in load_datasets(found)] == [3, 3]
     assert [one.name for one in sources("sets/**/*.csv")] == ["sets-a.csv", "b", "more-a.csv"]
     assert [one.name for one in sources(["[x].csv", FRAME, FRAME])] == ["[x]", "data-2", "data-3"]
     with pytest.raises(InputError, match="matches no file"):
@@ -188,7 +188,7 @@ def test_one_answer_serves_every_file_of_a_pattern():
     assert pasted() == {"path": "*.csv", "label": "last"}
     saved(FRAME.iloc[:, ::-1], "c.csv")
     datasets = load_datasets(sources(pasted()))
-    assert [data.summary["label"] for data in datasets] == ["class", "column 3", "class"]
+    assert [data.summary.label for data in datasets] == ["class", "column 3", "class"]
 
 
 def test_the_problems_of_several_files_come_in_one_message():

@@ -14,14 +14,14 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
 import knnlab
 from knnlab.core.metrics import METRICS, Metric
-from knnlab.core.scores import SCORES
+from knnlab.core.scores import SCORES, half_brier, residuals
 from knnlab.core.target import Target
 from knnlab.engine import Training
 from knnlab.ensemble import packs, picking
 from knnlab.ensemble.members import Committee, Space, Subset
 from knnlab.ensemble.views import Axes, View, fit_axes, fit_ranks
 from knnlab.optimisers.catalog import OPTIMISERS
-from knnlab.study.catalog import ENGINES
+from knnlab.study.engines import ENGINES
 from knnlab.study.load import load_study
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -32,8 +32,8 @@ def fitted(rows, labels, k="auto", iterations=12, groups=None):
     target = Target(labels, None if labels.dtype.kind == "f" else int(labels.max()) + 1)
     score = SCORES["accuracy" if target.classes else "rmse"]
     origin = np.arange(rows.shape[1])
-    training = Training(rows, target, origin, EUCLIDEAN, iterations, 0, score, groups)
-    return ENGINES["gwo-ensemble"].fit(training, [k])
+    training = Training(rows, target, origin, EUCLIDEAN, 0, score, groups)
+    return ENGINES["gwo-ensemble"].with_settings({"iterations": iterations}).fit(training, [k])
 
 
 def run(rows, labels, engines="gwo-ensemble", optimisers=None, **keys):
@@ -46,9 +46,9 @@ def means(runs, score="accuracy"):
     return runs.groupby("engine")[score].mean()
 
 
-def say_of_axes(committee):
+def weight_of_axes(committee):
     subsets = [subset for subset in committee.subsets if isinstance(subset.space.view, Axes)]
-    return sum(sum(subset.says.values()) for subset in subsets)
+    return sum(sum(subset.member_weights.values()) for subset in subsets)
 
 
 # The parts
@@ -79,22 +79,22 @@ def test_ranks_are_scipys_and_leave_other_columns_alone():
 def test_the_fitness_is_half_scikit_learns_brier_score():
     rng = np.random.default_rng(0)
     shares, labels = rng.dirichlet(np.ones(3), 40), np.arange(40) % 3
-    missed = picking.misses(shares.argmax(axis=1)[None], shares[None], Target(labels, 3))
-    assert picking.brier(missed)[0] == pytest.approx(brier_score_loss(labels, shares) / 2)
+    errors = residuals(shares.argmax(axis=1)[None], shares[None], Target(labels, 3))
+    assert half_brier(errors)[0] == pytest.approx(brier_score_loss(labels, shares) / 2)
 
 
 def test_each_pick_is_the_one_that_most_helps_the_mean_vote():
-    missed, picked = np.random.default_rng(0).normal(0.3, size=(12, 30, 2)), []
+    errors, picked = np.random.default_rng(0).normal(0.3, size=(12, 30, 2)), []
     for _ in range(15):
-        picked.append(min(range(12), key=lambda i: (missed[[*picked, i]].mean(axis=0) ** 2).sum()))
-    assert picking.pick(missed, 15) == picked
+        picked.append(min(range(12), key=lambda i: (errors[[*picked, i]].mean(axis=0) ** 2).sum()))
+    assert picking.pick(errors, 15) == picked
 
 
 def test_packs_are_dropped_only_when_they_clearly_harm():
-    missed = np.random.default_rng(0).normal(size=(6, 200, 1))
-    assert sorted(picking.worth_keeping(missed)) == list(range(6))
-    missed[[1, 4]] /= 10
-    assert sorted(picking.worth_keeping(missed)) == [1, 4]
+    errors = np.random.default_rng(0).normal(size=(6, 200, 1))
+    assert sorted(picking.worth_keeping(errors)) == list(range(6))
+    errors[[1, 4]] /= 10
+    assert sorted(picking.worth_keeping(errors)) == [1, 4]
 
 
 @pytest.mark.parametrize("task", ["classification", "regression"])
@@ -103,12 +103,12 @@ def test_the_prediction_is_the_weighted_mean_of_scikit_learns_members(task):
         blobs(130, 6) if task == "classification" else make_friedman1(130, 6, random_state=0)
     )
     model, expected = fitted(rows[:100], labels[:100]), 0
-    for space, kept, says in model.committee.subsets:
-        for k, say in says.items():
+    for space, kept, member_weights in model.committee.subsets:
+        for k, weight in member_weights.items():
             kind = KNeighborsClassifier if task == "classification" else KNeighborsRegressor
             knn = kind(k, weights="distance").fit(space.rows[:, kept], labels[:100])
             answer = getattr(knn, "predict_proba", knn.predict)
-            expected += say * answer(space.view.see(rows[100:])[:, kept])
+            expected += weight * answer(space.view.see(rows[100:])[:, kept])
     predictions, shares = model.predict(rows[100:])
     assert len(model.committee.subsets) > 3
     np.testing.assert_allclose((predictions if shares is None else shares)[0], expected, atol=1e-9)
@@ -131,8 +131,8 @@ def test_equal_shares_go_to_the_first_member_whatever_the_classes_are_called(two
 
 def test_importance_and_neighbours_follow_the_says(two_members):
     first, second = two_members.subsets
-    both = first._replace(kept=np.ones(2, bool), says={3: 0.3})
-    committee = replace(two_members, subsets=[both, second._replace(says={1: 0.7})])
+    both = first._replace(kept=np.ones(2, bool), member_weights={3: 0.3})
+    committee = replace(two_members, subsets=[both, second._replace(member_weights={1: 0.7})])
     np.testing.assert_allclose(committee.importance(np.arange(2)), [0.15, 0.85])
     assert committee.neighbours(np.array([[9.0, 1]]), 1)[0].tolist() == [1]
 
@@ -178,12 +178,16 @@ def test_a_row_is_never_judged_by_its_own_group(width):
     labels = rng.integers(2, size=60)[groups]
 
     def mean_k(model):
-        return sum(k * say for subset in model.committee.subsets for k, say in subset.says.items())
+        return sum(
+            k * weight
+            for subset in model.committee.subsets
+            for k, weight in subset.member_weights.items()
+        )
 
     assert mean_k(fitted(rows, labels)) < 2
     apart = fitted(rows, labels, groups=groups)
     assert mean_k(apart) > 6
-    assert say_of_axes(apart.committee) < 0.5
+    assert weight_of_axes(apart.committee) < 0.5
 
 
 def test_a_rare_class_is_called_when_the_score_asks_for_it():
@@ -241,7 +245,7 @@ def test_the_smallest_and_flattest_data(labels, spread):
 
 def test_a_given_k_is_every_members():
     subsets = fitted(*blobs(80, 5), k=7).committee.subsets
-    assert {k for subset in subsets for k in subset.says} == {7}
+    assert {k for subset in subsets for k in subset.member_weights} == {7}
 
 
 def test_a_cell_depends_on_neither_threads_nor_other_cells():
@@ -290,7 +294,7 @@ def test_an_optimisers_options_reach_it_and_the_resolved_config():
     assert evaluations["s"] < evaluations["roaming"] == 600
     study = load_study({"dataset": "iris", "engines": engines})
     again = load_study(study.resolved())
-    assert [e.identity() for e in again.engines] == [e.identity() for e in study.engines]
+    assert again.resolved() == study.resolved()
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,9 @@ from knnlab.optimisers.transfer import CHANCES, after_velocity
 from knnlab.selection.search import search
 
 SEARCHES = {
-    **{name: partial(search, optimiser.load()) for name, optimiser in OPTIMISERS.items()},
-    "sigmoid": partial(search, OPTIMISERS["gwo"].load(form="sigmoid")),
-    "weights": partial(search, WEIGHTS_GWO.load(), weighted=True),
+    **{name: partial(search, optimiser) for name, optimiser in OPTIMISERS.items()},
+    "sigmoid": partial(search, OPTIMISERS["gwo"].with_settings({"form": "sigmoid"})),
+    "weights": partial(search, WEIGHTS_GWO, weighted=True),
 }
 
 
@@ -125,7 +125,9 @@ def test_the_origin_does_not_pull_a_search(name, monkeypatch):
         def error(pack):
             return 100 * np.abs(pack - target).mean(axis=1)
 
-        return np.mean([SEARCHES[name](error, 60, 10, 12, seed).error for seed in range(200)])
+        return error(
+            [SEARCHES[name](error, 60, 10, 12, seed).weights for seed in range(200)]
+        ).mean()
 
     target = (np.arange(60) % 4 == 0) * 1.0
     assert misses(target) == pytest.approx(misses(1 - target), rel=0.15)
@@ -141,7 +143,7 @@ HALF = distance_to(np.arange(30) % 2)
 @pytest.mark.parametrize("name", [name for name in SEARCHES if name not in ("random", "weights")])
 def test_every_optimiser_beats_random_search(name):
     def misses(name):
-        return np.mean([SEARCHES[name](HALF, 30, 10, 60, seed).error for seed in range(8)])
+        return HALF([SEARCHES[name](HALF, 30, 10, 60, seed).weights for seed in range(8)]).mean()
 
     assert misses(name) < 0.85 * misses("random")
 
@@ -159,7 +161,7 @@ def test_every_option_takes_effect(name, key):
             packs.extend(pack.tolist())
             return HALF(pack)
 
-        search(OPTIMISERS[name].load(**options), error, 30, 10, 60, 0)
+        search(OPTIMISERS[name].with_settings(options), error, 30, 10, 60, 0)
         return packs
 
     other = 0.5 if key == "crossover" else OTHER_VALUES.get(key, 3)

@@ -23,7 +23,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import knnlab
-from knnlab.plugins.fingerprint import fingerprint
+from knnlab.core.fingerprint import fingerprint
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -322,7 +322,7 @@ def test_own_code_that_is_imported_late_is_never_reused(caplog):
 
 def test_a_new_process_finds_the_same_digest():
     write("helper.py", "class Own:\n def go(self, x): return x in {'a', 'b', 'c', 'go'}")
-    code = "import helper; from knnlab.plugins.fingerprint import *; print(fingerprint(helper)[0])"
+    code = "import helper; from knnlab.core.fingerprint import *; print(fingerprint(helper)[0])"
     digests = {
         subprocess.check_output(
             [sys.executable, "-c", code], env=os.environ | {"PYTHONHASHSEED": seed}

@@ -25,7 +25,7 @@ from knnlab.cli.grid import show_table
 from knnlab.core.scores import SCORES
 from knnlab.reports import latex
 from knnlab.reports.document import Table
-from knnlab.reports.results import csv_bytes
+from knnlab.reports.stored import csv_bytes
 from knnlab.stats.measure import Measure
 
 NAMES = ["<b>", "a|b", "50%_x", "[red]", "$x$", "=1+1", "../x", "_u \\n ^~&#{}", "\x1b[31m"]
@@ -389,6 +389,6 @@ def test_a_column_is_cleared_of_formulas_only_if_each_cell_is(texts):
 
 @given(st.lists(st.floats(), max_size=7))
 def test_a_csv_written_in_parts_is_the_one_that_pandas_writes(monkeypatch, values):
-    monkeypatch.setattr("knnlab.reports.results._ROWS_AT_ONCE", 3)
+    monkeypatch.setattr("knnlab.reports.stored._ROWS_AT_ONCE", 3)
     frame = pd.DataFrame({"k": 1, "x": np.array(values, float)}, index=[0] * len(values))
     assert csv_bytes(frame).decode() == frame.to_csv(index=False, lineterminator="\n")

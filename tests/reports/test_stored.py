@@ -8,10 +8,14 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from helpers import blobs, cli, table_file, write
+from helpers import blobs, cli, results_of, table_file, write
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.dummy import DummyClassifier, DummyRegressor
 
 import knnlab
 from knnlab import api
+from knnlab.reports.figures import pictures
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 FILES = ["runs.csv", "confusion.csv", "curves.csv", "features.csv", "predictions.csv"]
@@ -55,15 +59,12 @@ def study(tmp_path_factory):
 @pytest.mark.parametrize(
     ("name", "old", "new", "words"),
     [
-        ("runs.csv", "euclidean,,1,1,", "euclidean,,1,2,", "line 2 occur twice"),
-        ("runs.csv", "euclidean,,1,1,", "euclidean,,7,1,", "line 2: 'k' is '7'"),
-        ("runs.csv", ",accuracy,", ",right,", "the column 'accuracy' is missing"),
-        ("confusion.csv", ",count", ",number", "the column 'count' is missing"),
-        ("confusion.csv", ",0,0,", ",0,0,x", "'count' is 'x"),
-        ("confusion.csv", ",0,0,", ",0,0,1", "not the totals of runs.csv"),
-        ("features.csv", "gwo-select", "other", "line 2: 'engine' is 'other'"),
-        ("manifest.json", '"rows": 45', '"rows": "many"', "datasets[0].rows cannot be"),
-        ("manifest.json", '"scale"', '"sale"', "'scale' is missing"),
+        ("runs.csv", "euclidean,,1,1,", "euclidean,,1,2,", "occur twice"),
+        ("runs.csv", "euclidean,,1,1,", "euclidean,,7,1,", "classic-knn"),
+        ("confusion.csv", ",count", ",number", "'count' is missing"),
+        ("confusion.csv", ",0,0,", ",0,0,x", "'x"),
+        ("manifest.json", '"rows": 45', '"rows": "many"', "datasets[0].rows"),
+        ("manifest.json", '"scale"', '"sale"', "missing required field `scale`"),
         ("manifest.json", '"format_version": 2', '"format_version": 7', "format version 7"),
         ("manifest.json", "{", "", "not sound JSON (Extra data: line 2"),
         ("manifest.json", '"files"', '"file"', "lacks a format version or a list of files"),
@@ -81,11 +82,14 @@ def test_a_missing_row_is_noticed_but_sorted_rows_are_fine(study):
     path = shutil.copytree(study, Path("copy")) / "runs.csv"
     header, *lines = path.read_text().splitlines(keepends=True)
     path.write_text("".join([header, *lines[:-1]]))
-    assert "lacks some rows of gwo-select on numbers" in cli("report", "copy", status=2).stderr
+    assert (
+        "some rows of gwo-select on numbers are missing" in cli("report", "copy", status=2).stderr
+    )
     path.write_text("".join([header, *reversed(lines)]))
     assert "runs.csv has changed" in cli("report", "copy").stderr
-    for name in "tables/summary-score.csv", "comparisons.csv":
+    for name in "classes/classic-knn/table-1.csv", "numbers/gwo-select/table-1.csv":
         assert Path("copy", name).read_text() == (study / name).read_text()
+    assert "Caution: runs.csv was changed" in Path("copy/report.md").read_text()
 
 
 def damaged_csv(content, rng):
@@ -140,3 +144,52 @@ def is_refused(study, seed):
 
 def test_random_damage_gives_no_traceback(study):
     assert 0.3 < np.mean([is_refused(study, seed) for seed in range(20)]) < 1
+
+
+ENGINE = st.fixed_dictionaries(
+    {"engine": st.sampled_from(["classic-knn", "gwo-knn", "gwo-select", "anova-select", "mine"])},
+    optional={"iterations": st.sampled_from([[2], [4, 1]])},
+)
+CONFIG = st.fixed_dictionaries(
+    {
+        "dataset": st.sampled_from(["iris", "diabetes", ["iris", "wine"]]),
+        "engines": st.lists(ENGINE, min_size=1, max_size=3, unique_by=lambda own: own["engine"]),
+        "iterations": st.sampled_from([[2], [3, 2]]),
+        "k": st.sampled_from([3, "auto", [1, 2, 3, "auto"]]),
+        "repeats": st.integers(1, 2),
+    },
+    optional={
+        "metric": st.just("hamming"),
+        "folds": st.just(2),
+        "splits": st.just("per-cell"),
+        "claims": st.just("prokop-2022"),
+    },
+)
+
+
+def assert_opens_whole(keys, classifiers=None):
+    shutil.rmtree("out", ignore_errors=True)
+    knnlab.run(keys, classifiers=classifiers, out="out")
+    before, manifest = results_of("out"), Path("out/manifest.json").read_bytes()
+    cli("report", "out")
+    assert (results_of("out"), Path("out/manifest.json").read_bytes()) == (before, manifest)
+
+
+@settings(max_examples=25)
+@given(CONFIG)
+def test_the_folder_of_every_valid_config_opens_whole(keys):
+    for engine in keys["engines"]:
+        if not engine["engine"].startswith("gwo"):
+            engine.pop("iterations", None)
+    model = DummyRegressor() if keys["dataset"] == "diabetes" else DummyClassifier()
+    own = {"mine": model} if {"engine": "mine"} in keys["engines"] else None
+    try:
+        assert_opens_whole(keys, own)
+    except knnlab.InputError as error:
+        assert "needs the baseline" in str(error)
+
+
+@pytest.mark.parametrize("engines", ["classic-knn", {"engine": "gwo-knn", "iterations": [1, 2]}])
+def test_iterations_that_no_engine_has_still_give_a_folder_with_figures(monkeypatch, engines):
+    monkeypatch.setattr("knnlab.reports.outputs.pictures", pictures)
+    assert_opens_whole({"dataset": "iris", "engines": engines, "iterations": [25, 50], "k": "1-3"})

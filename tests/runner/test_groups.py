@@ -13,8 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 
 import knnlab
-from knnlab.data.dealing import fold_numbers, hold_out, merge_groups
-from knnlab.study.catalog import ENGINES
+from knnlab.data.splits import fold_numbers, hold_out, merge_groups
+from knnlab.study.engines import ENGINES
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 ONE_NN = {"engines": "classic-knn", "k": 1, "metric": "euclidean"}

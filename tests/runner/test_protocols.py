@@ -12,10 +12,10 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 import knnlab
 from knnlab.core.metrics import METRICS
-from knnlab.data.dealing import fold_numbers, hold_out
 from knnlab.data.prepare import fit_preparation
+from knnlab.data.splits import fold_numbers, hold_out
 from knnlab.runner import limits
-from knnlab.study.catalog import ENGINES
+from knnlab.study.engines import ENGINES
 from knnlab.study.load import load_study
 
 class_sizes = st.lists(st.integers(1, 30), min_size=2, max_size=6)
@@ -89,7 +89,7 @@ def test_categories_come_from_training_rows_alone():
     assert preparation.apply(train).tolist() == [[1, 0, 0], [0, 1, 0.5], [0, 1, 1], [0, 1, 1]]
     test = preparation.apply(np.array([[0.0, 20], [1, np.nan], [7, 0]]))
     assert test.tolist() == [[0, 0, 2], [0, 1, 0.75], [0, 0, 0]]
-    assert preparation.origin.tolist() == [0, 0, 1]
+    assert preparation.feature_of_column.tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize("scale", ["minmax", "standard"])

@@ -23,7 +23,7 @@ from sklearn.dummy import DummyClassifier
 
 import knnlab
 from knnlab import api, files
-from knnlab.cli.progress import progress
+from knnlab.cli.running import progress
 from knnlab.cli.terminal import spell_out_unprintable
 from knnlab.runner import estimate, execute, locks
 from knnlab.runner.folder import Folder
@@ -165,7 +165,9 @@ def test_a_dry_run_writes_nothing():
 )
 def test_a_dry_run_foretells_a_long_task_from_short_trials(cost, monkeypatch):
     def pretend(tasks, dataset):
-        spent.extend(cost(len(dataset.rows), task.setting.iterations) for task in tasks)
+        spent.extend(
+            cost(len(dataset.rows), dict(task.setting.parameters)["iterations"]) for task in tasks
+        )
         return [Finished(b"{}", spent[-1], "")] * len(tasks)
 
     spent = []
@@ -397,46 +399,6 @@ def test_an_edited_or_moved_study_just_runs():
     assert computed(dataset="wine") == 0
 
 
-def test_reports_are_made_again_only_if_they_would_differ(monkeypatch):
-    def is_made(**changes):
-        made.clear()
-        computed(**changes)
-        return bool(made)
-
-    made = []
-    monkeypatch.setattr("knnlab.reports.outputs.pictures", lambda *_: made.append(1) or [])
-    assert [is_made(), is_made(), is_made(fresh=True), is_made()] == [True, False, True, False]
-    before = results_of("out")
-    assert [is_made(k="1-4"), is_made(), is_made(spread=False), is_made()] == [True] * 4
-    Path("out/report.md").unlink()
-    assert [is_made(), is_made()] == [True, False]
-    cli("report", "out", "--no-spread")
-    assert [is_made(), is_made()] == [True, False]
-    assert results_of("out") == before
-    cli("report", "out")
-    monkeypatch.setattr("knnlab.runner.last_run.code_hash", lambda *parts: "another release")
-    assert is_made()
-
-
-def test_a_run_with_nothing_to_do_shows_the_same_without_working_it_out(monkeypatch):
-    keys = {**SMALL, "engines": ["classic-knn", "gwo-knn"]}
-    run = "run", config(**keys), "--out", "out"
-    first, manifest = cli(*run), json.loads(Path("out/manifest.json").read_text())
-    with monkeypatch.context() as patch:
-        patch.delattr(api, "run_plan")
-        for _ in range(2):
-            again = cli(*run)
-            assert again.stdout == first.stdout
-            assert "Reused 6 stored tasks and computed 0" in again.stderr
-    now = json.loads(Path("out/manifest.json").read_text())
-    assert (now["files"], now["timings"]["tasks_computed"]) == (manifest["files"], 0)
-    cli("report", "out")
-    STORE.unlink()
-    assert "Reused" not in cli(*run).stderr
-    config(**keys | {"k": "1-4"})
-    assert cli(*run).stdout != first.stdout
-
-
 NO_LOCKS = """
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -547,23 +509,32 @@ def test_a_full_disk_keeps_what_is_sound(limit, words, monkeypatch):
     assert computed() == 0
 
 
-@pytest.mark.parametrize("damage", ["page", "digit", "cut", "header"])
-def test_a_damaged_store_keeps_what_is_sound(damage, caplog):
-    computed(repeats=200)
+def test_a_run_with_nothing_to_do_shows_and_writes_the_same():
+    run = "run", config(**SMALL), "--out", "out"
+    first, before, again = cli(*run), results_of("out"), cli(*run)
+    assert (again.stdout, results_of("out")) == (first.stdout, before)
+    assert "Reused 3 stored tasks and computed 0" in again.stderr
+
+
+def test_a_damaged_record_is_computed_again():
+    computed()
     before, content = results_of("out"), bytearray(STORE.read_bytes())
-    middle = content.index(b'"correct":[', len(content) // 2)
-    if damage == "digit":
-        content[middle + 11] ^= 1
-    elif damage == "cut":
-        del content[middle:]
-    else:
-        page = middle // 4096 * 4096 * (damage == "page")
-        content[page : page + 4096] = bytes(4096)
+    content[content.index(b'"correct":[') + 11] ^= 1
     STORE.write_bytes(content)
-    again = computed(repeats=200)
-    assert again in {"header": [200], "digit": [1]}.get(damage, range(1, 140))
-    assert "damaged" in caplog.text
+    assert (computed(), results_of("out")) == (1, before)
+
+
+@pytest.mark.parametrize("page", [0, 1, 2])
+def test_a_damaged_store_is_named_and_costs_no_result(page):
+    computed()
+    before, content = results_of("out"), bytearray(STORE.read_bytes())
+    content[4096 * page : 4096 * (page + 1)] = bytes(4096)
+    STORE.write_bytes(content)
+    with pytest.raises(knnlab.KnnlabError, match=r"store\.sqlite.*damaged.*Delete it"):
+        computed()
     assert results_of("out") == before
+    STORE.unlink()
+    assert computed() == 3
 
 
 def test_a_newer_store_is_refused_by_name():

@@ -13,8 +13,8 @@ from knnlab.selection.filters import anova, best_first, relieff
 from knnlab.selection.ranking import by_anova, by_mrmr, by_relieff, narrowed
 
 
-def training_of(rows, target, origin):
-    return Training(rows, target, origin, Metric("euclidean"), 1, 0, SCORES["accuracy"])
+def training_of(rows, target, feature_of_column):
+    return Training(rows, target, feature_of_column, Metric("euclidean"), 0, SCORES["accuracy"])
 
 
 def unit_range(values):
@@ -113,8 +113,8 @@ def mixed():
     category = np.where(labels, 2, rng.integers(2, size=200))
     weak = labels + rng.normal(size=200)
     rows = np.c_[np.ones(200), rng.random(200), np.eye(3)[category], weak]
-    origin = np.array([0, 1, 2, 2, 2, 3])
-    return training_of(rows, Target(labels, 2), origin)
+    feature_of_column = np.array([0, 1, 2, 2, 2, 3])
+    return training_of(rows, Target(labels, 2), feature_of_column)
 
 
 @pytest.mark.parametrize("name", RANKINGS)
@@ -129,7 +129,7 @@ def test_a_category_ranks_as_one_feature_whatever_the_classes_are_called(name, m
 
 def test_a_screen_keeps_a_category_whole(mixed):
     screened = narrowed(mixed, np.array([1, 2]))
-    assert screened.origin.tolist() == [0, 1, 1, 1]
+    assert screened.feature_of_column.tolist() == [0, 1, 1, 1]
     assert (screened.rows == mixed.rows[:, 1:5]).all()
 
 
@@ -137,5 +137,7 @@ def test_a_screen_keeps_a_category_whole(mixed):
 def test_category_numbers_are_no_amounts(name, mixed):
     numbers = mixed.rows[:, 2:5] @ [0, 2, 1]  # the telling category lies between the others
     rows = np.c_[mixed.rows[:, :2], numbers, mixed.rows[:, 5]]
-    numbered = replace(mixed, rows=rows, origin=np.arange(4), categorical=np.arange(4) == 2)
+    numbered = replace(
+        mixed, rows=rows, feature_of_column=np.arange(4), categorical=np.arange(4) == 2
+    )
     assert RANKINGS[name](numbered).tolist() == RANKINGS[name](mixed).tolist()

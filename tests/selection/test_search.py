@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import replace
@@ -7,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import blobs, read, table_file, write
+from helpers import blobs, read, table_file
 from sklearn.datasets import make_friedman1
 from sklearn.feature_selection import SequentialFeatureSelector, f_classif
 from sklearn.metrics import balanced_accuracy_score, brier_score_loss, root_mean_squared_error
@@ -19,26 +17,37 @@ from knnlab.core.metrics import Metric
 from knnlab.core.parallel import threads
 from knnlab.core.scores import SCORES
 from knnlab.core.target import Target
-from knnlab.data.dealing import fold_numbers, hold_out
+from knnlab.data.splits import fold_numbers, hold_out
 from knnlab.engine import Training
+from knnlab.optimisers.catalog import Optimiser
+from knnlab.options.option import Option
+from knnlab.options.values import whole
 from knnlab.plugins.optimisers import optimiser_engine
-from knnlab.selection.catalog import ENGINES
 from knnlab.selection.fitness import InnerKnn
+from knnlab.selection.selectors import SELECTORS, search_by
+from knnlab.study.engines import ENGINES
 from knnlab.study.load import load_study
 
 pytestmark = pytest.mark.usefixtures("no_figures")
-NAMES = [engine.kind for engine in ENGINES]
+NAMES = [engine.kind for engine in SELECTORS]
 ONE_CELL = {"k": 5, "metric": "euclidean"}
 
 
 def engine_of(name, **options):
-    return load_study({"dataset": "iris", "engines": {"engine": name, **options}}).engines[0]
+    (engine,) = load_study({"dataset": "iris", "engines": {"engine": name, **options}}).engines
+    return engine.with_settings({"iterations": 10})
+
+
+def own_engine(function):
+    return optimiser_engine("mine", function).with_settings({"iterations": 10})
 
 
 def training_of(rows, values, score="accuracy", **others):
     target = Target(values, None if values.dtype == float else int(values.max()) + 1)
-    origin = np.arange(rows.shape[1])
-    return Training(rows, target, origin, Metric("euclidean"), 10, 9, SCORES[score], **others)
+    feature_of_column = np.arange(rows.shape[1])
+    return Training(
+        rows, target, feature_of_column, Metric("euclidean"), 9, SCORES[score], **others
+    )
 
 
 def records_of(engine, training):
@@ -101,7 +110,7 @@ def test_the_recorded_fitness_is_the_documented_one(name, width, tiebreak):
     if (width, tiebreak) == (150, "auto"):
         error += brier_score_loss(labels, shares[:, 1]) / 40
     assert records.scalars["fitness"] == pytest.approx(0.9 * error + 0.1 * kept.mean())
-    if engine.iterations:
+    if "iterations" in engine.options:
         assert records.curves["fitness"][-1] == pytest.approx(records.scalars["fitness"])
 
 
@@ -119,11 +128,12 @@ def test_the_recorded_fitness_is_the_documented_one(name, width, tiebreak):
 def test_the_screen_passes_the_features_that_matter(shape, screen, passed):
     rows, labels = np.random.default_rng(0).random(shape), np.arange(shape[0]) % 2
     rows[:, -1] += labels
-    engine = optimiser_engine("all", lambda problem: problem.fitness(np.ones(problem.features)))
-    engine = engine.with_options({"screen": screen})
+    engine = own_engine(lambda problem: problem.fitness(np.ones(problem.features)))
+    engine = engine.with_settings({"screen": screen})
     weights = records_of(engine, training_of(rows, labels)).selection.weights
     assert (weights.sum(), weights[-1]) == (passed, 1)
-    assert ("screen" in engine.described()["method"]) == (screen != "none")
+    method = engine.with_settings({"iterations": [10]}).described()["method"]
+    assert ("mRMR screen" in method) == (screen != "none")
 
 
 @pytest.mark.parametrize(
@@ -149,7 +159,7 @@ def test_an_interrupted_search_gives_no_result(swallowed):
             for position in np.eye(9):
                 problem.fitness(position)
 
-    engine, training = optimiser_engine("mine", one_at_a_time), training_of(*blobs(30, 9))
+    engine, training = own_engine(one_at_a_time), training_of(*blobs(30, 9))
     with threads(1) as pool, pytest.raises(CancelledError):
         pool.start(engine.find, training, 5).result()
 
@@ -198,9 +208,7 @@ def test_a_regression_does_not_depend_on_the_targets_unit(name):
 def test_a_regression_prefers_any_subset_to_none():
     rows, values = np.random.default_rng(0).random((40, 2)), np.arange(40.0)
     seen = []
-    engine = optimiser_engine(
-        "mine", lambda problem: seen.extend(problem.fitness([[0, 0], [1, 0]]))
-    )
+    engine = own_engine(lambda problem: seen.extend(problem.fitness([[0, 0], [1, 0]])))
     engine.fit(training_of(rows, values, "rmse"), [1])
     assert seen[0] > seen[1] > 1
 
@@ -257,36 +265,18 @@ def test_the_search_finds_a_hidden_parity_and_reports_it():
     assert pd.read_csv("out/features.csv")["kept"].tolist() == [0, 3, 0, 0, 3, 3, 0, 0, 0, 3, 0]
 
 
-NEW_OPTIMISER = """
-import numpy as np
+def test_a_new_optimiser_is_one_function_and_one_row(monkeypatch):
+    def pairs(problem, gap):
+        singles = np.eye(problem.features)
+        problem.fitness(singles[:-gap] + singles[gap:])
 
-def pairs(problem, gap):
-    singles = np.eye(problem.features)
-    problem.fitness(singles[:-gap] + singles[gap:])
-"""
-NEW_ROW = """
-OPTIMISERS["pairs"] = Optimiser("pairs", "pairs", {"gap": Option(1, lambda n: int(n.text()))})
-"""
-STUDY = """
-import sys
-from concurrent.futures import CancelledError
-import knnlab.optimisers as folder
-from knnlab.optimisers import catalog
-
-folder.__path__.append("new")
-exec(sys.argv[1], vars(catalog))
-import knnlab
-
-study = {"dataset": "iris", "k": 5, "metric": "euclidean", "repeats": 1}
-runs = knnlab.run({**study, "engines": {"engine": "pairs-select", "gap": 3}})
-print(*runs["features"], *runs["evaluations"])
-"""
-
-
-def test_a_new_optimiser_is_one_file_and_one_row():
-    write("new/pairs.py", NEW_OPTIMISER)
-    done = subprocess.run([sys.executable, "-c", STUDY, NEW_ROW], capture_output=True, text=True)
-    assert done.stdout == '["sepal_length", "petal_width"] 1\n', done.stderr
+    row = Optimiser("pairs", pairs, "pairs", options={"gap": Option(whole(1, 9), 1)})
+    monkeypatch.setitem(ENGINES, "pairs-select", search_by(row, "pairs-select"))
+    engine = {"engine": "pairs-select", "gap": 3}
+    runs = knnlab.run({"dataset": "iris", "engines": engine, "repeats": 1, **ONE_CELL})
+    assert runs[["features", "evaluations"]].to_numpy().tolist() == [
+        ['["sepal_length", "petal_width"]', 1]
+    ]
 
 
 @pytest.mark.parametrize("name", ["gwo-select", "gwo-weights"])
@@ -295,8 +285,10 @@ def test_numbered_categories_are_searched_as_their_columns_would_be(name):
     codes, numbers = rng.integers(12, size=90), rng.random((90, 4))
     labels = 1 * (codes % 2 + 1.5 * numbers[:, 3] > 1.25)
     wide = training_of(np.c_[numbers, np.eye(12)[codes]], labels)
-    wide = replace(wide, origin=np.arange(16).clip(0, 4), categorical=np.arange(5) == 4)
-    narrow = replace(wide, rows=np.c_[numbers, codes], origin=np.arange(5), coded=np.eye(5)[4])
+    wide = replace(wide, feature_of_column=np.arange(16).clip(0, 4), categorical=np.arange(5) == 4)
+    narrow = replace(
+        wide, rows=np.c_[numbers, codes], feature_of_column=np.arange(5), coded=np.eye(5)[4]
+    )
     engine = engine_of(name, screen=3)
     first, second = (engine.fit(one, [5]).predict(one.rows).shares for one in (wide, narrow))
     assert first == pytest.approx(second)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, cli, results_of
 
-from knnlab.runner.folder import FORMAT
+from knnlab.study.manifest import FORMAT
 
 
 @pytest.fixture(params=sorted(ROOT.glob("tests/released/*.zip")), ids=lambda path: path.stem)

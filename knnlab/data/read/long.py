@@ -12,9 +12,10 @@ from knnlab.data.numbers import is_missing, readings
 from knnlab.data.read.blocks import Block, Record
 from knnlab.data.read.header import is_word
 from knnlab.data.read.layout import Layout
-from knnlab.data.source import Column, Source
+from knnlab.data.source import Source
 from knnlab.data.table import LABEL_NAMES, Array, Coded, RawTable, plain_name
 from knnlab.errors import InputError
+from knnlab.options.values import Column
 
 _PROBED = 20  # columns
 _PARTS, _WORTH_THREADS = 2, 4_000_000  # characters

@@ -34,7 +34,7 @@ def pictures(analysis: Analysis, folders: dict[str, str]) -> list[Picture]:
             if made := draw_study(analysis):
                 drawn.append(Picture(f"figures/{name}", made[1], *canvas.render(made[0]), None))
         for dataset, folder in folders.items():
-            score = "score" if analysis.results.is_regression(dataset) else "accuracy"
+            score = "score" if analysis.is_regression(dataset) else "accuracy"
             for name, draw in OF_A_DATASET.items():
                 if made := draw(analysis, dataset):
                     path = f"{folder}figures/{name.format(score=score)}"

@@ -9,11 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from knnlab.core.records import CURVES
 from knnlab.options.values import AUTO, K
-from knnlab.records import CURVES
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import key, label, look, sheet
-from knnlab.reports.results import Results
 
 _MOST_PANELS = 48
 _FITNESS = (
@@ -38,24 +37,24 @@ def mark_widths(axes: Axes) -> None:
     )
 
 
-def typical_k(results: Results) -> K:
+def typical_k(analysis: Analysis) -> K:
     """The k that figures of a single cell show. It is fixed, so that it is not the luckiest."""
-    ks = results.runs.fixed_ks
+    ks = analysis.runs.fixed_ks
     return min(ks, key=lambda k: abs(k - 5)) if ks else AUTO
 
 
-def typical_cell(results: Results) -> str:
-    return f"{results.runs.metrics[0].title()}, k = {typical_k(results)}"
+def typical_cell(analysis: Analysis) -> str:
+    return f"{analysis.runs.metrics[0].title()}, k = {typical_k(analysis)}"
 
 
-def _legend(results: Results, engines: Iterable[str]) -> list:
+def _legend(analysis: Analysis, engines: Iterable[str]) -> list:
     drawn = set(engines)
-    return [key(name, **look(i)) for i, name in enumerate(results.runs.engines) if name in drawn]
+    return [key(name, **look(i)) for i, name in enumerate(analysis.runs.engines) if name in drawn]
 
 
-def _draw_longest(axes: Axes, results: Results, curves: pd.DataFrame) -> None:
+def _draw_longest(axes: Axes, analysis: Analysis, curves: pd.DataFrame) -> None:
     """A line for each engine, from its run with the most iterations."""
-    names = list(results.runs.engines)
+    names = list(analysis.runs.engines)
     for engine, rows in curves.groupby("engine", sort=False):
         counts = rows["iterations"].fillna(0)
         longest, series = rows[counts == counts.max()], names.index(engine)
@@ -67,14 +66,13 @@ def _draw_longest(axes: Axes, results: Results, curves: pd.DataFrame) -> None:
 
 
 def pack_width(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
-    results = analysis.results
-    metric = results.runs.metrics[0]
-    curves = results.part("curves", dataset, metric=metric, measure="width")
+    metric = analysis.runs.metrics[0]
+    curves = analysis.part("curves", dataset, metric=metric, measure="width")
     if curves.empty:
         return None
     title = f"How the pack shrinks during a hunt on {label(dataset)}"
-    figure, (axes,) = sheet(title, 1, 1, _legend(results, curves["engine"]), margins=(0.8, 0.55))
-    _draw_longest(axes, results, curves.assign(median=digits(curves["median"])))
+    figure, (axes,) = sheet(title, 1, 1, _legend(analysis, curves["engine"]), margins=(0.8, 0.55))
+    _draw_longest(axes, analysis, curves.assign(median=digits(curves["median"])))
     mark_widths(axes)
     axes.set(title=metric.title(), xlabel="Iteration")
     return figure, (
@@ -84,38 +82,36 @@ def pack_width(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
     )
 
 
-def _fitness_curves(results: Results, dataset: str) -> pd.DataFrame:
-    metric, k = results.runs.metrics[0], typical_k(results)
-    return results.part("curves", dataset, metric=metric, k=k, measure="fitness")
+def _fitness_curves(analysis: Analysis, dataset: str) -> pd.DataFrame:
+    metric, k = analysis.runs.metrics[0], typical_k(analysis)
+    return analysis.part("curves", dataset, metric=metric, k=k, measure="fitness")
 
 
 def fitness(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
-    results = analysis.results
-    curves = _fitness_curves(results, dataset)
-    if curves.empty or results.has_many_datasets:
+    curves = _fitness_curves(analysis, dataset)
+    if curves.empty or analysis.has_many_datasets:
         return None
     title = f"How the feature search converges on {label(dataset)}"
-    figure, (axes,) = sheet(title, 1, 1, _legend(results, curves["engine"]), margins=(0.8, 0.55))
-    _draw_longest(axes, results, curves)
-    axes.set(xlabel="Iteration", ylabel=CURVES["fitness"].title, title=typical_cell(results))
+    figure, (axes,) = sheet(title, 1, 1, _legend(analysis, curves["engine"]), margins=(0.8, 0.55))
+    _draw_longest(axes, analysis, curves)
+    axes.set(xlabel="Iteration", ylabel=CURVES["fitness"].title, title=typical_cell(analysis))
     axes.grid(axis="y")
     return figure, f"The best fitness so far on {dataset} (median over splits). {_FITNESS}"
 
 
 def fitness_grid(analysis: Analysis) -> tuple[Figure, str] | None:
     """A panel for each dataset."""
-    results = analysis.results
-    found = {name: _fitness_curves(results, name) for name in results.datasets}
+    found = {name: _fitness_curves(analysis, name) for name in analysis.datasets}
     found = {name: curves for name, curves in found.items() if len(curves)}
     if len(found) < 2:
         return None
     shown = dict(list(found.items())[:_MOST_PANELS])
     columns = 2 if len(shown) in (2, 4) else 3 if len(shown) <= 18 else 4
-    legend = _legend(results, pd.concat(shown.values())["engine"])
-    title = f"How the feature searches converge ({typical_cell(results)})"
+    legend = _legend(analysis, pd.concat(shown.values())["engine"])
+    title = f"How the feature searches converge ({typical_cell(analysis)})"
     figure, panels = sheet(title, len(shown), columns, legend, (2.3, 1.3), (0.8, 0.3), 0.55, 0.25)
     for place, (axes, (dataset, curves)) in enumerate(zip(panels, shown.items(), strict=True)):
-        _draw_longest(axes, results, curves)
+        _draw_longest(axes, analysis, curves)
         axes.set_title(label(dataset, 28))
         axes.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
         axes.grid(axis="y")

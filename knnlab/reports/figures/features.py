@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import aside, key, label, look, room_for, sheet
-from knnlab.reports.results import Results
 from knnlab.reports.tables.features import graded_engines, mean_weights
 
 _LINE = 0.2  # inches for each feature
@@ -15,10 +14,10 @@ _MOST_BARS = 3  # for one feature
 _OVER_ALL = "over all splits and cells"
 
 
-def _bars(results: Results, weights: pd.DataFrame, title: str, axis: str) -> Figure:
+def _bars(analysis: Analysis, weights: pd.DataFrame, title: str, axis: str) -> Figure:
     """A bar for each feature and engine."""
     names, count = [label(name) for name in weights.index], len(weights.columns)
-    colours = {e: look(list(results.runs.engines).index(e))["color"] for e in weights}
+    colours = {e: look(list(analysis.runs.engines).index(e))["color"] for e in weights}
     legend = [key(engine, color=colour, linewidth=6) for engine, colour in colours.items()]
     size = 4.4, max(1.0, max(_LINE, 0.08 * count) * len(names))
     figure, (axes,) = sheet(title, 1, 1, legend, size, (room_for(names) + 0.35, 0.55), above=0.1)
@@ -50,24 +49,22 @@ def _squares(kept: pd.DataFrame, title: str) -> Figure:
 
 
 def frequency(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
-    results = analysis.results
-    graded = graded_engines(results, dataset)
-    kept = mean_weights(results, dataset, [e for e in results.runs.engines if e not in graded])
+    graded = graded_engines(analysis, dataset)
+    kept = mean_weights(analysis, dataset, [e for e in analysis.runs.engines if e not in graded])
     if kept.empty:
         return None
     title = f"Features kept on {label(dataset)}"
     caption = f"The {len(kept)} features of {dataset} that were kept most often, {_OVER_ALL}."
     if len(kept.columns) > _MOST_BARS:
         return _squares(kept, title), caption
-    return _bars(results, kept, title, "Searches that kept it (%)"), caption
+    return _bars(analysis, kept, title, "Searches that kept it (%)"), caption
 
 
 def importance(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
-    results = analysis.results
-    weights = mean_weights(results, dataset, graded_engines(results, dataset))
+    weights = mean_weights(analysis, dataset, graded_engines(analysis, dataset))
     if weights.empty:
         return None
     title = f"Feature importance on {label(dataset)}"
     caption = f"The {len(weights)} features of {dataset} that count most, {_OVER_ALL}."
     caption += " The methods paragraph says how each engine weighs them."
-    return _bars(results, weights, title, "Mean weight or importance (%)"), caption
+    return _bars(analysis, weights, title, "Mean weight or importance (%)"), caption

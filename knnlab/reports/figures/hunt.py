@@ -33,12 +33,12 @@ def _of_class(place: int) -> dict:
     return {"marker": _MARKERS[place % len(_MARKERS)], "color": colours[place % len(colours)]}
 
 
-def _draw_step(axes: Axes, marks: pd.DataFrame, iteration: int, classes: list[str]) -> None:
+def _draw_step(axes: Axes, positions: pd.DataFrame, iteration: int, classes: list[str]) -> None:
     def draw(rows: pd.DataFrame, style: dict) -> None:
         axes.plot(rows["x"], rows["y"], linestyle="", **style)
 
-    now = marks[marks["iteration"] == iteration]
-    draw(marks[(marks["iteration"] == 0) & (marks["role"] == "wolf")], _START)
+    now = positions[positions["iteration"] == iteration]
+    draw(positions[(positions["iteration"] == 0) & (positions["role"] == "wolf")], _START)
     for place, name in enumerate(classes):
         draw(now[(now["role"] == "wolf") & (now["actual"] == name)], _of_class(place))
     draw(now[now["role"] == "alpha"], _ALPHA)
@@ -48,24 +48,26 @@ def _draw_step(axes: Axes, marks: pd.DataFrame, iteration: int, classes: list[st
         axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
 
 
-def _outcome(marks: pd.DataFrame) -> str:
+def _outcome(positions: pd.DataFrame) -> str:
     """Where α ends: "far" is more than the spread that the pack began with."""
-    began = marks[(marks["iteration"] == 0) & (marks["role"] == "wolf")][["x", "y"]]
-    ends = marks[marks["role"] != "wolf"].groupby("role")[["x", "y"]].last()
+    began = positions[(positions["iteration"] == 0) & (positions["role"] == "wolf")][["x", "y"]]
+    ends = positions[positions["role"] != "wolf"].groupby("role")[["x", "y"]].last()
     if np.hypot(*(ends.max() - ends.min())) > np.hypot(*began.std()):
         return "α ends far from the prey, so its vote is luck"
     return "α ends at the prey"
 
 
 def hunt(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
-    results, runs = analysis.results, analysis.results.runs
-    marks = results.part("hunt", dataset)
-    if marks.empty:
+    runs = analysis.runs
+    positions = analysis.part("hunt", dataset)
+    if positions.empty:
         return None
-    means = {engine: runs.mean(dataset, engine, "accuracy") for engine in marks["engine"].unique()}
+    means = {
+        engine: runs.mean(dataset, engine, "accuracy") for engine in positions["engine"].unique()
+    }
     ranked = sorted(means, key=means.__getitem__)
-    engines, steps = [ranked[0], ranked[-1]], sorted(marks["iteration"].unique())[:6]
-    classes, first = list(marks["actual"].unique()), marks.iloc[0]
+    engines, steps = [ranked[0], ranked[-1]], sorted(positions["iteration"].unique())[:6]
+    classes, first = list(positions["actual"].unique()), positions.iloc[0]
     legend = [
         key(name, linestyle="", **_of_class(i)) for i, name in enumerate(classes[:_MOST_NAMED])
     ]
@@ -78,7 +80,10 @@ def hunt(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
         title, 2 * len(steps), len(steps), legend, (1.9, 1.7), (0.75, 0.55), 0.5, above=0.6
     )
     for row, engine in enumerate(engines):
-        own, line = marks[marks["engine"] == engine], panels[row * len(steps) :][: len(steps)]
+        own, line = (
+            positions[positions["engine"] == engine],
+            panels[row * len(steps) :][: len(steps)],
+        )
         for axes, step in zip(line, steps, strict=True):
             _draw_step(axes, own, step, classes)
             axes.set(title=f"after iteration {step}" if step else "at the start")

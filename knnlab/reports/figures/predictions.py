@@ -9,45 +9,42 @@ from matplotlib.ticker import MaxNLocator
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import label, look, room_for, sheet
 from knnlab.reports.figures.convergence import typical_cell, typical_k
-from knnlab.reports.results import Results
+from knnlab.study.cell import Cell
 
 _MOST_CLASSES, _MOST_WRITTEN, _MOST_ENGINES = 30, 12, 8
 
 
-def _shown_engines(results: Results, dataset: str) -> list[str]:
+def _shown_engines(analysis: Analysis, dataset: str) -> list[str]:
     """With many datasets only the baseline and its best rival, as each panel takes time to draw."""
-    runs, measure = results.runs, results.runs.measure(dataset)
-    rivals = [engine for engine in runs.engines if engine != runs.baseline]
-    if not results.has_many_datasets:
+    runs, measure = analysis.runs, analysis.runs.measure(dataset)
+    rivals = runs.rivals
+    if not analysis.has_many_datasets:
         return list(runs.engines)[:_MOST_ENGINES]
-    best = measure.best_of([runs.mean(dataset, engine, measure.score.name) for engine in rivals])
+    best = measure.best_of([runs.mean(dataset, engine) for engine in rivals])
     return [runs.baseline, *(rivals[place] for place in best[:1])]
 
 
-def _typical_rows(results: Results, frame: str, dataset: str) -> dict[str, pd.DataFrame]:
+def _typical_rows(analysis: Analysis, frame: str, dataset: str) -> dict[Cell, pd.DataFrame]:
     """The rows of one cell for each engine that is shown."""
-    runs = results.runs
-    rows = results.part(frame, dataset, metric=runs.metrics[0], k=typical_k(results))
-    found = {}
-    for engine in _shown_engines(results, dataset) if len(rows) else ():
-        own, counts = rows[rows["engine"] == engine], runs.engines[engine]
-        found[engine] = own[own["iterations"].isin(counts[:1])] if counts[0] else own
-    return found
+    if analysis.part(frame, dataset).empty:
+        return {}
+    firsts = (analysis.runs.cells(dataset, e)[0] for e in _shown_engines(analysis, dataset))
+    cells = (first._replace(k=typical_k(analysis)) for first in firsts)
+    return {cell: analysis.in_cell(frame, cell) for cell in cells}
 
 
-def _panel_title(results: Results, engine: str) -> str:
+def _panel_title(analysis: Analysis, cell: Cell) -> str:
     """An engine's name, with its cell on a second line if it has one."""
-    if not results.uses_neighbours(engine):
-        return label(engine, 26)
-    iterations = results.own_iterations[engine][0]
-    cell = typical_cell(results) + (f", {iterations} iter." if iterations else "")
-    return f"{label(engine, 26)}\n{cell}"
+    if not analysis.uses_neighbours(cell.engine):
+        return label(cell.engine, 26)
+    where = analysis.own_parameters(cell).after(typical_cell(analysis))
+    return f"{label(cell.engine, 26)}\n{where.replace('iterations', 'iter.')}"
 
 
-def _on_engines(results: Results) -> str:
-    if results.has_many_datasets and len(results.runs.engines) > 2:
+def _on_engines(analysis: Analysis) -> str:
+    if analysis.has_many_datasets and len(analysis.runs.engines) > 2:
         return " The baseline and its best rival are shown."
-    if len(results.runs.engines) > _MOST_ENGINES:
+    if len(analysis.runs.engines) > _MOST_ENGINES:
         return f" The first {_MOST_ENGINES} engines are shown."
     return ""
 
@@ -70,11 +67,11 @@ def _draw_matrix(axes: Axes, rows: pd.DataFrame, classes: list[str]) -> None:
 
 
 def confusion(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
-    results, sizes = analysis.results, analysis.results.datasets[dataset]["class_counts"]
-    by_engine = _typical_rows(results, "confusion", dataset)
-    if not by_engine or not sizes:
+    sizes = analysis.datasets[dataset].class_counts
+    by_cell = _typical_rows(analysis, "confusion", dataset)
+    if not by_cell or not sizes:
         return None
-    largest = set(sorted(sizes, key=sizes.get, reverse=True)[:_MOST_CLASSES])
+    largest = set(sorted(sizes, key=sizes.__getitem__, reverse=True)[:_MOST_CLASSES])
     classes = [name for name in sizes if name in largest]
     names = [label(name, 18) for name in classes]
     side, room = min(max(2.1, 0.3 * len(classes)), 4.6), room_for(names)
@@ -82,13 +79,13 @@ def confusion(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
     title = f"Confusion on {label(dataset)}, % of each actual class"
     margins = (room + 0.55, 0.55 if upright else 0.75 * room + 0.55)
     figure, panels = sheet(
-        title, len(by_engine), columns, (), (side, side), margins, gap=0.25, above=0.45
+        title, len(by_cell), columns, (), (side, side), margins, gap=0.25, above=0.45
     )
-    for place, (axes, (engine, rows)) in enumerate(zip(panels, by_engine.items(), strict=True)):
+    for place, (axes, (cell, rows)) in enumerate(zip(panels, by_cell.items(), strict=True)):
         _draw_matrix(axes, rows, classes)
         slant, side_of_tick = (0, "center") if upright else (45, "right")
         axes.set_xticks(range(len(classes)), names, rotation=slant, ha=side_of_tick)
-        axes.set(title=_panel_title(results, engine), xlabel="Predicted")
+        axes.set(title=_panel_title(analysis, cell), xlabel="Predicted")
         if place % columns:
             axes.set_yticks([])
         else:
@@ -98,28 +95,27 @@ def confusion(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
     caption += "Darker is more, and the diagonal is correct."
     if len(sizes) > _MOST_CLASSES:
         caption += f" The {_MOST_CLASSES} largest classes are shown."
-    return figure, caption + _on_engines(results)
+    return figure, caption + _on_engines(analysis)
 
 
 def against_true(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
-    results = analysis.results
-    by_engine = _typical_rows(results, "predictions", dataset)
-    if not by_engine:
+    by_cell = _typical_rows(analysis, "predictions", dataset)
+    if not by_cell:
         return None
-    values = results.part("predictions", dataset)[["actual", "predicted"]].to_numpy(float)
+    values = analysis.part("predictions", dataset)[["actual", "predicted"]].to_numpy(float)
     margin = 0.04 * (np.ptp(values) or abs(values.max()) or 1)
-    ends, names = (values.min() - margin, values.max() + margin), list(results.runs.engines)
-    target, columns = label(results.datasets[dataset]["label"], 20), 2 if len(by_engine) == 4 else 3
+    ends, names = (values.min() - margin, values.max() + margin), list(analysis.runs.engines)
+    target, columns = label(analysis.datasets[dataset].label, 20), 2 if len(by_cell) == 4 else 3
     title = f"Predicted against true values on {label(dataset)}"
     figure, panels = sheet(
-        title, len(by_engine), columns, (), (2.6, 2.6), (0.95, 0.55), gap=0.25, above=0.45
+        title, len(by_cell), columns, (), (2.6, 2.6), (0.95, 0.55), gap=0.25, above=0.45
     )
-    for place, (axes, (engine, rows)) in enumerate(zip(panels, by_engine.items(), strict=True)):
-        colour = look(names.index(engine))["color"]
+    for place, (axes, (cell, rows)) in enumerate(zip(panels, by_cell.items(), strict=True)):
+        colour = look(names.index(cell.engine))["color"]
         axes.plot(ends, ends, color="#555555", linewidth=0.9)
         axes.plot(rows["actual"], rows["predicted"], "o", color=colour, alpha=0.4, mew=0)
         axes.set(xlim=ends, ylim=ends, aspect="equal", anchor="W", xlabel=f"True {target}")
-        axes.set_title(_panel_title(results, engine))
+        axes.set_title(_panel_title(analysis, cell))
         for axis in axes.xaxis, axes.yaxis:
             axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         if place % columns:
@@ -129,4 +125,4 @@ def against_true(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
     caption = (
         f"Test rows of {dataset}, or a sample of them. A point on the line is predicted exactly."
     )
-    return figure, caption + _on_engines(results)
+    return figure, caption + _on_engines(analysis)

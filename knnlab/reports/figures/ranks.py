@@ -22,7 +22,7 @@ def cliques(engines: list[str], separated: list[tuple[str, str]]) -> list[list[s
 
 
 def mean_ranks(analysis: Analysis) -> tuple[Figure, str] | None:
-    across, engines = analysis.across, list(analysis.results.runs.engines)
+    across, engines = analysis.across, list(analysis.runs.engines)
     if across is None or len(engines) < 3:
         return None
     ranks = across.mean_ranks

@@ -14,10 +14,9 @@ from knnlab.options.values import K
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import aside, key, label, log_ticks, look, sheet
 from knnlab.reports.figures.convergence import digits, mark_widths
-from knnlab.reports.results import Results
 from knnlab.stats.measure import Measure, capitalised
-from knnlab.stats.runs import Iterations
 from knnlab.stats.statistics import Estimate
+from knnlab.study.cell import Cell, Parameters
 
 _MOST_TABLES, _MOST_BANDS = 4, 3
 _CELL: dict[str, Any] = {
@@ -32,23 +31,23 @@ _BESIDE: dict[str, Any] = {"rotation": 90, "va": "center", "color": "#555555", "
 _GUESS: dict[str, Any] = {"color": "#777777", "linewidth": 0.9, "zorder": 1}
 
 
-def _has_bands(results: Results) -> bool:
+def _has_bands(analysis: Analysis) -> bool:
     """The bands of more than a few lines would cover each other."""
-    return len(results.runs.engines) <= _MOST_BANDS
+    return len(analysis.runs.engines) <= _MOST_BANDS
 
 
-def _on_marks(results: Results, dataset: str, joined: bool) -> str:
+def _on_intervals(analysis: Analysis, dataset: str, joined: bool) -> str:
     """The end of a caption."""
     text = (
         " Engines are shifted sideways a little, so that none hides another."
-        if len(results.runs.engines) > 1
+        if len(analysis.runs.engines) > 1
         else ""
     )
-    if joined and not _has_bands(results):
+    if joined and not _has_bands(analysis):
         return text
     how = (
         "from a jackknife over the test rows"
-        if results.runs.has_test_file(dataset)
+        if analysis.runs.has_test_file(dataset)
         else "corrected for overlapping splits"
     )
     return f" {'Bands' if joined else 'Bars'} show the 95% interval of the mean, {how}.{text}"
@@ -108,16 +107,16 @@ def _common_scale(panels: list[Axes], columns: int, measure: Measure, guess: flo
             axes.set_ylabel(capitalised(measure.title))
 
 
-def _metric_title(results: Results, metric: str, engines: Iterable[str]) -> str:
-    return metric.title() + ("†" if any(results.is_signed(e, metric) for e in engines) else "")
+def _metric_title(analysis: Analysis, metric: str, engines: Iterable[str]) -> str:
+    return metric.title() + ("†" if any(analysis.is_signed(e, metric) for e in engines) else "")
 
 
-def _legend(results: Results, counts: list[Iterations]) -> list:
-    drawn = {name for iterations in counts for name in results.runs.engines_at(iterations)}
-    signed = {name for name in drawn for m in results.runs.metrics if results.is_signed(name, m)}
+def _legend(analysis: Analysis, tables: list[Parameters]) -> list:
+    drawn = {name for table in tables for name in analysis.runs.engines_at(table)}
+    signed = {name for name in drawn for m in analysis.runs.metrics if analysis.is_signed(name, m)}
     legend = []
-    for series, name in enumerate(results.runs.engines):
-        if not results.uses_neighbours(name):
+    for series, name in enumerate(analysis.runs.engines):
+        if not analysis.uses_neighbours(name):
             legend.append(
                 key(f"{label(name, 26)} (no k or metric)", **{**look(series), "marker": ""})
             )
@@ -135,22 +134,18 @@ def _mark_published(axes: Axes, claims: pd.DataFrame, joined: bool, ks: list[K])
             axes.plot(claim.k if joined else ks.index(claim.k), claim.published, **_CELL)
 
 
-def _k_panel(axes: Axes, results: Results, dataset: str, metric: str, count: Iterations) -> None:
-    runs, names = results.runs, list(results.runs.engines)
+def _k_panel(axes: Axes, analysis: Analysis, dataset: str, metric: str, table: Parameters) -> None:
+    runs, names = analysis.runs, list(analysis.runs.engines)
     joined = len(runs.fixed_ks) > 2
-    for engine in runs.engines_at(count):
-        series, estimate = (
-            names.index(engine),
-            runs.sample(dataset, engine, metric, count).estimate(),
-        )
-        x = np.array(runs.fixed_ks if joined else range(len(runs.ks))) + 0.6 * aside(
-            series, len(names)
-        )
+    for engine in runs.engines_at(table):
+        series, places = names.index(engine), runs.fixed_ks if joined else range(len(runs.ks))
+        estimate = runs.sample(Cell(dataset, engine, metric, table)).estimate()
+        x = np.array(places) + 0.6 * aside(series, len(names))
         shown = Estimate(*(values[: len(x)] for values in estimate))
-        if not results.uses_neighbours(engine):
-            _draw_level(axes, runs.mean(dataset, engine, runs.leading(dataset)), series)
+        if not analysis.uses_neighbours(engine):
+            _draw_level(axes, runs.mean(dataset, engine), series)
         elif joined:
-            _draw_line(axes, x, shown, runs.measure(dataset), series, _has_bands(results))
+            _draw_line(axes, x, shown, runs.measure(dataset), series, _has_bands(analysis))
         else:
             _draw_points(axes, x, shown, runs.measure(dataset), series)
     if joined:
@@ -161,88 +156,87 @@ def _k_panel(axes: Axes, results: Results, dataset: str, metric: str, count: Ite
 
 
 def against_k(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
-    results, runs = analysis.results, analysis.results.runs
-    if len(results.datasets) > 1 and len(runs.ks) == 1:
+    runs = analysis.runs
+    if len(analysis.datasets) > 1 and len(runs.ks) == 1:
         return None
-    if not any(map(results.uses_neighbours, runs.engines)):
+    if not any(map(analysis.uses_neighbours, runs.engines)):
         return None
-    measure, counts = runs.measure(dataset), results.iterations[:_MOST_TABLES]
+    measure, tables = runs.measure(dataset), analysis.config.tables[:_MOST_TABLES]
     joined = len(runs.fixed_ks) > 2
     claims = analysis.claims[analysis.claims["dataset"] == dataset].drop_duplicates("figure")
     if measure.score.name != "accuracy":
         claims = claims[:0]
-    legend = _legend(results, counts)
+    legend = _legend(analysis, tables)
     if (claims["statistic"] == "cell").any():
         legend.append(key("published cell", **_CELL))
     if (claims["statistic"] != "cell").any():
         legend.append(key("published lowest or highest", **_LEVEL))
-    columns = len(counts) if len(counts) > 1 else min(3, len(runs.metrics))
-    settings = list(product(runs.metrics, enumerate(counts, 1)))
+    columns = len(tables) if len(tables) > 1 else min(3, len(runs.metrics))
+    settings = list(product(runs.metrics, enumerate(tables, 1)))
     size = (2.3, 2.0) if columns > 2 else (3.4, 2.4)
     title = f"{capitalised(measure.score.title)} against k on {label(dataset)}"
     figure, panels = sheet(title, len(settings), columns, legend, size, (0.8, 0.55), gap=0.2)
-    for axes, (metric, (number, iterations)) in zip(panels, settings, strict=True):
-        _k_panel(axes, results, dataset, metric, iterations)
+    for axes, (metric, (number, table)) in zip(panels, settings, strict=True):
+        _k_panel(axes, analysis, dataset, metric, table)
         here = claims[claims["metric"] == metric]
-        title = _metric_title(results, metric, runs.engines_at(iterations))
-        if iterations:
-            here = here[here["iterations"].fillna(iterations) == iterations]
-            title += f", {iterations} {'iter.' if columns > 2 else 'iterations'}"
+        for name, value in table:
+            here = here[here[name].fillna(value) == value]
+        title = table.after(_metric_title(analysis, metric, runs.engines_at(table)))
+        title = title.replace("iterations", "iter.") if columns > 2 else title
         _mark_published(axes, here, joined, runs.ks)
-        axes.set(title=f"Table {number}: {title}" if len(counts) > 1 else title, xlabel="k")
-    _common_scale(panels, columns, measure, results.guess(dataset, measure.score.name))
+        axes.set(title=f"Table {number}: {title}" if len(tables) > 1 else title, xlabel="k")
+    _common_scale(panels, columns, measure, analysis.guess(dataset))
     caption = f"Mean held-out {measure.score.title} on {dataset} for each k."
-    caption += _on_marks(results, dataset, joined)
-    if len(results.iterations) > _MOST_TABLES:
+    caption += _on_intervals(analysis, dataset, joined)
+    if len(analysis.config.tables) > _MOST_TABLES:
         caption += f" The first {_MOST_TABLES} tables are shown."
     return figure, caption
 
 
-def _stretch(results: Results) -> float:
+def _stretch(analysis: Analysis) -> float:
     """The factor over which the engines' marks at one iteration count are spread."""
-    counts = results.config["iterations"]
+    counts = analysis.config.iterations
     return (max(counts) / min(counts)) ** 0.11
 
 
-def _iterations_panel(axes: Axes, results: Results, dataset: str, metric: str) -> None:
-    runs, stretch = results.runs, _stretch(results)
-    for series, (engine, counts) in enumerate(runs.engines.items()):
-        x = sorted(filter(None, counts if runs.has_iterations(engine) else results.iterations))
-        points = [runs.sample(dataset, engine, metric, count).averaged().estimate() for count in x]
-        estimate = Estimate(*np.hstack(points))
+def _iterations_panel(axes: Axes, analysis: Analysis, dataset: str, metric: str) -> None:
+    runs, stretch = analysis.runs, _stretch(analysis)
+    for series, (engine, own) in enumerate(runs.engines.items()):
+        tables = sorted(own if any(own) else analysis.config.tables)
+        samples = (runs.sample(Cell(dataset, engine, metric, table)) for table in tables)
+        estimate = Estimate(*np.hstack([sample.averaged().estimate() for sample in samples]))
+        x = [dict(table)["iterations"] for table in tables]
         shifted = np.array(x) * stretch ** aside(series, len(runs.engines))
-        if not results.uses_neighbours(engine):
-            _draw_level(axes, runs.mean(dataset, engine, runs.leading(dataset)), series)
+        if not analysis.uses_neighbours(engine):
+            _draw_level(axes, runs.mean(dataset, engine), series)
         elif len(x) > 1:
-            _draw_line(axes, shifted, estimate, runs.measure(dataset), series, _has_bands(results))
+            _draw_line(axes, shifted, estimate, runs.measure(dataset), series, _has_bands(analysis))
         else:
             _draw_points(axes, shifted, estimate, runs.measure(dataset), series)
-    axes.set_title(_metric_title(results, metric, runs.engines))
+    axes.set_title(_metric_title(analysis, metric, runs.engines))
 
 
 def against_iterations(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
-    results, runs = analysis.results, analysis.results.runs
-    if all(len(counts) < 2 for counts in runs.engines.values()):
+    runs = analysis.runs
+    if all(len(own) < 2 for own in runs.engines.values()):
         return None
     measure, first = runs.measure(dataset), runs.metrics[0]
-    widths = results.part("curves", dataset, metric=first, measure="width")
+    widths = analysis.part("curves", dataset, metric=first, measure="width")
     count = len(runs.metrics) if widths.empty else len(runs.metrics) + 1
     title = f"{capitalised(measure.score.title)} against iterations on {label(dataset)}"
     size = (2.8, 2.4) if count > 2 else (3.4, 2.4)
-    legend = _legend(results, results.iterations)
+    legend = _legend(analysis, analysis.config.tables)
     figure, panels = sheet(title, count, 3, legend, size, margins=(0.8, 0.55), gap=0.8)
     for axes, metric in zip(panels, runs.metrics, strict=False):
-        _iterations_panel(axes, results, dataset, metric)
-    _common_scale(
-        panels[: len(runs.metrics)], 1, measure, results.guess(dataset, measure.score.name)
-    )
+        _iterations_panel(axes, analysis, dataset, metric)
+    _common_scale(panels[: len(runs.metrics)], 1, measure, analysis.guess(dataset))
     caption = f"Mean {measure.score.title} on {dataset} over all k."
-    caption += _on_marks(results, dataset, joined=True)
+    caption += _on_intervals(analysis, dataset, joined=True)
     if len(widths):
         ends = widths[widths["iteration"] == widths["iterations"]].sort_values("iterations")
         for engine, rows in ends.groupby("engine", sort=False):
             series = list(runs.engines).index(engine)
-            x = rows["iterations"] * _stretch(results) ** aside(series, len(runs.engines))
+            x = rows["iterations"] * _stretch(analysis) ** aside(series, len(runs.engines))
             panels[-1].plot(x, digits(rows["median"]), **look(series))
         mark_widths(panels[-1])
         panels[-1].set_title(f"Pack after the hunt, {first.title()}")
@@ -250,6 +244,6 @@ def against_iterations(analysis: Analysis, dataset: str) -> tuple[Figure, str] |
             " The last panel shows how wide the pack still is after a hunt (median over splits)."
         )
     for axes in panels:
-        log_ticks(axes, results.config["iterations"])
+        log_ticks(axes, analysis.config.iterations)
         axes.set_xlabel("Iterations (log scale)")
     return figure, caption

@@ -3,25 +3,28 @@
 import numpy as np
 import pandas as pd
 
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
-from knnlab.reports.results import Results
 from knnlab.stats.statistics import average
+from knnlab.study.cell import CELL_COLUMNS
 
 _MOST_FEATURES = 30
 
 
-def graded_engines(results: Results, dataset: str) -> list[str]:
+def graded_engines(analysis: Analysis, dataset: str) -> list[str]:
     """The engines that give features weights or importances, and do not just keep or drop them."""
-    rows = results.part("features", dataset)
+    rows = analysis.part("features", dataset)
     if rows.empty:
         return []
     differs = (rows["mean_weight"] - rows["kept"] / rows["searches"]).abs() > 1e-3
     return list(rows["engine"][differs].unique())
 
 
-def mean_weights(results: Results, dataset: str, engines: list[str] | None = None) -> pd.DataFrame:
+def mean_weights(
+    analysis: Analysis, dataset: str, engines: list[str] | None = None
+) -> pd.DataFrame:
     """The top features by engines: the mean weight in %, or how often a subset kept it."""
-    rows = results.part("features", dataset)
+    rows = analysis.part("features", dataset)
     if engines is not None and len(rows):
         rows = rows[rows["engine"].isin(engines)]
     if rows.empty:
@@ -42,27 +45,24 @@ def stability(frequencies: np.ndarray, searches: int) -> float:
     return float(1 - variances.mean() / (size * (1 - size)))
 
 
-def selection_stability(results: Results, dataset: str, engine: str) -> float:
+def selection_stability(analysis: Analysis, dataset: str, engine: str) -> float:
     """How alike an engine's subsets are from split to split, averaged over its cells."""
-    rows, features = (
-        results.part("features", dataset, engine=engine),
-        results.datasets[dataset]["features"],
-    )
+    rows = analysis.part("features", dataset, engine=engine)
     if rows.empty:
         return np.nan
     values = []
-    for _, cell in rows.groupby(["metric", "iterations", "k"], dropna=False, sort=False):
+    for _, cell in rows.groupby(CELL_COLUMNS, dropna=False, sort=False):
         frequencies = (cell["kept"] / cell["searches"]).to_numpy(float)
-        unlisted = np.zeros(max(0, features - len(cell)))
+        unlisted = np.zeros(max(0, analysis.datasets[dataset].features - len(cell)))
         values.append(stability(np.r_[frequencies, unlisted], cell["searches"].iloc[0]))
     return float(average(np.array(values)))
 
 
-def features(results: Results, dataset: str) -> Table | None:
-    weights, count = mean_weights(results, dataset), results.datasets[dataset]["features"]
+def features(analysis: Analysis, dataset: str) -> Table | None:
+    weights, count = mean_weights(analysis, dataset), analysis.datasets[dataset].features
     if weights.empty:
         return None
-    graded = graded_engines(results, dataset)
+    graded = graded_engines(analysis, dataset)
     title = f"How often each feature of {dataset} was kept (% of searches)"
     notes = [f"For {name}, the mean weight or importance (%): see Methods." for name in graded]
     if len(graded) == len(weights.columns):

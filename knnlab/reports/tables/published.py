@@ -6,12 +6,13 @@ from knnlab.errors import listed
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
 from knnlab.stats import claims
+from knnlab.study.claims import Claims
 
 
-def published(analysis: Analysis, dataset: str, intervals: bool) -> Table:
+def published(analysis: Analysis, source: Claims, dataset: str, intervals: bool) -> Table:
     """Each published value beside each engine's, or else beside what is within its reach."""
     rows = analysis.claims[analysis.claims["dataset"] == dataset]
-    rows = rows[rows["engine"].isin(analysis.results.runs.engines)]
+    rows = rows[rows["engine"].isin(analysis.runs.engines)]
     rows = rows.assign(near=claims.misses(rows) <= claims.NEAR)
     engines, lines = list(dict.fromkeys(rows["engine"])), []
     for _, value in rows.groupby("figure", sort=False):
@@ -29,14 +30,13 @@ def published(analysis: Analysis, dataset: str, intervals: bool) -> Table:
         sign = {"at_least": "≥", "at_most": "≤"}.get(first["relation"], "")
         name = f"{where}{first['metric'][:4].title()}. {what}"
         lines.append([name, f"{sign}{first['published']:.2f}", *cells.values()])
-    source = analysis.results.manifest["claims"]
-    heading = f"Values published in {source['source']} beside ours on {dataset}"
+    heading = f"Values published in {source.source} beside ours on {dataset}"
     notes = [f"* Within {claims.NEAR} points of the published value, or of its bound."]
     if intervals:
-        heading = f"Are the values in {source['source']} within reach on {dataset}?"
-        study = f"a study of {source['repeats']} repeats"
+        heading = f"Are the values in {source.source} within reach on {dataset}?"
+        study = f"a study of {source.repeats} repeats"
         notes = [f"Each cell: the central 95% of what {study} would report."]
-    if signed := [name for name in engines if analysis.results.is_signed(name, "manhattan")]:
+    if signed := [name for name in engines if analysis.is_signed(name, "manhattan")]:
         notes.append(f"Manhattan is a signed sum for {listed(signed, 4)}.")
     headers = ["Table, value", "Paper", *engines]
     name = "published-reach" if intervals else "published"

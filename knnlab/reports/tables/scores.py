@@ -5,16 +5,16 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from knnlab.core.records import SCALARS
 from knnlab.core.scores import SCORES
 from knnlab.errors import counted, joined
-from knnlab.records import SCALARS
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
-from knnlab.reports.results import Results
 from knnlab.stats import comparisons
 from knnlab.stats.measure import capitalised, p_text
-from knnlab.stats.runs import Cell, Runs
+from knnlab.stats.runs import Runs
 from knnlab.stats.statistics import average
+from knnlab.study.cell import Cell
 
 _FIRST = frozenset({0})
 _IN_SEARCH = "'In search' is on the rows that the search saw, so it is optimistic."
@@ -37,42 +37,40 @@ def fixed(value: float, digits: int) -> str:
 
 
 def _score_row(
-    results: Results, dataset: str, name: str, values: list[np.ndarray]
+    analysis: Analysis, dataset: str, name: str, values: list[np.ndarray]
 ) -> tuple[list[str], list[int]]:
     """A score's row, from each engine's measurements, and the places of its best engines."""
-    measure = results.runs.measure(dataset, name)
+    measure = analysis.runs.measure(dataset, name)
     means = [float(average(own)) for own in values]
     cells = [measure.number(mean) for mean in means]
     for place, own in enumerate(values):
         if cells[place] and np.isnan(own).any():
             cells[place], means[place] = f"* {cells[place]}", np.nan
-    guess = measure.number(results.guess(dataset, name))
+    guess = measure.number(analysis.guess(dataset, name))
     header = f"{measure.score.header} (%)" if measure.score.unit == "%" else measure.score.header
     return [header, *cells, guess], measure.best_of(means)
 
 
-def scores(results: Results, dataset: str, cells: dict[str, Cell] | None = None) -> Table:
+def scores(analysis: Analysis, dataset: str, cells: dict[str, Cell] | None = None) -> Table:
     """Every score that is defined, the leading one first, for each engine and for guessing.
 
     They are averaged over all of an engine's cells, or else are those of its one in `cells`.
     """
-    runs, engines = results.runs, list(results.runs.engines)
+    runs, engines = analysis.runs, list(analysis.runs.engines)
     rows: list[list[str]] = []
     bold = set()
     for name in dict.fromkeys([runs.leading(dataset), *SCORES]):
         values = [
-            runs.cell(dataset, engine, cells[engine], name)
-            if cells
-            else runs.all_cells(dataset, engine, name)
+            runs.by_split(cells[engine], name) if cells else runs.all_cells(dataset, engine, name)
             for engine in engines
         ]
-        row, best = _score_row(results, dataset, name, values)
+        row, best = _score_row(analysis, dataset, name, values)
         if any(row[1:-1]) or not rows:
             bold |= {(len(rows), 1 + place) for place in best if len(engines) > 1}
             rows.append(row)
 
-    notes = [f"The last column is what {results.guessing(dataset)} scores."]
-    if (positive := results.datasets[dataset].get("positive")) is not None:
+    notes = [f"The last column is what {analysis.guessing(dataset)} scores."]
+    if (positive := analysis.datasets[dataset].positive) is not None:
         notes.append(f"The positive class is '{positive}'.")
     if any(cell.startswith("*") for row in rows for cell in row):
         notes.append("* Undefined in some splits. The mean of the others can flatter.")
@@ -83,16 +81,14 @@ def scores(results: Results, dataset: str, cells: dict[str, Cell] | None = None)
     return Table(title, headers, rows, [], notes, _FIRST, "scores", frozenset(bold))
 
 
-def searches(results: Results, dataset: str) -> Table | None:
+def searches(analysis: Analysis, dataset: str) -> Table | None:
     """What the feature searches recorded, beside their held-out score."""
-    runs, measure = results.runs, results.runs.measure(dataset)
+    runs, measure = analysis.runs, analysis.runs.measure(dataset)
     engines = [e for e in runs.engines if not np.isnan(runs.mean(dataset, e, "features_kept"))]
     if not engines:
         return None
     inside = "search_score" if "search_score" in runs.frame else "search_accuracy"
-    columns = {
-        "Held out": [measure.number(runs.mean(dataset, e, measure.score.name)) for e in engines]
-    }
+    columns = {"Held out": [measure.number(runs.mean(dataset, e)) for e in engines]}
     columns["In search"] = [measure.number(runs.mean(dataset, e, inside)) for e in engines]
     for name, scalar in SCALARS.items():
         if name not in ("search_score", "search_accuracy"):
@@ -100,14 +96,14 @@ def searches(results: Results, dataset: str) -> Table | None:
             columns[scalar.header] = [fixed(mean, scalar.digits) for mean in means]
     columns = {header: cells for header, cells in columns.items() if any(cells)}
     rows = [list(row) for row in zip(engines, *columns.values(), strict=True)]
-    features = counted(results.datasets[dataset]["features"], "feature")
+    features = counted(analysis.datasets[dataset].features, "feature")
     title = f"Feature searches on {dataset} ({features}), with their {measure.title}"
     notes = [_IN_SEARCH] if "In search" in columns else []
     return Table(title, ["Engine", *columns], rows, [], notes, _FIRST, name="searches")
 
 
 def verdicts(analysis: Analysis, dataset: str) -> Table:
-    runs = analysis.results.runs
+    runs = analysis.runs
     measure, rows, notes = runs.measure(dataset), [], []
     judged = analysis.overall[analysis.overall["dataset"] == dataset]
     for row in judged.itertuples():
@@ -143,7 +139,7 @@ def _class_rates(confusion: pd.DataFrame, classes: list[str]) -> dict[str, list[
         pd.Index(classes).get_indexer(confusion[side]) for side in ("actual", "predicted")
     )
     weights = confusion["count"].to_numpy(float)
-    counts = [  # a class that the manifest lacks has the place -1
+    counts = [  # A class that the manifest lacks has the place -1.
         np.bincount(places + 1, own, len(classes) + 1)[1:]
         for places, own in [
             (actuals, weights * (actuals == predictions)),
@@ -163,22 +159,20 @@ def _class_rates(confusion: pd.DataFrame, classes: list[str]) -> dict[str, list[
     }
 
 
-def per_class(results: Results, dataset: str, **cell: object) -> Table | None:
-    """The test rows of all splits together: with the given keys, or else in all cells."""
-    confusion, sizes = (
-        results.part("confusion", dataset, **cell),
-        results.datasets[dataset]["class_counts"],
-    )
+def per_class(analysis: Analysis, dataset: str, cell: Cell | None = None) -> Table | None:
+    """The test rows of all splits together: in the given cell, or else in all."""
+    confusion = analysis.in_cell("confusion", cell) if cell else analysis.part("confusion", dataset)
+    sizes = analysis.datasets[dataset].class_counts
     if confusion.empty:
         return None
     by_engine = dict(list(confusion.groupby("engine")))
-    engines = [engine for engine in results.runs.engines if engine in by_engine]
+    engines = [engine for engine in analysis.runs.engines if engine in by_engine]
     rates = {engine: _class_rates(by_engine[engine], list(sizes)) for engine in engines}
     rows = [[name, e, f"{sizes[name]:,}", *rates[e][name]] for name, e in product(sizes, engines)]
     headers = ["Class", "Engine", "Class size", "Sensitivity", "Specificity", "Precision", "F1"]
     title = f"Each class of {dataset} against the rest (%), over all splits"
-    if "k" in cell and results.uses_neighbours(engines[0]):
-        title += f" at k = {cell['k']}"
-    elif averaged_over(results.runs):
+    if cell and analysis.uses_neighbours(engines[0]):
+        title += f" at k = {cell.k}"
+    elif averaged_over(analysis.runs):
         title += " and cells"
     return Table(title, headers, rows, words=frozenset({0, 1}), name="per-class", stub=2)

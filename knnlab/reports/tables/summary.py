@@ -9,7 +9,6 @@ import numpy as np
 from knnlab.errors import joined
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
-from knnlab.reports.results import Results
 from knnlab.reports.tables.by_k import spread_note
 from knnlab.reports.tables.features import selection_stability
 from knnlab.reports.tables.scores import averaged_over, fixed
@@ -67,14 +66,14 @@ def _means_table(
     return replace(table, totals=len(rows) - len(datasets))
 
 
-def _each(results: Results, value: Callable[[str, str], float]) -> dict[str, dict[str, float]]:
+def _each(analysis: Analysis, value: Callable[[str, str], float]) -> dict[str, dict[str, float]]:
     """value(dataset, engine), by engine and dataset."""
-    return {e: {d: value(d, e) for d in results.datasets} for e in results.runs.engines}
+    return {e: {d: value(d, e) for d in analysis.datasets} for e in analysis.runs.engines}
 
 
-def score(results: Results, spread: bool) -> Table:
-    runs, engines = results.runs, list(results.runs.engines)
-    measures = {dataset: runs.measure(dataset) for dataset in results.datasets}
+def score(analysis: Analysis, spread: bool) -> Table:
+    runs, engines = analysis.runs, list(analysis.runs.engines)
+    measures = {dataset: runs.measure(dataset) for dataset in analysis.datasets}
     leading = [measure.title for measure in measures.values()]
     usual = next((title for title in leading if leading.count(title) > len(leading) / 2), "score")
     rows, means = [], []
@@ -83,7 +82,7 @@ def score(results: Results, spread: bool) -> Table:
         means.append(average(scores, axis=1))
         spreads = deviation(scores) if spread else np.full(len(engines), np.nan)
         cells = list(map(measure.with_spread, means[-1], spreads))
-        cells.append(measure.number(results.guess(dataset, measure.score.name)))
+        cells.append(measure.number(analysis.guess(dataset)))
         rows.append(_Row([dataset], cells, measure.best_of(list(means[-1]))))
     # A mean over datasets needs one unit.
     units = {m.score.unit == "%" or m.score.name for m in measures.values()}
@@ -97,7 +96,7 @@ def score(results: Results, spread: bool) -> Table:
             others = joined(d for d, measure in measures.items() if measure.title == title)
             notes.append(f"For {others} the score is {title}.")
     if spread and any(runs.splits(dataset) > 1 for dataset in measures):
-        notes.append(spread_note(results, list(measures)))
+        notes.append(spread_note(analysis, list(measures)))
     if varied := averaged_over(runs):
         notes.append(f"Each split's score is averaged over all {varied}.")
     notes.append("'Guess' is what always guessing the majority, or the mean, scores.")
@@ -106,19 +105,19 @@ def score(results: Results, spread: bool) -> Table:
     return replace(table, headers=headers, notes=notes, totals=len(rows) - len(measures))
 
 
-def features_kept(results: Results) -> Table | None:
-    kept = _each(results, lambda dataset, e: results.runs.mean(dataset, e, "features_kept"))
+def features_kept(analysis: Analysis) -> Table | None:
+    kept = _each(analysis, lambda dataset, e: analysis.runs.mean(dataset, e, "features_kept"))
     table = _means_table("features", "Mean number of features kept", kept, 1)
     if table is None:
         return None
-    counts = [summary["features"] for summary in results.datasets.values()]
+    counts = [summary.features for summary in analysis.datasets.values()]
     totals = [*map(str, counts), fixed(float(np.mean(counts)), 1)]
     rows = [[*row, total] for row, total in zip(table.rows, totals, strict=False)]
     return replace(table, headers=[*table.headers, "Out of"], rows=rows)
 
 
-def fitness(results: Results) -> Table | None:
-    runs = results.runs
+def fitness(analysis: Analysis) -> Table | None:
+    runs = analysis.runs
     engines = [
         engine
         for engine in runs.engines
@@ -127,7 +126,7 @@ def fitness(results: Results) -> Table | None:
     if not engines:
         return None
     rows = []
-    for dataset in results.datasets:
+    for dataset in analysis.datasets:
         found = [runs.all_cells(dataset, engine, "fitness").ravel() for engine in engines]
         for name, statistic in (
             ("best", np.fmin.reduce),
@@ -135,7 +134,7 @@ def fitness(results: Results) -> Table | None:
             ("worst", np.fmax.reduce),
         ):
             rows.append(_row([dataset, name], [float(statistic(own)) for own in found], 4))
-    means = np.array([[runs.mean(d, e, "fitness") for e in engines] for d in results.datasets])
+    means = np.array([[runs.mean(d, e, "fitness") for e in engines] for d in analysis.datasets])
     ranked = len(means) > 1 and len(engines) > 1 and not np.isnan(means).any()
     if ranked:
         rows.append(_row(["Mean rank", "mean"], list(ranks_of(-means).mean(axis=0)), 2))
@@ -145,16 +144,16 @@ def fitness(results: Results) -> Table | None:
     return replace(table, notes=[note], totals=1 if ranked else 0)
 
 
-def stability(results: Results) -> Table | None:
-    values = _each(results, lambda dataset, e: selection_stability(results, dataset, e))
+def stability(analysis: Analysis) -> Table | None:
+    values = _each(analysis, lambda dataset, e: selection_stability(analysis, dataset, e))
     table = _means_table("stability", "Stability of the selection across splits", values, 2, max)
     return table and replace(table, notes=[_STABILITY])
 
 
-def time(results: Results) -> Table | None:
+def time(analysis: Analysis) -> Table | None:
     """The only table that differs between two runs of a study, so no page includes it."""
-    known = results.manifest["timings"].get("task_seconds", {})
-    seconds = _each(results, lambda dataset, e: known.get(dataset, {}).get(e) or np.nan)
+    known = analysis.manifest.timings.task_seconds
+    seconds = _each(analysis, lambda dataset, e: known.get(dataset, {}).get(e) or np.nan)
     least = min((x for own in seconds.values() for x in own.values() if x > 0), default=1)
     digits = int(np.clip(np.ceil(-np.log10(least)) + 1, 1, 4))
     table = _means_table("time", "Mean time of one task (seconds)", seconds, digits)
@@ -162,7 +161,7 @@ def time(results: Results) -> Table | None:
 
 
 def win_tie_loss(analysis: Analysis, across: Across) -> Table:
-    baseline, rows = analysis.results.runs.baseline, []
+    baseline, rows = analysis.runs.baseline, []
     judged = analysis.overall[analysis.overall["dataset"].isin(across.merits.index)]
     for engine, verdicts in judged.groupby("engine", sort=False)["verdict"]:
         wins, losses = (verdicts == comparisons.BETTER).sum(), (verdicts == comparisons.WORSE).sum()
@@ -216,10 +215,9 @@ def wilcoxon(across: Across) -> Table:
 
 def standard_tables(analysis: Analysis) -> Iterator[Table]:
     """All that apply, except for the table of times."""
-    results = analysis.results
-    yield score(results, spread=True)
+    yield score(analysis, spread=True)
     if analysis.across:
         yield win_tie_loss(analysis, analysis.across)
         yield ranks(analysis.across)
         yield wilcoxon(analysis.across)
-    yield from filter(None, [features_kept(results), fitness(results), stability(results)])
+    yield from filter(None, [features_kept(analysis), fitness(analysis), stability(analysis)])

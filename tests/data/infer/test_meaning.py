@@ -41,7 +41,7 @@ def test_every_question_comes_at_once_with_the_answers_to_paste():
     assert shlex.split(error.with_command(command).splitlines()[-1]) == command + wanted.split()
     keys = yaml.safe_load(str(error).splitlines()[-1])["dataset"]
     assert keys["drop"] == ["Name", "Ticket"]
-    assert read(**keys).summary["feature_names"] == ["Rooms", "Fare", "Port"]
+    assert read(**keys).summary.feature_names == ["Rooms", "Fare", "Port"]
     assert str(pickle.loads(pickle.dumps(error))) == str(error)
 
 
@@ -60,7 +60,7 @@ def test_every_question_comes_at_once_with_the_answers_to_paste():
 )
 def test_a_generic_name_settles_the_label_only_without_a_rival(text, label):
     if label:
-        assert read(rows(text)).summary["label"] == label
+        assert read(rows(text)).summary.label == label
     else:
         assert asked(rows(text)).options[0][0] == "label"
 
@@ -74,7 +74,7 @@ def test_a_generic_name_settles_the_label_only_without_a_rival(text, label):
     ],
 )
 def test_labels_that_stand_out_without_a_header(cells, label):
-    assert read(rows("|".join(map(cells, range(80))))).summary["label"] == label
+    assert read(rows("|".join(map(cells, range(80))))).summary.label == label
 
 
 def test_a_few_labels_of_na_are_missing():
@@ -139,7 +139,7 @@ def test_the_row_numbers_of_a_sample_are_no_feature(name):
         data = read("d.csv")
     except InputError:
         data = answered("d.csv")
-    assert list(data.summary["dropped"]) == [name]
+    assert list(data.summary.dropped) == [name]
 
 
 def test_units_and_questions_below_the_header_are_no_rows():
@@ -147,7 +147,7 @@ def test_units_and_questions_below_the_header_are_no_rows():
     for lines in ["cm,cm,cm,cm,"], ["How long?,How wide?,Petal?,And?,Kind", "{a},{b},{c},{d},{e}"]:
         data = read(write("d.csv", "\n".join([header, *lines, body])))
         assert data.digest == read("iris").digest
-        assert "line 2" in data.summary["notes"][0]
+        assert "line 2" in data.summary.notes[0]
     fails("\n".join([header, "<0.1,<0.1,<0.1,<0.1,setosa", body]), "line 2", "'<0.1'")
 
 
@@ -155,7 +155,7 @@ def test_a_leading_class_among_many_categories_is_the_label():
     rng = np.random.default_rng(0)
     traits = {f"part {name}": rng.choice([name, name * 3, "other"], 90) for name in "abcdefghij"}
     frame = pd.DataFrame({"class": rng.choice(["edible", "toxic"], 90), **traits})
-    assert read(saved(frame)).summary["label"] == "class"
+    assert read(saved(frame)).summary.label == "class"
 
 
 def test_a_last_column_of_prices_is_offered_before_a_first_one_of_codes():
@@ -170,9 +170,7 @@ def test_shared_stems_are_found_among_many_ids():
     with pytest.raises(InputError, match="7,000 stems"):
         load(noise(21_000).assign(take=ids), label="label")
     names = [f"s{i}" for i in range(21_000)]
-    assert list(load(noise(21_000).assign(take=names), label="label").summary["dropped"]) == [
-        "take"
-    ]
+    assert list(load(noise(21_000).assign(take=names), label="label").summary.dropped) == ["take"]
 
 
 def test_milli_and_mega_are_two_units():
@@ -188,7 +186,7 @@ def test_absence_is_a_value():
         ["NA", "EU", "", "NA"],
         [1, None, 3, 4],
     ]
-    assert data.summary["missing_values"] == {"tick": 2, "flag": 2, "region": 1, "size": 1}
+    assert data.summary.missing_values == {"tick": 2, "flag": 2, "region": 1, "size": 1}
 
 
 def test_a_measurement_that_is_mostly_a_word_is_asked_about():
@@ -212,7 +210,7 @@ def test_a_row_of_sums_is_left_out(name, mark):
     text = f"{IRIS}{sums},{name}\n5.8,3.1,3.8,1.2,Mean\n".replace(",", ";").replace(".", mark)
     data = read(write("d.csv", text))
     assert data.digest == read("iris").digest
-    assert data.summary["notes"] == ["left out as totals: line 152, 153"]
+    assert data.summary.notes == ["left out as totals: line 152, 153"]
 
 
 def test_a_class_named_like_a_total_keeps_its_rows():
@@ -239,7 +237,7 @@ def test_subjects_are_offered_as_groups_first(name, cells, key):
     assert np.array_equal(
         data.groups, pd.factorize(pd.Series(SUBJECT).sample(frac=1, random_state=0))[0]
     )
-    assert data.summary["feature_names"] == ["u", "v"]
+    assert data.summary.feature_names == ["u", "v"]
     assert f"30 groups by {name}" in one_line(data.summary)
     assert data.digest != read(path, drop=name).digest
     assert np.array_equal(read(path, group=name).groups, data.groups)
@@ -267,12 +265,12 @@ def test_ordinary_columns_raise_no_question():
     by_age = frame.assign(label=frame["age"] > 45)
     rare = frame.assign(label=np.arange(400) % 100 == 7)
     for table in frame, by_age, rare, pd.concat([frame, frame]), frame.sort_values("u"):
-        assert read(saved(table)).summary["feature_names"] == features
+        assert read(saved(table)).summary.feature_names == features
 
 
 def test_repeated_rows_do_not_make_subjects_of_a_measurement():
     frame = noise(600).assign(weight=np.random.default_rng(1).integers(10_000, size=600))
-    assert read(saved(pd.concat([frame] * 5))).summary["features"] == 3
+    assert read(saved(pd.concat([frame] * 5))).summary.features == 3
 
 
 def test_groups_that_cannot_be_used():
@@ -303,8 +301,8 @@ def test_copies_and_whether_they_can_be_chance():
         data = load(features, label=np.arange(len(features)) % 2)
         distinct = np.unique(features, axis=0, return_inverse=True)[1]
         assert np.array_equal(data.copies, pd.factorize(distinct)[0])
-        assert data.summary["duplicate_rows"] == len(features) - distinct.max() - 1 > 0
-        return data.copies_are_chance
+        assert data.summary.duplicate_rows == len(features) - distinct.max() - 1 > 0
+        return data.summary.copies_are_chance
 
     measured = rng.normal(size=(200, 4)).round(2)
     assert not chance(np.vstack([measured, measured]))
@@ -318,7 +316,7 @@ def test_copies_and_whether_they_can_be_chance():
 
 def test_the_positive_class():
     def positive(labels, **keys):
-        return load(np.arange(len(labels))[:, None] / 3, label=labels, **keys).summary["positive"]
+        return load(np.arange(len(labels))[:, None] / 3, label=labels, **keys).summary.positive
 
     assert positive(["ill", "well", "well"]) == positive(["well", "well", "ill"]) == "ill"
     assert positive(["no", "yes"]) == positive(["yes", "no"]) == "yes"
@@ -365,7 +363,7 @@ def test_spoiled_targets():
     with pytest.raises(InputError, match="row 6, column 'label': 'oops'"):
         load(pd.read_csv(saved(spoiled("oops"))))
     data = read(saved(spoiled(np.nan)))
-    assert data.summary["notes"] == ["left out 1 row whose label is missing (line 7)"]
+    assert data.summary.notes == ["left out 1 row whose label is missing (line 7)"]
     assert np.array_equal(data.labels, np.delete(AMOUNTS, 5))
     fails(noise(30).assign(label=2.5).to_csv(index=False), "constant", task="regression")
     fails(noise(30).assign(label=np.nan).to_csv(index=False), "missing", label="label")

@@ -150,7 +150,7 @@ def test_orange_roles_and_types_stand():
     text = "kind,zone,who,x|d,d,s,c|class,,meta,|a,1,p,0.5|b,01,q,?|a,?,r,1.5"
     data = read(rows(text.replace(",", "\t"), "d.tab"))
     assert decoded(data) == [["1", "01", ""], [0.5, None, 1.5]]
-    assert (labels_of(data), list(data.summary["dropped"])) == (["a", "b", "a"], ["who"])
+    assert (labels_of(data), list(data.summary.dropped)) == (["a", "b", "a"], ["who"])
 
 
 def test_one_letter_categories_are_no_orange_header():
@@ -222,8 +222,8 @@ def test_the_last_arff_attribute_is_a_guess_and_not_declared():
     lines = "p,0,1|q,1,0|p,1,1|q,0,0"
     assert asked(arff("party {p,q}|tax {0,1}|aid {0,1}", lines)).options == [("label", "aid")]
     summary = read(arff("party {p,q}|tax {0,1}|aid {n,y}", "p,0,y|q,1,n")).summary
-    assert summary["label"] == "aid"
-    assert "declared" not in summary["label_reason"]
+    assert summary.label == "aid"
+    assert "declared" not in summary.label_reason
 
 
 def test_encodings():

@@ -127,7 +127,7 @@ def assert_sound_or_refused(path):
     assert not np.isinf(data.rows).any()
     assert not np.isnan(data.rows[:, data.categorical]).any()
     assert len(np.unique(data.labels)) == (len(data.classes) or len(np.unique(data.labels))) > 1
-    assert data.summary["rows"] == len(data.rows)
+    assert data.summary.rows == len(data.rows)
 
 
 @pytest.mark.parametrize("form", [*WRITERS, "libsvm"])

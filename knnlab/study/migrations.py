@@ -1,11 +1,13 @@
 """Results that an earlier release stored, brought to today's format as they are read."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import msgspec
+import pandas as pd
 
 from knnlab.errors import counted, joined
-
-if TYPE_CHECKING:
-    import pandas as pd
+from knnlab.selection.fitness import inner_in_words
+from knnlab.study.manifest import FORMAT, Manifest
 
 
 def _method_in_version_1(engine: dict[str, Any], about: str) -> str:
@@ -14,10 +16,7 @@ def _method_in_version_1(engine: dict[str, Any], about: str) -> str:
         low, high = engine["a_range"]
         settings.append(f"the parameter a falling from {high:g} to {low:g}")
     if inner := engine.get("inner"):
-        if inner == "loo":
-            how = "leave-one-out"
-        else:
-            how = f"{inner}-fold" if inner >= 2 else f"{100 * inner:g}% hold-out"
+        how = inner_in_words(inner)
         fitness = f"0.99 × {how} error on the training rows + 0.01 × the share of features kept"
         settings.append(f"{engine['wolves']} candidates in each, minimising {fitness}")
     method = f"{engine['name']} is {about}"
@@ -41,20 +40,20 @@ def _from_version_1(manifest: dict[str, Any]) -> None:
         sizes = list(summary["class_counts"].values())
         guess = {"accuracy": 100 * max(sizes) / sum(sizes), "balanced_accuracy": 100 / len(sizes)}
         summary |= {"task": "classification", "score": "accuracy", "guess": guess, "copies": ""}
-        summary |= {"positive": None, "group": None}
+        summary |= dict.fromkeys(["positive", "group", "groups", "test", "test_rows", "encoding"])
+        summary["copies_are_chance"] = True
     config |= {"duplicates": "apart", "splits": "shared"}
 
 
-def complete_runs(runs: "pd.DataFrame", manifest: dict[str, Any]) -> "pd.DataFrame":
+def complete_runs(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
     """A runs.csv of version 1 stays on disk as it is, without `train` and `score`."""
     if "train" in runs or "score" in runs:
         return runs
-    rows = {summary["name"]: summary["rows"] for summary in manifest["datasets"]}
+    rows = {dataset.name: dataset.rows for dataset in manifest.datasets}
     return runs.assign(train=runs["dataset"].map(rows) - runs["total"], score="accuracy")
 
 
-def migrate(manifest: dict[str, Any]) -> dict[str, Any]:
-    if manifest["format_version"] == 1:
-        _from_version_1(manifest)
-        manifest["format_version"] = 2
-    return manifest
+def read_manifest(stored: dict[str, Any]) -> Manifest:
+    if stored["format_version"] == 1:
+        _from_version_1(stored)
+    return msgspec.convert(stored | {"format_version": FORMAT}, Manifest)

@@ -1,12 +1,9 @@
 """What an engine may record beside its votes. The runner stores these, and reports show them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    import numpy as np
+import numpy as np
 
 
 class Scalar(NamedTuple):
