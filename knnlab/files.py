@@ -3,7 +3,6 @@
 import codecs
 import hashlib
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -15,7 +14,6 @@ from knnlab.errors import InputError
 _PACKAGE = Path(__file__).parent
 # A wheel carries configs/ and data/ inside the package; a checkout has them beside it.
 _BUNDLED = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
-_UTF8 = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
 
 
 def _bundled(pattern: str) -> dict[str, Path]:
@@ -48,18 +46,15 @@ def decode(content: bytes, path: Path, encoding: str | None, advice: str) -> tup
     """The text and its encoding: as a byte-order mark says, else UTF-8, else `encoding`."""
     from bs4 import UnicodeDammit
 
+    # The bytes of UTF-16 or UTF-32 can pass for UTF-8, so such an encoding is tried first.
     other = codecs.lookup(encoding or "cp1252").name
-    tried = [other, "utf-8"] if other.startswith("utf") else ["utf-8", other]
+    tried = [other] if other.startswith("utf") else ["utf-8", other]
     decoded = UnicodeDammit(content, user_encodings=tried)
     text = decoded.unicode_markup or ""
-    used = codecs.lookup(decoded.original_encoding or other).name
-    # The library never gives up, and would garble a whole UTF-8 file over one stray byte.
-    fits = used.startswith("utf") or (used == other and (encoding or not _UTF8.search(content)))
-    if text and (not fits or decoded.contains_replacement_characters or "\0" in text):
-        sound = re.split("[\0\ufffd]", content.decode(encoding or "utf-8", "replace"))[0]
-        line = sound.count("\n") + 1
+    if (place := text.find("\ufffd" if decoded.contains_replacement_characters else "\0")) >= 0:
+        line = text.count("\n", 0, place) + 1
         raise InputError(f"{path}, line {line}: a byte that is no character. {advice}")
-    return text, used
+    return text, codecs.lookup(decoded.original_encoding or other).name
 
 
 def read_text(path: Path, limit_mb: int) -> str:

@@ -12,17 +12,18 @@ from knnlab.data.dataset import Dataset, load_dataset
 from knnlab.data.new_rows import NewRows, read_new
 from knnlab.data.source import Source
 from knnlab.data.summary import one_line
+from knnlab.data.table import Array, text_column
 from knnlab.errors import counted, listed
 from knnlab.model import Model, check_single, fit_study
 from knnlab.study.study import Study
 
 
-def _answers(model: Model, votes: Votes) -> dict[str, np.ndarray]:
+def _answers(model: Model, votes: Votes) -> dict[str, Array]:
     if votes.shares is None:
         return {"prediction": votes.predictions[0]}
     classes, shares = model.schema.classes, votes.shares[0].round(6)
     return {
-        "prediction": np.array(classes, np.dtypes.StringDType())[votes.predictions[0]],
+        "prediction": text_column(classes[number] for number in votes.predictions[0].tolist()),
         "vote_share": shares.max(axis=1),
         **{f"share_{classes[number]}": shares[:, number] for number in model.class_order},
     }
@@ -79,8 +80,8 @@ def predict(study: Study, source: Source, out: Path, jobs: int | None) -> None:
     model = fit_study(study, dataset, jobs, len(new.rows))
     votes = model.votes(new.rows)
     answers = _answers(model, votes)
-    names = [f"{name} (given)" if name in answers else name for name in new.names]
-    save_table(out, [*names, *answers], [*new.cells, *answers.values()])
+    names = [f"{name} (given)" if name in answers else name for name in new.table.names]
+    save_table(out, [*names, *answers], [*new.table.columns, *answers.values()])
     _show_scores(dataset, new, votes, study.protocol.leading_score(dataset))
     done = "classified" if dataset.classes else "predicted"
     note(f"Wrote {out}: {counted(len(new.rows), 'row')} {done} by {_used(model)}.")

@@ -7,9 +7,10 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from knnlab.cli.terminal import note
-from knnlab.data.table import Array, Coded, coded
+from knnlab.data.table import Array, Coded, coded, is_text
 from knnlab.errors import InputError, counted, quoted
 from knnlab.escape import formulas_among, spreadsheet
 from knnlab.files import write_whole
@@ -39,7 +40,7 @@ def _typed(column: Array) -> list:
     cells = coded(column)
     distinct = list(filter(None, cells.texts))
     values: list = distinct
-    if column.dtype.kind == "f" or all(map(_PLAIN_NUMBER.fullmatch, distinct)):
+    if not is_text(column) or all(map(_PLAIN_NUMBER.fullmatch, distinct)):
         is_whole = all(text.lstrip("-").isdecimal() for text in distinct)
         numbers = list(map(int if is_whole else float, distinct))
         if len(set(numbers)) == len(distinct):  # 1.1 and 1.10 may be two classes
@@ -62,7 +63,7 @@ def _csv(out: Path, names: list[str], columns: list[Array]) -> bytes:
     content = io.BytesIO()
     file = io.TextIOWrapper(content, "utf-8", newline="")
     writer = csv.writer(file, lineterminator="\n")
-    header, *body = map(safe, [Coded.of(names), *map(coded, columns)])
+    header, *body = map(safe, [coded(names), *map(coded, columns)])
     writer.writerow(header[0][header[1]])
     step = 1 + _CELLS_AT_ONCE // len(names)
     for start in range(0, len(columns[0]), step):
@@ -96,7 +97,6 @@ def _workbook(out: Path, names: list[str], columns: list[Array]) -> bytes:
 
 
 def _parquet(out: Path, names: list[str], columns: list[Array]) -> bytes:
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     content = io.BytesIO()

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from knnlab.data.table import RawTable
+from knnlab.data.table import RawTable, coded
 from knnlab.errors import counted, listed
 
 _TILE_ROWS, _TILE_COLUMNS = 4096, 32  # copied at a time, as whole columns would miss the cache
@@ -33,19 +33,19 @@ def stacked(columns: list[np.ndarray], kept: np.ndarray) -> np.ndarray:
     return rows
 
 
-def labelled_rows(table: RawTable, missing: np.ndarray) -> np.ndarray:
-    """The mask of the rows whose label is not `missing`. A note names the others."""
-    if missing.any():
-        count = counted(int(missing.sum()), "row")
-        where = f"{table.unit} {listed(table.lines[missing], 5)}"
-        table.notes.append(f"left out {count} whose label is missing ({where})")
-    return ~missing
-
-
-def group_numbers(table: RawTable, names: list[str | None], kept: np.ndarray) -> np.ndarray:
-    """Numbers from 0 for the groups of the `kept` rows. A row with no group is one of its own."""
-    rows = np.flatnonzero(kept).tolist()
-    if alone := sum(names[row] is None for row in rows):
-        table.notes.append(f"{counted(alone, 'row')} with no group, each taken as its own")
-    numbers: dict[str | int, int] = {}
-    return np.array([numbers.setdefault(names[row] or row, len(numbers)) for row in rows])
+def labelled_rows(
+    table: RawTable, unlabelled: np.ndarray, groups: list[str | None] | None
+) -> tuple[np.ndarray, np.ndarray | None, list[str]]:
+    """The mask of the rows to keep, a number from 0 for the group of each, and notes on both."""
+    notes, numbers = [], None
+    if unlabelled.any():
+        count = counted(int(unlabelled.sum()), "row")
+        where = f"{table.unit} {listed(table.lines[unlabelled], 5)}"
+        notes.append(f"left out {count} whose label is missing ({where})")
+    if groups:
+        rows = np.flatnonzero(~unlabelled).tolist()
+        if alone := sum(groups[row] is None for row in rows):
+            notes.append(f"{counted(alone, 'row')} with no group, each taken as its own")
+        # Names are in lower case, so none is like those that the rows without one get.
+        numbers = coded([groups[row] or f"Row {row}" for row in rows]).places.astype(np.intp)
+    return ~unlabelled, numbers, notes

@@ -8,23 +8,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from knnlab.core.hashing import by_appearance, row_hashes
 from knnlab.core.parallel import on_threads
 from knnlab.core.target import Target
-from knnlab.data.arrays import group_numbers, labelled_rows, stacked
+from knnlab.data.arrays import labelled_rows, stacked
 from knnlab.data.copies import can_be_chance
-from knnlab.data.infer.meaning import Meaning, interpret
-from knnlab.data.infer.totals import without_totals
+from knnlab.data.infer.rules import interpret
 from knnlab.data.new_rows import read_new
 from knnlab.data.positive import positive_class
 from knnlab.data.questions import Choice, Question, Questions, gathered
 from knnlab.data.read.formats import read_table
-from knnlab.data.read.transpose import looks_transposed
 from knnlab.data.schema import Feature, Schema, schema_of
 from knnlab.data.source import Source
 from knnlab.data.summary import Summary
-from knnlab.data.table import TEXT, RawTable
 from knnlab.errors import InputError, counted, listed, quoted
 
 
@@ -61,7 +59,9 @@ class Dataset:
     @cached_property
     def copies(self) -> np.ndarray:
         """(rows,): a number from 0, shared by the rows whose features are identical."""
-        return by_appearance(on_threads(2, row_hashes, self.rows))[0]
+        hashes = on_threads(2, row_hashes, self.rows)
+        all_differ = np.diff(np.sort(hashes)).all()  # This is much the quicker to find out.
+        return np.arange(len(hashes)) if all_differ else by_appearance(hashes)[0]
 
     @cached_property
     def digest(self) -> str:
@@ -102,7 +102,7 @@ class Dataset:
             features=len(self.features),
             classes=len(self.classes),
             header=schema.named,
-            decimal="comma" if schema.marks == {"comma"} else "point",
+            decimal="comma" if schema.decimal_marks == {"comma"} else "point",
             label=schema.label.name,
             class_counts=dict(zip(self.classes, counts, strict=True)),
             target={} if self.classes else {key: float(x) for key, x in spread.items()},
@@ -120,17 +120,17 @@ class Dataset:
 
 
 def _with_test(dataset: Dataset, source: Source, groups: list[str | None] | None) -> Dataset:
-    new = read_new(source, dataset.schema, verbatim=False)
+    new = read_new(source, dataset.schema, totals=False)
     if new.labels is None:
         raise InputError(
             f"{source.path}: a test file needs labels, and this has none "
             f"under {quoted(dataset.schema.label.name)}. To label its rows, use `knnlab predict`."
         )
-    kept = labelled_rows(new.table, new.labels < 0 if new.classes else np.isnan(new.labels))
-    numbers = group_numbers(new.table, new.groups, kept) if new.groups else None
+    unlabelled = new.labels < 0 if new.classes else np.isnan(new.labels)
+    kept, numbers, notes = labelled_rows(new.table, unlabelled, new.groups)
     if shared := (set(new.groups or []) & set(groups or [])) - {None}:
-        new.notes.append(f"shares {counted(len(shared), 'group')} with the training rows")
-    notes = [*dataset.decisions["notes"], *(f"{source.path.name}: {note}" for note in new.notes)]
+        notes.append(f"shares {counted(len(shared), 'group')} with the training rows")
+    notes = dataset.decisions["notes"] + [f"{source.path.name}: {x}" for x in new.notes + notes]
     return replace(
         dataset,
         classes=new.classes,
@@ -139,59 +139,36 @@ def _with_test(dataset: Dataset, source: Source, groups: list[str | None] | None
     )
 
 
-def _needs_spelling(table: RawTable, meaning: Meaning) -> bool:
-    """Whether the reader was wrong to take columns for plain numbers, as it seldom is."""
-    are_classes = meaning.labels.categories and table.columns[meaning.label].dtype != TEXT
-    return bool(are_classes or (table.mark and meaning.marks != {table.mark}))
-
-
-def _table_and_meaning(source: Source) -> tuple[RawTable, Meaning]:
-    table = read_table(source)
-    if source.transpose is None and looks_transposed(table):
-        table = read_table(replace(source, transpose=True))
-        problem = "one row seems to hold the classes, so the samples stand in columns."
-        table.questions.insert(0, Question(problem, [Choice("transpose")]))
-    table = without_totals(table)
-    try:
-        meaning = interpret(table, source)
-    except InputError:
-        # The fault may only follow from a first choice that the user would not make.
-        if not table.questions:
-            raise
-    else:
-        if table.parsed and _needs_spelling(table, meaning):
-            return _table_and_meaning(replace(source, verbatim=True))
-    if table.questions:
-        raise Questions(source, table.questions)
-    return table, meaning
-
-
 def load_dataset(source: Source) -> Dataset:
-    table, meaning = _table_and_meaning(source)
-    schema = schema_of(table, source, meaning)
-    kept = labelled_rows(table, np.isnan(meaning.labels.data))
-    groups = group_numbers(table, meaning.groups, kept) if meaning.groups else None
+    """A file's columns are read, rules decide what they mean, and they become arrays."""
+    meaning = interpret(read_table(source), source)
+    schema, labels, group_names = schema_of(meaning), meaning.labels, meaning.groups
+    kept, groups, notes = labelled_rows(meaning.table, np.isnan(labels.data), group_names)
     if groups is not None and not groups.any() and not source.test:
-        raise InputError(f"{table.path}: every row is in one group, so none can be held out.")
+        raise InputError(f"{source.path}: every row is in one group, so none can be held out.")
+    decisions = {
+        "encoding": meaning.table.encoding,
+        "label_reason": meaning.label_reason,
+        "dropped": {meaning.table.names[i]: why for i, why in sorted(meaning.dropped.items())},
+        "test": None,
+        "notes": [*meaning.table.notes, *meaning.notes, *notes],
+    }
+    columns = [values.data for values in meaning.features.values()]
+    del meaning  # The file's text makes room for the rows.
+    pa.default_memory_pool().release_unused()
     dataset = Dataset(
         name=source.name,
-        rows=stacked([values.data for values in meaning.features.values()], kept),
-        labels=meaning.labels.present.astype("<i8" if schema.classes else "<f8"),
+        rows=stacked(columns, kept),
+        labels=labels.present.astype("<i8" if schema.classes else "<f8"),
         classes=schema.classes,
         groups=groups,
         test=None,
         positive=None,
         schema=schema,
-        decisions={
-            "encoding": table.encoding,
-            "label_reason": meaning.label_reason,
-            "dropped": {table.names[i]: meaning.dropped[i] for i in sorted(meaning.dropped)},
-            "test": None,
-            "notes": table.notes,
-        },
+        decisions=decisions,
     )
     if source.test:
-        dataset = _with_test(dataset, source.test, meaning.groups)
+        dataset = _with_test(dataset, source.test, group_names)
     return replace(dataset, positive=positive_class(source, dataset.classes, dataset.labels))
 
 

@@ -118,9 +118,7 @@ def find_columns(table: RawTable, source: Source, schema: Schema) -> Places:
         places = _by_name(table, schema)
     else:
         places = _by_place(table, source, schema)
-        if table.header:
-            table.notes.append("matched by place, as the training file has no header")
-        elif schema.named and source.header is None and source.data is None:
+        if schema.named and source.header is None and source.data is None:
             _refuse_misnamed_header(table, schema, places)
     if source.label:
         return places._replace(label=table.find(source.label))

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from knnlab.data.arrays import stacked
-from knnlab.data.infer.cells import Cells
+from knnlab.data.infer.cells import Cells, cells_of
 from knnlab.data.infer.columns import as_numbers, word_problem
-from knnlab.data.infer.marks import Marks, marks_in
+from knnlab.data.infer.decimal_marks import DecimalMarks, marks_in
+from knnlab.data.infer.meaning import Meaning
+from knnlab.data.infer.samples import one_sheet, without_totals
 from knnlab.data.infer.subjects import group_names
-from knnlab.data.infer.totals import without_totals
 from knnlab.data.matching import UNSEEN, codes_among, find_columns
 from knnlab.data.numbers import is_number
 from knnlab.data.read.formats import read_table
 from knnlab.data.schema import Feature, Schema
 from knnlab.data.source import Source
-from knnlab.data.table import Array, RawTable, spelling
+from knnlab.data.table import RawTable, spelling
 from knnlab.errors import InputError, counted, listed, quoted
-from knnlab.options.values import Column
 
 
 @dataclass(frozen=True)
@@ -27,21 +27,10 @@ class NewRows:
     classes: list[str]  # the training file's, then any that only this one has
     groups: list[str | None] | None
     table: RawTable
-
-    @property
-    def names(self) -> list[str]:
-        return self.table.names
-
-    @property
-    def cells(self) -> list[Array]:
-        return self.table.columns
-
-    @property
-    def notes(self) -> list[str]:
-        return self.table.notes
+    notes: list[str]
 
 
-def _numbers(cells: Cells, unit: str, marks: Marks) -> np.ndarray:
+def _numbers(cells: Cells, unit: str, marks: DecimalMarks) -> np.ndarray:
     path = cells.table.path
     if cells.words:
         advice = "Correct it, or write ? for a missing value."
@@ -62,24 +51,25 @@ def _numbers(cells: Cells, unit: str, marks: Marks) -> np.ndarray:
     return values.data
 
 
-def _feature(cells: Cells, feature: Feature, marks: Marks) -> np.ndarray:
+def _feature(cells: Cells, feature: Feature, marks: DecimalMarks) -> tuple[np.ndarray, str]:
+    """The feature's values, and a note on them if one is due."""
     if cells.kind == "lists":
         raise InputError(f"{cells.table.path}: {cells.table.called(cells.column)} holds lists.")
     if feature.categories is None:
-        return _numbers(cells, feature.unit, marks)
+        return _numbers(cells, feature.unit, marks), ""
     codes = codes_among(cells, feature.categories)
     unseen = np.flatnonzero(codes == UNSEEN)
     strange = [place for place in unseen.tolist() if not cells.gaps[place]]
     if strange and not cells.words and not any(map(is_number, feature.categories)):
         problem = f"is a number, but the training data has: {listed(feature.categories)}."
         raise InputError(f"{cells.table.path}, {cells.cell(strange[0])} {problem}")
-    if len(unseen):
-        rows = counted(int((codes[cells.places] == UNSEEN).sum()), "row")
-        cells.table.notes.append(
-            f"{cells.table.called(cells.column)} has a category that training lacks "
-            f"in {rows}, such as {quoted(cells.texts[unseen[0]])}"
-        )
-    return codes[cells.places]
+    if not len(unseen):
+        return codes[cells.places], ""
+    rows = counted(int((codes[cells.places] == UNSEEN).sum()), "row")
+    return codes[cells.places], (
+        f"{cells.table.called(cells.column)} has a category that training lacks "
+        f"in {rows}, such as {quoted(cells.texts[unseen[0]])}"
+    )
 
 
 def _classes(cells: Cells, known: list[str]) -> tuple[np.ndarray, list[str]]:
@@ -94,23 +84,26 @@ def _classes(cells: Cells, known: list[str]) -> tuple[np.ndarray, list[str]]:
         codes[place] = added.setdefault(key, len(classes))
         if codes[place] == len(classes):
             classes.append(text)
-    if added:
-        strangers = listed(map(quoted, classes[len(known) :]), 5)
-        cells.table.notes.append(f"has classes that training lacks: {strangers}")
     return codes[cells.places], classes
 
 
-def in_schema(table: RawTable, source: Source, schema: Schema) -> NewRows:
+def _in_schema(meaning: Meaning, schema: Schema) -> NewRows:
+    table, source, cells = meaning.table, meaning.source, meaning.cells
     places = find_columns(table, source, schema)
-    columns = [Cells(table, place, source.missing) for place in places.features]
-    label = None if places.label is None else Cells(table, places.label, source.missing)
-    pairs = list(zip(columns, schema.features, strict=True))
-    numeric = [cells for cells, feature in pairs if feature.categories is None]
+    notes = [*table.notes, *meaning.notes]
+    if table.header and not schema.named:
+        notes.append("matched by place, as the training file has no header")
+    label = None if places.label is None else cells[places.label]
+    pairs = [(cells[i], x) for i, x in zip(places.features, schema.features, strict=True)]
+    numeric = [column for column, feature in pairs if feature.categories is None]
     if label and not schema.classes:
         numeric.append(label)
-    marks = frozenset({source.decimal}) if source.decimal else schema.marks | marks_in(numeric)
-    every_row = np.ones(len(table.lines), bool)
-    rows = stacked([_feature(cells, feature, marks) for cells, feature in pairs], every_row)
+    marks = (
+        frozenset({source.decimal}) if source.decimal else schema.decimal_marks | marks_in(numeric)
+    )
+    read = [_feature(column, feature, marks) for column, feature in pairs]
+    rows = stacked([values for values, _ in read], np.ones(len(table.lines), bool))
+    notes += [note for _, note in read if note]
 
     labels, classes, groups = None, schema.classes, None
     if label and not label.gaps.all():
@@ -118,25 +111,24 @@ def in_schema(table: RawTable, source: Source, schema: Schema) -> NewRows:
             labels, classes = _classes(label, schema.classes)
         else:
             labels = _numbers(label, schema.label_unit, marks).astype(np.float64)
+    if strangers := classes[len(schema.classes) :]:
+        notes.append(f"has classes that training lacks: {listed(map(quoted, strangers), 5)}")
     if places.group is not None:
-        groups = group_names(Cells(table, places.group, source.missing), schema.group_by_stem)
+        groups = group_names(cells[places.group], schema.group_by_stem)
     if table.encoding not in (None, "utf-8"):
-        table.notes.append(f"encoding: {table.encoding}")
-    return NewRows(rows, labels, classes, groups, table)
+        notes.append(f"encoding: {table.encoding}")
+    return NewRows(rows, labels, classes, groups, table, notes)
 
 
-def read_new(source: Source, schema: Schema, verbatim: bool = True) -> NewRows:
-    """With `verbatim`, the cells stay exactly as they are written, which takes longer."""
+def read_new(source: Source, schema: Schema, totals: bool = True) -> NewRows:
+    """Rows of `totals` stay among those to predict, so that every row gets an answer."""
     inherited = {key: value for key, value in schema.reading.items() if not getattr(source, key)}
     if source.data is not None:
         inherited.pop("transpose", None)
-    names = [feature.name for feature in schema.features if feature.categories is not None]
-    names += [schema.label.name] if schema.classes else []
-    names += [schema.group.name] if schema.group else []
-    coded = tuple(Column(name, "") for name in names)
-    source = replace(source, categorical=coded, verbatim=verbatim, **inherited)
+    source = replace(source, **inherited)
     table = read_table(source, [feature.name for feature in schema.features])
-    if table.questions:
+    meaning = one_sheet(Meaning(source, table, cells_of(table, source.missing)))
+    if meaning.questions:
         advice = "Name one with --new-sheet or, for a test file, test: {path: ..., sheet: ...}."
-        raise InputError(f"{table.path}: {table.questions[0].problem} {advice}")
-    return in_schema(table if verbatim else without_totals(table), source, schema)
+        raise InputError(f"{table.path}: {meaning.questions[0].problem} {advice}")
+    return _in_schema(meaning if totals else without_totals(meaning), schema)

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from knnlab.data.infer.meaning import Meaning
-from knnlab.data.source import Source
-from knnlab.data.table import RawTable
 
 _READING = ("decimal", "encoding", "transpose", "missing")
 
@@ -37,7 +35,7 @@ class Schema:
     group_by_stem: bool
     columns: int  # how many the training file has
     named: bool  # whether it has a header
-    marks: frozenset[str]  # the decimal marks that it shows
+    decimal_marks: frozenset[str]
     reading: dict[str, Any]  # the user's options that hold for a second file too
 
     @property
@@ -45,9 +43,9 @@ class Schema:
         return "classification" if self.classes else "regression"
 
 
-def _class_values(table: RawTable, source: Source, meaning: Meaning) -> list[Any]:
-    names = meaning.labels.categories or []
-    if names and source.data is not None and table.series:
+def _class_values(meaning: Meaning) -> list[Any]:
+    table, names = meaning.table, meaning.labels.categories or []
+    if names and meaning.source.data is not None and table.series:
         rows = np.unique(meaning.labels.data, return_index=True)[1][: len(names)]
         return table.series(meaning.label).iloc[table.lines[rows] - 1].tolist()
     if all(re.fullmatch(r"0|[-+]?[1-9][0-9]{0,17}", name) for name in names):
@@ -55,21 +53,21 @@ def _class_values(table: RawTable, source: Source, meaning: Meaning) -> list[Any
     return list(names)
 
 
-def schema_of(table: RawTable, source: Source, meaning: Meaning) -> Schema:
-    names = table.names
+def schema_of(meaning: Meaning) -> Schema:
+    names, cells = meaning.table.names, meaning.cells
     return Schema(
         features=[
-            Feature(names[i], i, values.categories, meaning.units.get(i, ""))
+            Feature(names[i], i, values.categories, "" if values.categories else cells[i].unit)
             for i, values in meaning.features.items()
         ],
         label=Field(names[meaning.label], meaning.label),
-        label_unit=meaning.units[meaning.label],
+        label_unit=cells[meaning.label].unit,
         classes=meaning.labels.categories or [],
-        class_values=_class_values(table, source, meaning),
+        class_values=_class_values(meaning),
         group=None if meaning.group is None else Field(names[meaning.group], meaning.group),
         group_by_stem=meaning.group_by_stem,
         columns=len(names),
-        named=table.header is not None,
-        marks=meaning.marks,
-        reading={key: getattr(source, key) for key in _READING},
+        named=meaning.table.header is not None,
+        decimal_marks=meaning.marks,
+        reading={key: getattr(meaning.source, key) for key in _READING},
     )

@@ -33,7 +33,6 @@ class Source:
     data: Any = field(default=None, compare=False, repr=False)  # a DataFrame or an array
     labels: Any = field(default=None, compare=False, repr=False)  # a target given beside `data`
     pattern: str | None = None  # such as data/*.csv, if that is how the file was named
-    verbatim: bool = False  # whether every cell must be kept as it is written
 
     def given(self, public: bool = False) -> dict[str, Any]:
         """The keys as the user would write them."""

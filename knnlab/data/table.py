@@ -4,17 +4,17 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 
 from knnlab.core.hashing import by_appearance
-from knnlab.data.questions import Choice, Question
+from knnlab.data.questions import Choice
 from knnlab.errors import InputError, choices, quoted
 from knnlab.options.values import Column
 
 MOST_MB, MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 500, 10_000_000, 50_000, 100_000_000
-TEXT = np.dtypes.StringDType()
 LABEL_NAMES = frozenset(
     {"class", "classes", "class label", "label", "target", "y", "outcome", "species", "diagnosis"}
 )
@@ -24,36 +24,27 @@ LABEL_NAMES = frozenset(
 Kind = Literal["numbers", "categories", "text", "lists"]
 
 
-@dataclass(frozen=True, eq=False)
-class Coded:
-    """A column of text that holds each different text once, in order of first appearance."""
+# A column holds text as it was written, or numbers if the format stores them as such.
+Array: TypeAlias = pa.ChunkedArray | np.ndarray
+
+
+class Coded(NamedTuple):
+    """A column that holds each different text once, in order of first appearance."""
 
     texts: list[str]
-    places: np.ndarray  # each row's, among `texts`
-    dtype = TEXT
-
-    @staticmethod
-    def of(cells: list[str]) -> "Coded":
-        seen: dict[str, int] = {}
-        firsts = np.fromiter(map(seen.setdefault, cells, range(len(cells))), np.int32, len(cells))
-        ranks = np.cumsum(firsts == np.arange(len(cells))) - 1
-        return Coded(list(seen), ranks.astype(np.min_scalar_type(-1 - len(seen)))[firsts])
-
-    def __len__(self) -> int:
-        return len(self.places)
-
-    def __getitem__(self, rows: np.ndarray | slice) -> "Coded":
-        places = self.places[rows]
-        if len(places) == 1:
-            return Coded([self.texts[places[0]]], np.zeros(1, np.int8))
-        codes, firsts = by_appearance(places)
-        return Coded([self.texts[place] for place in places[firsts].tolist()], codes)
-
-    def tolist(self) -> list[str]:
-        return [self.texts[place] for place in self.places.tolist()]
+    places: np.ndarray  # (rows,): each row's place among `texts`
 
 
-Array = np.ndarray | Coded  # of TEXT, or of numbers where nothing else could be meant
+def is_text(column: Array) -> bool:
+    return not isinstance(column, np.ndarray)
+
+
+def text_column(cells: Iterable[str]) -> pa.ChunkedArray:
+    # The column is put together from its buffers, as `pa.array` would wait for pandas to load.
+    encoded = list(map(str.encode, cells))
+    ends = pa.py_buffer(np.cumsum([0, *map(len, encoded)], dtype=np.int32))
+    content = pa.py_buffer(b"".join(encoded))
+    return pa.chunked_array([pa.StringArray.from_buffers(len(encoded), ends, content)])
 
 
 def tidy(text: str) -> str:
@@ -86,20 +77,20 @@ def cell_text(value: object) -> str:
 
 def as_text(column: Array) -> list[str]:
     """A column's cells as text. Stored numbers read as they would in a CSV file."""
-    if column.dtype == TEXT:
-        return column.tolist()
+    if not isinstance(column, np.ndarray):
+        return column.to_pylist()
     return ["" if value != value else repr(value).removesuffix(".0") for value in column.tolist()]
 
 
-def coded(column: Array) -> Coded:
-    if isinstance(column, Coded):
-        return column
-    if column.dtype == TEXT:
-        return Coded.of(column.tolist())
-    # Each different number is spelled once. Its bits tell -0 from 0.
-    places, firsts = by_appearance(column.view(f"u{column.itemsize}"))
-    spelled = Coded.of(as_text(column[firsts]))
-    return Coded(spelled.texts, spelled.places[places])
+def coded(column: Array | list[str]) -> Coded:
+    if isinstance(column, np.ndarray):
+        # Each different number is spelled once. Its bits tell -0 from 0.
+        places, firsts = by_appearance(column.view(f"u{column.itemsize}"))
+        spelled = coded(as_text(column[firsts]))
+        return Coded(spelled.texts, spelled.places[places])
+    cells = text_column(column) if isinstance(column, list) else column
+    encoded = cells.dictionary_encode().combine_chunks()
+    return Coded(encoded.dictionary.to_pylist(), np.from_dlpack(encoded.indices))
 
 
 def check_size(path: Path, rows: int, columns: int) -> None:
@@ -139,11 +130,9 @@ class RawTable:
     lines: np.ndarray  # where in the file each row stands
     unit: str = "line"
     declared: Declared = field(default_factory=Declared)
-    notes: list[str] = field(default_factory=list)
-    questions: list[Question] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # These tell which lines were skipped.
+    sheets: list[str] = field(default_factory=list)  # Those with a table; the first was read.
     encoding: str | None = None
-    parsed: bool = False  # whether its numbers were text, whose spelling is lost
-    mark: str | None = "point"  # the decimal mark of the columns that are numbers already
     series: Callable[[int], Any] | None = None  # a DataFrame's column, as it was given
     names: list[str] = field(init=False)
 

@@ -331,7 +331,7 @@ def test_inspect():
 def test_a_new_format_is_one_function_and_one_row(monkeypatch):
     def read_json(content, source, known):
         columns = json.loads(content)
-        cells = [np.array(column, table.TEXT) for column in columns.values()]
+        cells = [table.text_column(column) for column in columns.values()]
         return table.RawTable(source.path, list(columns), cells, np.arange(1, len(cells[0]) + 1))
 
     write("d.json", json.dumps(FRAME.astype(str).to_dict("list")))

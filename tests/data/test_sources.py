@@ -83,7 +83,7 @@ def test_a_libsvm_test_file_may_lack_the_last_features():
 
 def test_new_rows_keep_their_own_cells_however_many_they_are():
     new = second("a,b,c,d,label|1,2,3,4,x|5,6,7,8,y", "a,b,c,d" + "|1,2,1.50,4" * 500)
-    assert set(new.cells[2].tolist()) == {"1.50"}
+    assert set(new.table.columns[2].to_pylist()) == {"1.50"}
     assert new.labels is None
 
 

@@ -3,11 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from knnlab.core.parallel import each, on_threads
 from knnlab.data.numbers import (
+    MISSING,
     MISSING_SIGNS,
     MISSING_WORDS,
     NEITHER,
@@ -16,26 +20,48 @@ from knnlab.data.numbers import (
     readings,
     split_unit,
 )
-from knnlab.data.table import TEXT, Coded, Kind, RawTable, coded, tidy
+from knnlab.data.table import Array, Coded, Kind, RawTable, coded, is_text, text_column, tidy
 
-MANY_TEXTS = 2_000  # more different texts are ids or prose, and not worth reading one by one
-_MANY_CELLS, _LONG_COLUMN = 1_000_000, 1_000
-_USUAL_GAPS = dict.fromkeys(["", "?", "NA", "<null>"], "nan")
+MANY_TEXTS = 2_000  # More different texts are ids or prose, and not worth reading one by one.
+_NAN = text_column(["nan"])[0]
 
 
-def _plain_numbers(texts: list[str], many: bool) -> np.ndarray | None:
-    """For a table of `many` cells it pays to import pyarrow, which takes the commonest forms."""
-    if many and len(texts) > _LONG_COLUMN:
-        from knnlab.data.read.arrow import plain_floats
+def _wholes(cells: pa.ChunkedArray, gaps: pa.ChunkedArray) -> np.ndarray:
+    # pyarrow would also take 0x1F for a whole number.
+    if not pc.all(pc.ascii_is_decimal(cells)).as_py():
+        raise ValueError("not digits alone")
+    return np.from_dlpack(cells.cast(pa.int16()).combine_chunks())
 
+
+def _floats(cells: pa.ChunkedArray, gaps: pa.ChunkedArray) -> np.ndarray:
+    cells = pc.if_else(pc.is_in(cells, gaps), _NAN, cells)
+    numbers = np.from_dlpack(cells.cast(pa.float64()).combine_chunks())
+    if np.isinf(numbers).any():
+        raise ValueError("infinity is a word")
+    return numbers
+
+
+def _untidy_floats(cells: pa.ChunkedArray, gaps: pa.ChunkedArray) -> np.ndarray:
+    return _floats(pc.ascii_lower(pc.ascii_trim_whitespace(cells)), gaps)
+
+
+def _comma_floats(cells: pa.ChunkedArray, gaps: pa.ChunkedArray) -> np.ndarray:
+    spoiled = pc.replace_substring(cells, ".", "!")
+    return _untidy_floats(pc.replace_substring(spoiled, ",", "."), gaps)
+
+
+def _plain_numbers(cells: Array, missing: Set[str]) -> tuple[np.ndarray | None, str]:
+    """The numbers and their decimal mark, if every cell is a plain number or is missing."""
+    if not is_text(cells):
+        return cells, "point"
+    gaps = text_column(MISSING | missing)
+    # The quickest way comes first. Each raises a ValueError for a cell that it cannot read.
+    for read in _wholes, _floats, _untidy_floats, _comma_floats:
         with suppress(ValueError):
-            return plain_floats(texts, list(_USUAL_GAPS))
-    try:
-        floats = np.fromiter(map(float, map(_USUAL_GAPS.get, texts, texts)), np.float64, len(texts))
-    except ValueError:
-        return None
-    # Python also reads inf and 1_0.
-    return None if np.isinf(floats).any() or "_" in "".join(texts) else floats
+            if len(cells) > 1_000:
+                read(cells[:50], gaps)  # A long column would be slow to fail.
+            return read(cells, gaps), "comma" if read is _comma_floats else "point"
+    return None, "point"
 
 
 class Cells:
@@ -45,24 +71,17 @@ class Cells:
         self.table, self.column, self.raw = table, column, table.columns[column]
         self.kind: Kind | None = table.declared.kinds.get(column)
         self.missing = {tidy(word).lower() for word in missing}
-
-    @cached_property
-    def plain(self) -> np.ndarray | None:
-        """The column as numbers, if every cell is a plain number or is missing."""
-        many = len(self.raw) * len(self.table.columns) > _MANY_CELLS
-        if isinstance(self.raw, Coded):
-            numbers = _plain_numbers(self.raw.texts, many)
-            return None if numbers is None else numbers[self.raw.places]
-        return _plain_numbers(self.raw.tolist(), many) if self.raw.dtype == TEXT else self.raw
+        self.plain, self.plain_mark = _plain_numbers(self.raw, self.missing)
+        self._written = coded(self.raw) if self.plain is None else None
 
     @cached_property
     def _tidied(self) -> Coded:
-        written = coded(self.raw)
+        written = self._written or coded(self.raw)
         joined = " ".join(["|", *filter(None, written.texts), "|"])
         is_tidy = joined.isascii() and joined.isprintable() and "  " not in joined
         if is_tidy or self.kind == "categories":
             return written
-        merged = Coded.of(list(map(tidy, written.texts)))
+        merged = coded(list(map(tidy, written.texts)))
         return Coded(merged.texts, merged.places[written.places])
 
     @property
@@ -124,14 +143,24 @@ class Cells:
         words = len(self.words)
         return not words or int((~self.gaps).sum()) - words >= max(2, words)
 
-    def dotted(self) -> Iterator[str]:
-        """The cells of a column of text that have a point in them."""
-        cells = self.raw.texts if isinstance(self.raw, Coded) else self.raw
-        for start in range(0, len(cells), 50):  # the first few mostly settle a question
-            part = cells[start : start + 50]
-            texts = part if isinstance(part, list) else part.tolist()
-            yield from (tidy(cell) for cell in texts if "." in cell)
+    def marked(self) -> Iterator[str]:
+        """The cells of a column of plain numbers that are written with a decimal mark."""
+        if isinstance(self.raw, np.ndarray) or self.plain is None or self.plain.dtype.kind == "i":
+            return
+        sign = "." if self.plain_mark == "point" else ","
+        for chunk in self.raw.chunks:
+            yield from (
+                cell.as_py().strip() for cell in chunk.filter(pc.match_substring(chunk, sign))
+            )
 
     def cell(self, place: int) -> str:
         """Where a text first stands, to start a sentence with."""
         return self.table.cell(int(np.argmax(self.places == place)), self.column)
+
+
+def cells_of(table: RawTable, missing: Iterable[str]) -> list[Cells]:
+    """Every column's cells. Two threads share the first look at them."""
+    work, places = partial(Cells, table, missing=missing), range(len(table.columns))
+    if len(table.lines) > 10_000 and any(map(is_text, table.columns)):
+        return on_threads(2, each, work, places)
+    return list(map(work, places))

@@ -9,10 +9,10 @@ from itertools import compress
 import numpy as np
 
 from knnlab.data.infer.cells import MANY_TEXTS, Cells
-from knnlab.data.infer.marks import Marks, numbers_in
+from knnlab.data.infer.decimal_marks import DecimalMarks, numbers_in
 from knnlab.data.numbers import LARGEST_VALUE
 from knnlab.data.questions import Choice, Question
-from knnlab.data.table import Coded, as_text, spelling
+from knnlab.data.table import as_text, coded, spelling
 from knnlab.errors import quoted
 
 _FEW_VALUES, _FEW_WORDS = 10, 5
@@ -32,7 +32,6 @@ class Values:
     categories: list[str] | None = None
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    few_levels: np.ndarray | None = field(default=None, init=False)  # `levels`, if worth keeping
 
     @cached_property
     def gaps(self) -> int:
@@ -46,20 +45,19 @@ class Values:
     def present(self) -> np.ndarray:
         return self.data[~np.isnan(self.data)] if self.gaps else self.data
 
-    @property
-    def levels(self) -> np.ndarray:
-        if self.few_levels is not None:
-            return self.few_levels
-        # NumPy sorts numbers of four bytes or more much the fastest, and puts NaN last.
-        ordered = np.sort(self.data.astype(np.promote_types(self.data.dtype, np.int32), copy=False))
-        ordered = ordered[: self.count]
-        levels = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
-        self.few_levels = levels if 10 * len(levels) < len(ordered) else None
-        return levels
-
     @cached_property
     def distinct(self) -> int:
-        return len(self.levels if self.categories is None else self.categories)
+        if self.categories is not None:
+            return len(self.categories)
+        # NumPy sorts numbers of four bytes or more much the fastest, and puts NaN last.
+        ordered = self.data.astype(np.promote_types(self.data.dtype, np.int32))
+        ordered.sort()
+        ordered = ordered[: self.count]
+        return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(self.count)
+
+    @cached_property
+    def levels(self) -> np.ndarray:
+        return np.unique(self.present.astype(float))
 
     @cached_property
     def is_whole(self) -> bool:
@@ -83,7 +81,7 @@ def missing_choice(cells: Cells) -> list[Choice]:
     return [Choice("missing", ",".join(words))]
 
 
-def as_numbers(cells: Cells, marks: Marks) -> Values:
+def as_numbers(cells: Cells, marks: DecimalMarks) -> Values:
     """The column's numbers, with any words as missing values."""
     data, question = numbers_in(cells, marks)
     for word in cells.missing:
@@ -113,9 +111,10 @@ def as_categories(cells: Cells, exact: bool) -> Values:
     places = np.flatnonzero(~cells.blanks)
     texts = list(compress(cells.texts, ~cells.blanks))
     if exact or len(texts) > MANY_TEXTS:
-        alike = np.arange(len(texts), dtype=np.min_scalar_type(-1 - len(texts)))
+        alike = np.arange(len(texts))
     else:
-        alike = Coded.of(list(map(spelling, texts))).places
+        alike = coded(list(map(spelling, texts))).places
+    alike = alike.astype(np.min_scalar_type(-1 - len(texts)))
     firsts = np.unique(alike, return_index=True)[1]
     codes = np.full(len(cells.texts), np.nan) if cells.blanks.any() else np.empty_like(alike)
     codes[places] = alike
@@ -139,7 +138,7 @@ def word_problem(cells: Cells) -> str:
     return f"{cells.cell(cells.words[0])} is not a number, but the column holds numbers."
 
 
-def _numbers_with_words(cells: Cells, marks: Marks) -> Values:
+def _numbers_with_words(cells: Cells, marks: DecimalMarks) -> Values:
     """Codes such as 2, 3 and 5more, or measurements with a remark such as n.d."""
     categorical, drop = (cells.table.choice(key, cells.column) for key in ("categorical", "drop"))
     numbers = as_numbers(cells, marks)
@@ -155,7 +154,7 @@ def _numbers_with_words(cells: Cells, marks: Marks) -> Values:
     return values
 
 
-def _declared_text(cells: Cells, marks: Marks) -> Values:
+def _declared_text(cells: Cells, marks: DecimalMarks) -> Values:
     """Text is never a number, but measurements stored as text make poor categories."""
     values = as_categories(cells, exact=False)
     if cells.holds_numbers and values.distinct > 1:
@@ -170,7 +169,7 @@ def _declared_text(cells: Cells, marks: Marks) -> Values:
     return values
 
 
-def read_column(cells: Cells, marks: Marks, categorical: bool) -> Values:
+def read_column(cells: Cells, marks: DecimalMarks, categorical: bool) -> Values:
     """The column's values. `categorical` is the user's word that they are categories."""
     if cells.kind == "lists":
         problem = f"{cells.table.called(cells.column)} holds lists. Give each value a column."

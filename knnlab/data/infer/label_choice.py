@@ -7,6 +7,7 @@ from functools import cached_property
 from knnlab.data.infer.columns import Values
 from knnlab.data.infer.ids import evident_id, holds_dates, marks_a_split, named_like_id
 from knnlab.data.infer.labels import too_many_for_classes
+from knnlab.data.infer.meaning import Meaning
 from knnlab.data.questions import Question
 from knnlab.data.table import LABEL_NAMES, RawTable, plain_name
 from knnlab.errors import InputError, counted
@@ -157,16 +158,19 @@ class _Evidence:
         return list(dict.fromkeys(order))
 
 
-def choose_label(table: RawTable, columns: dict[int, Values], regression: bool) -> tuple[int, str]:
-    """The label among `columns`, and the reason. If it is not clear, that becomes a question."""
+def label_column(so_far: Meaning) -> Meaning:
+    """Which column is the label, and why. If that is not clear, it becomes a question."""
+    table, columns = so_far.table, so_far.features
+    if so_far.label_reason:
+        return so_far
     if table.declared.label in columns:
-        return table.declared.label, "declared by the file"
+        return so_far.adding(label=table.declared.label, label_reason="declared by the file")
     columns = {
         i: values
         for i, values in columns.items()
         if plain_name(table.names[i]) in LABEL_NAMES or not evident_id(table, i, values)
     } or columns
-    evidence = _Evidence(table, columns, regression)
+    evidence = _Evidence(table, columns, so_far.source.task == "regression")
     if evidence.named:
         label, reason = evidence.by_name(), "by its name"
     elif table.declared.label_is_usually_last:
@@ -175,10 +179,10 @@ def choose_label(table: RawTable, columns: dict[int, Values], regression: bool) 
         label = evidence.with_header() if evidence.headed else evidence.without_header()
         reason = "the one clear candidate"
     if label is not None:
-        return label, reason
+        return so_far.adding(label=label, label_reason=reason)
     offered = evidence.offered()[:_MOST_OFFERED]
     if not offered:
         raise InputError(f"{table.path}: no column looks like a label. Name one with --label.")
     choices = [table.choice("label", i, counted(columns[i].distinct, "value")) for i in offered]
-    table.questions.append(Question("the label column is not clear.", choices))
-    return offered[0], "as asked"
+    question = Question("the label column is not clear.", choices)
+    return so_far.adding(questions=[question], label=offered[0], label_reason="as asked")

@@ -13,7 +13,8 @@ from knnlab.data.infer.columns import (
     missing_choice,
     word_problem,
 )
-from knnlab.data.infer.marks import Marks
+from knnlab.data.infer.decimal_marks import DecimalMarks
+from knnlab.data.infer.meaning import Meaning
 from knnlab.data.questions import Choice, Question
 from knnlab.data.source import Source
 from knnlab.errors import InputError, counted, quoted
@@ -35,26 +36,17 @@ def _tally(cells: Cells, values: Values) -> str:
     return f"the label, {column}, has {values.distinct:,} different values in {rows}"
 
 
-def _is_quantity(cells: Cells, numbers: Values, task: str | None) -> bool:
-    if task:
-        return task == "regression"
-    if not too_many_for_classes(numbers):
-        if numbers.distinct > _MANY_CLASSES:
-            note = "its numbers are read as classes; if they are amounts, add --task regression"
-            cells.table.notes.append(f"{_tally(cells, numbers)}: {note}")
-        return False
+def _quantity(cells: Cells, numbers: Values, task: str | None) -> Values:
+    table = cells.table
     repeats = numbers.distinct <= min(_MANY_CLASSES, numbers.count / 2)
-    if numbers.is_whole or repeats:
+    if in_doubt := not task and (numbers.is_whole or repeats):
         problem = f"{_tally(cells, numbers)}, which could be amounts or classes."
         choices = [Choice("task", "regression"), Choice("task", "classification")]
-        cells.table.questions.append(Question(problem, choices))
-    return True
-
-
-def _quantity(cells: Cells, numbers: Values) -> Values:
-    table = cells.table
+        numbers.questions.insert(0, Question(problem, choices))
     if cells.words:
         if not missing_choice(cells) or numbers.distinct < 2:
+            if in_doubt:
+                return numbers
             raise InputError(f"{table.path}, {cells.cell(cells.words[0])} is no number to predict.")
         problem = f"{word_problem(cells)} Correct it, unless it marks a missing value."
         numbers.questions.append(Question(problem, missing_choice(cells)))
@@ -103,18 +95,21 @@ def _named_classes(cells: Cells) -> Values:
     return classes
 
 
-def _read(cells: Cells, marks: Marks, source: Source, categorical: bool) -> Values:
+def _read(cells: Cells, marks: DecimalMarks, source: Source, categorical: bool) -> Values:
     declared = categorical or cells.kind == "categories"
     if declared and source.task != "regression":
         return as_categories(cells, exact=True)
     numbers = as_numbers(cells, marks)
-    if source.task == "regression" or cells.holds_numbers:
-        # A word among a few numbers is one more class. Among measurements, it spoils them.
-        may_be_quantity = not cells.words or source.task or too_many_for_classes(numbers)
-        if may_be_quantity and _is_quantity(cells, numbers, source.task):
-            return _quantity(cells, numbers)
+    # A word among a few numbers is one more class. Among measurements, it spoils them.
+    measured = not source.task and cells.holds_numbers and too_many_for_classes(numbers)
+    if measured or source.task == "regression":
+        return _quantity(cells, numbers, source.task)
     if not cells.words:
-        return _numbered_classes(cells, numbers, given_mark=bool(source.decimal))
+        classes = _numbered_classes(cells, numbers, given_mark=bool(source.decimal))
+        if numbers.distinct > _MANY_CLASSES and not source.task:
+            note = "its numbers are read as classes; if they are amounts, add --task regression"
+            classes.notes.insert(0, f"{_tally(cells, numbers)}: {note}")
+        return classes
     classes = _named_classes(cells)
     if too_many_for_classes(classes) and not source.task:
         problem = f"{_tally(cells, classes)}. Check that these are classes."
@@ -122,24 +117,32 @@ def _read(cells: Cells, marks: Marks, source: Source, categorical: bool) -> Valu
     return classes
 
 
-def read_labels(cells: Cells, marks: Marks, source: Source, categorical: bool) -> Values:
+def _label_error(so_far: Meaning, problem: str) -> InputError:
+    table = so_far.table
+    return InputError(f"{table.path}, {table.called(so_far.label)}: {problem}. Check --label.")
+
+
+def label_values(so_far: Meaning) -> Meaning:
     """A quantity, or classes numbered by first appearance, so that their names never matter."""
-    table, where = cells.table, f"{cells.table.path}, {cells.table.called(cells.column)}"
+    cells = so_far.cells[so_far.label]
     if cells.kind == "lists":
-        raise InputError(f"{where}: it holds lists, and a label is one value. Check --label.")
-    labels = _read(cells, marks, source, categorical)
+        raise _label_error(so_far, "it holds lists, and a label is one value")
+    labels = _read(cells, so_far.marks, so_far.source, so_far.label in so_far.categorical)
+    questions = []
     for question in labels.questions:
         choices = [choice for choice in question.choices if choice.key != "drop"]
         if not choices:
-            raise InputError(f"{table.path}, {question.problem}")
-        table.questions.append(Question(question.problem, choices))
-    table.notes += labels.notes
-    if labels.distinct == 0:
-        raise InputError(f"{where}: every row's label is missing. Check --label.")
-    if labels.distinct == 1:
-        found = "1 class" if labels.categories else "1 value"
-        raise InputError(
-            f"{where}: the label is constant, with {found}, so there is nothing to predict. "
-            "Check --label."
-        )
-    return labels
+            raise InputError(f"{so_far.table.path}, {question.problem}")
+        questions.append(Question(question.problem, choices))
+    features = {i: values for i, values in so_far.features.items() if i != so_far.label}
+    return so_far.adding(labels.notes, questions, labels=labels, features=features)
+
+
+def labels_vary(so_far: Meaning) -> Meaning:
+    if so_far.labels.distinct == 0:
+        raise _label_error(so_far, "every row's label is missing")
+    if so_far.labels.distinct == 1:
+        found = "1 class" if so_far.labels.categories else "1 value"
+        problem = f"the label is constant, with {found}, so there is nothing to predict"
+        raise _label_error(so_far, problem)
+    return so_far

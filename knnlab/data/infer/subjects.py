@@ -9,6 +9,7 @@ import numpy as np
 from knnlab.data.infer.cells import Cells
 from knnlab.data.infer.columns import Values
 from knnlab.data.infer.ids import FEW_ROWS, holds_dates, is_unnamed_id, named_like_id
+from knnlab.data.infer.meaning import Meaning
 from knnlab.data.numbers import is_number
 from knnlab.data.table import RawTable
 from knnlab.errors import quoted
@@ -32,15 +33,16 @@ def group_names(cells: Cells, by_stem: bool) -> list[str | None]:
     return [names[place] for place in cells.places.tolist()]
 
 
-def groups_by_stem(cells: Cells) -> bool:
-    """Whether a column given as the group must mean its stems, as it never repeats a value."""
-    if len(cells.texts) < len(cells.places):
-        return False
-    called = cells.table.called(cells.column)
-    by_stem = 1 < len(set(map(stem, cells.texts))) < len(cells.texts)
-    outcome = "their stems are the groups" if by_stem else "each row is its own group"
-    cells.table.notes.append(f"the values of {called} never repeat, so {outcome}")
-    return by_stem
+def group_values(so_far: Meaning) -> Meaning:
+    """Each row's group. A column that never repeats a value must mean its stems."""
+    if so_far.group is None:
+        return so_far
+    cells, by_stem, notes = so_far.cells[so_far.group], bool(so_far.source.group_stem), []
+    if not by_stem and len(cells.texts) == len(cells.places):
+        by_stem = 1 < len(set(map(stem, cells.texts))) < len(cells.texts)
+        outcome = "their stems are the groups" if by_stem else "each row is its own group"
+        notes = [f"the values of {so_far.table.called(cells.column)} never repeat, so {outcome}"]
+    return so_far.adding(notes, group_by_stem=by_stem, groups=group_names(cells, by_stem))
 
 
 def _each_has_one_label(values: Values, labels: Values, others: Iterable[Values]) -> bool:

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
+import pyarrow.compute as pc
 
 from knnlab.data.numbers import readings
 from knnlab.data.read.blocks import Record, gather, text_blocks
 from knnlab.data.read.layout import ragged
-from knnlab.data.table import TEXT, Declared, Kind, RawTable, check_size
+from knnlab.data.table import Array, Declared, Kind, RawTable, as_text, check_size, text_column
 from knnlab.errors import InputError, choices, quoted
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -186,9 +186,9 @@ def _rows(lines: Lines, attributes: list[_Attribute], path: Path) -> Iterator[Re
         yield number, cells
 
 
-def _values(table: RawTable, column: int, attribute: _Attribute) -> np.ndarray:
+def _values(table: RawTable, column: int, attribute: _Attribute) -> Array:
     """The column without quotes, and empty where a value is missing."""
-    words = table.columns[column].tolist()
+    words = as_text(table.columns[column])
     texts = {word: "" if word in _GAPS else _unquoted(word) for word in dict.fromkeys(words)}
     if attribute.values is not None:
         allowed = dict.fromkeys(map(_unquoted, attribute.values))
@@ -201,7 +201,7 @@ def _values(table: RawTable, column: int, attribute: _Attribute) -> np.ndarray:
                     problem = f"is not among its @attribute's values. {choices(text, allowed)}"
                     raise table.cell_error(words.index(word), column, problem)
                 texts[word] = spellings[text]
-    return np.array([texts[word] for word in words], TEXT)
+    return text_column(texts[word] for word in words)
 
 
 def read_arff(file: Iterable[str], path: Path) -> RawTable:
@@ -213,7 +213,7 @@ def read_arff(file: Iterable[str], path: Path) -> RawTable:
     table = RawTable(path, names, columns, numbers, declared=declared)
     for column, attribute in enumerate(attributes):
         if attribute.kind == "numbers":
-            table.columns[column] = np.strings.strip(np.asarray(columns[column]), "'\"")
+            table.columns[column] = pc.ascii_trim(columns[column], "'\"")
         else:
             table.columns[column] = _values(table, column, attribute)
     return table

@@ -1,38 +1,30 @@
 """Rows gathered into columns a block at a time, so that few cells are ever Python strings."""
 
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from knnlab.data.table import TEXT, Array, Coded, check_size
+from knnlab.data.table import check_size, text_column
 
-Record = tuple[int, list[str]]  # a line number and the cells on it
-_BLOCK_CELLS = 200_000
+Record = tuple[int, list[str]]  # A record is a line number and the cells on that line.
+_BLOCK_CELLS = 1_000_000
 
 
 class Block(NamedTuple):
     lines: np.ndarray
-    columns: list[Array]
+    columns: list[pa.ChunkedArray]
 
 
-def text_blocks(rows: Iterator[Record], width: int) -> Iterator[Block]:
-    while batch := list(islice(rows, max(50, _BLOCK_CELLS // width))):
-        cells = np.array([cells for _, cells in batch], TEXT)
-        yield Block(np.array([line for line, _ in batch]), list(cells.T))
-
-
-def _joined(parts: list[Any]) -> Array:
-    if len(parts) == 1:
-        return parts[0]
-    if not isinstance(parts[-1], Coded):
-        return np.concatenate(parts)
-    merged = Coded.of([text for part in parts for text in part.texts])
-    starts = accumulate((len(part.texts) for part in parts), initial=0)
-    places = [merged.places[i:][part.places] for i, part in zip(starts, parts, strict=False)]
-    return Coded(merged.texts, np.concatenate(places))
+def text_blocks(records: Iterator[Record], width: int) -> Iterator[Block]:
+    while batch := list(islice(records, 1 + _BLOCK_CELLS // (width + 4))):
+        lines, rows = zip(*batch, strict=True)
+        cells = text_column(chain.from_iterable(zip(*rows, strict=True)))
+        columns = [cells.slice(i * len(rows), len(rows)) for i in range(width)]
+        yield Block(np.array(lines), columns)
 
 
 def gather(path: Path, blocks: Iterable[Block]) -> Block:
@@ -44,7 +36,8 @@ def gather(path: Path, blocks: Iterable[Block]) -> Block:
         kept.append(block)
     if not kept:
         return Block(np.empty(0), [])
-    # Taking each column's parts out of the blocks frees them as it goes.
-    width = len(kept[0].columns)
-    columns = [_joined([block.columns.pop() for block in kept]) for _ in range(width)]
-    return Block(np.concatenate([block.lines for block in kept]), columns[::-1])
+    columns = [
+        pa.chunked_array([chunk for part in parts for chunk in part.chunks])
+        for parts in zip(*(block.columns for block in kept), strict=True)
+    ]
+    return Block(np.concatenate([block.lines for block in kept]), columns)

@@ -1,29 +1,36 @@
-"""Text whose cells are separated by commas, semicolons, tabs, bars or runs of spaces."""
+"""Delimited text, such as CSV.
+
+The first rows, and any piece of the file with something odd in it, are checked row by row.
+pyarrow cuts the other pieces into the same cells, many times faster.
+"""
 
 import csv
-import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TextIO
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from knnlab.core.parallel import threads
 from knnlab.data.read import orange
 from knnlab.data.read.blocks import Block, Record
 from knnlab.data.read.layout import Layout
-from knnlab.data.read.long import LongRows
+from knnlab.data.read.separator import HEAD, dialect
 from knnlab.data.source import Source
-from knnlab.data.table import RawTable, check_size, plain_name
+from knnlab.data.table import RawTable, text_column
 from knnlab.errors import InputError
 
-HEAD = 100_000  # characters that show a file's format
-LONG = 500_000  # characters below the first rows, from which it pays to import pyarrow
-_PIECE, _PIECE_PER_COLUMN, _LARGEST_PIECE = 2_000_000, 10_000, 20_000_000
+_LINE = re.compile(r"(?s:(?=.))[^\r\n]*+(?:\r\n?|\n)?")
+_LINE_END = re.compile(r"\r\n?|\n|\Z")
+# A piece has so many characters. pyarrow has a cost for each column of each piece.
+_PIECE, _PIECE_PER_COLUMN, _LARGEST_PIECE = 2_000_000, 5_000, 30_000_000
 
 
 def lines_of(text: str) -> Iterator[str]:
-    # Unlike a StringIO, this holds one byte for each plain character, not four.
-    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    return (line[0] for line in _LINE.finditer(text))
 
 
 def _swallowed_rows(cells: list[str], separator: str) -> bool:
@@ -36,139 +43,108 @@ def _swallowed_rows(cells: list[str], separator: str) -> bool:
     return False
 
 
-def _separator(head: list[str]) -> str:
-    """The separator of a file's first lines."""
-    if declared := re.fullmatch(r"sep=([,;|\t]),*", head[0] if head else "", re.I):
-        return declared[1]
-    # Titles come first, so the later lines show the table best. Of wide rows, the start will do.
-    lines = [re.sub(r'"[^"]*"', "x", line)[:400] for line in head[-20:]]
-    common = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lines) >= len(lines)]
-    words = " ".join(lines).split()
-    if common == [","] and all(re.fullmatch(r"[^,]+|[-+]?\d+,\d+", word) for word in words):
-        common = [] if len(words) > len(lines) else common  # every comma is a decimal one
-    counts = {len(line.split()) for line in lines}
-    if len(counts) == 1 and min(counts) > 1 + max(sum(map(x.count, common)) for x in lines):
-        # Spaces cut every line alike, so a mark that some lines lack stands inside cells.
-        common = [mark for mark in common if all(mark in line for line in lines)]
-    if len(common) < 2:
-        return common[0] if common else " "
-    import clevercsv
-
-    dialect = clevercsv.Sniffer().sniff("\n".join(lines), delimiters=common)
-    return (dialect.delimiter if dialect else "") or ","
-
-
-def _has_phrases(head: list[str]) -> bool:
-    """Whether wide gaps part the columns, and single spaces only the words of a cell."""
-    body = "\n".join(head[1:][-20:])
-    return all("  " in line for line in head[-20:]) and not re.search(r'\d \S|\S -?\d|"', body)
-
-
-def _gaps_as_tabs(line: str) -> str:
-    return re.sub(r"\s{2,}", "\t", line.strip()) + "\n"
-
-
-def _single_spaced(line: str) -> str:
-    line = line.replace("\t", " ").strip()
-    while "  " in line:
-        line = line.replace("  ", " ")
-    return line + "\n"
-
-
-def _dialect(start: str, known: Sequence[str]) -> tuple[str, Callable[[str], str] | None]:
-    """The separator, and what makes a line ready to be cut at it."""
-    head = [line.strip(" ") for line in start.splitlines()[:60] if line.strip(" ,;\t")]
-    head = head[:-1] if len(start) == HEAD and len(head) > 1 else head  # it may be cut short
-    one_column = len(known) == 1 and bool(head) and plain_name(head[0]) == plain_name(known[0])
-    separator = "\t" if one_column else _separator(head)
-    if separator != " ":
-        return separator, None
-    return ("\t", _gaps_as_tabs) if _has_phrases(head) else (" ", _single_spaced)
-
-
 class _Text:
-    """A file read from its start, by rows or by pieces. `line` lines have been read."""
+    """A file's text, which has been read up to character `place`, the end of line `line`."""
 
-    def __init__(self, file: TextIO, path: Path, known: Sequence[str]) -> None:
-        file.seek(0)
-        self.separator, self.prepare = _dialect(file.read(HEAD), known)
-        file.seek(0)
-        self.file, self.path, self.line = file, path, 0
+    def __init__(self, text: str, path: Path, known: Sequence[str]) -> None:
+        self.separator, prepare = dialect(text[:HEAD], known)
+        self.text = "".join(map(prepare, lines_of(text))) if prepare else text
+        self.path, self.place, self.line = path, 0, 0
 
-    def _prepared(self, lines: Iterable[str]) -> Iterable[str]:
-        return map(self.prepare, lines) if self.prepare else lines
+    def _lines(self) -> Iterator[str]:
+        for line in _LINE.finditer(self.text, self.place):
+            self.place, self.line = line.end(), self.line + 1
+            yield line[0]
 
-    def piece(self, size: int) -> str:
-        """The next whole lines, which do not count as read yet."""
-        piece = self.file.read(size) + self.file.readline()
-        if len(piece) < size and '"' not in piece:
-            piece = piece.rstrip("\r\n")  # blank lines at the file's end are nothing odd
-        return "".join(self._prepared(lines_of(piece))) if self.prepare else piece
-
-    def records(self, piece: str | None = None) -> Iterator[Record]:
-        """Each row's first line and its cells: to the end, or as far as rows start in `piece`."""
-        ahead = list(lines_of(piece or ""))
-        lines = chain(ahead, self._prepared(self.file))
-        reader = csv.reader(lines, skipinitialspace=True, delimiter=self.separator)
-        before = self.line
-        try:
-            for cells in reader:
-                first, last = self.line + 1, before + reader.line_num
-                if last > first and _swallowed_rows(cells, self.separator):
+    def records(self, end: int) -> Iterator[Record]:
+        """The first line and the cells of each further row that starts before `end`."""
+        reader = csv.reader(self._lines(), skipinitialspace=True, delimiter=self.separator)
+        while self.place < end:
+            first = self.line + 1
+            try:
+                cells = next(reader)
+                if self.line > first and _swallowed_rows(cells, self.separator):
                     raise csv.Error("a quoted cell runs on over whole rows")
-                self.line = last
-                yield first, cells
-                if piece and reader.line_num >= len(ahead):
-                    return
-        except csv.Error as error:
-            place = f"{self.path}, line {self.line + 1}"
-            raise InputError(f"{place}: {error}. Is a closing quote missing?") from error
+            except csv.Error as error:
+                problem = f"{error}. Is a closing quote missing?"
+                raise InputError(f"{self.path}, line {first}: {problem}") from error
+            yield first, cells
+
+    def pieces(self, size: int) -> Iterator[slice]:
+        """The rest in whole lines. The last few stand apart, as they are often blank or notes."""
+        start = self.place
+        while left := len(self.text) - start:
+            reach = start + (min(size, left - 500 if left > 10_000 else left))
+            end = next(_LINE_END.finditer(self.text, reach)).end()
+            yield slice(start, end)
+            start = end
 
 
-def _blocks(text: _Text, layout: Layout, long: LongRows, piece: str) -> Iterator[Block]:
-    """The rows from `piece` on. Only a piece with something odd in it is checked row by row."""
-    size = min(max(_PIECE, _PIECE_PER_COLUMN * layout.width), _LARGEST_PIECE)
-    piece += text.piece(size)
-    count = 0
-    while piece:
-        if block := long.of_piece(piece, text.line + 1):
-            text.line += len(block.lines)
-        else:
-            block = long.of_rows(list(layout.rows(text.records(piece))))
-        if block:
-            count += len(block.lines)
-            check_size(text.path, count, layout.width)
-            yield block
-        piece = text.piece(size)
+def _may_hold_other_rows(columns: list[pa.ChunkedArray], header: list[str] | None) -> bool:
+    """Whether a row could be blank, a footnote, or the header again."""
+    suspects = None
+    for i in range(1, len(columns)) or [0]:
+        fillers = text_column(["", header[i].strip() if header else ""])
+        empty = pc.is_in(pc.utf8_trim_whitespace(columns[i]), fillers)
+        suspects = empty if suspects is None else pc.and_(suspects, empty)
+        if not pc.any(suspects).as_py():
+            return False
+    return True
 
 
-def _read(file: TextIO, source: Source, known: Sequence[str], texts: set[int]) -> RawTable:
-    text = _Text(file, source.path, known)
-    marks, rows = orange.split_header(text.records())
-    header = True if marks else source.header
+def _plain_columns(piece: str, separator: str, layout: Layout) -> list[pa.ChunkedArray] | None:
+    """The piece's columns, or None unless each of its lines is plainly one row of data."""
+    quoted, spaced = '"' in piece, " " in piece
+    if piece[0] == "\ufeff":
+        return None
+    # pyarrow keeps the spaces that begin a cell, and then takes a quote for part of the cell.
+    if quoted and spaced and re.search(rf"[\r\n{re.escape(separator)}] ", "\n" + piece):
+        return None
+    names = list(map(str, range(layout.width)))
+    # A quote that stays open swallows the extra row at the end.
+    ending = "" if piece[-1] in "\r\n" else "\n"
+    content = f"{piece}{ending}{separator.join(names)}\n".encode()
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(content),
+            arrow_csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(content) + 1
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=separator, newlines_in_values=quoted, ignore_empty_lines=False
+            ),
+            arrow_csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if quoted and len(table) != max(content.count(b"\n"), content.count(b"\r")):
+        return None
+    columns = table[:-1].columns
+    if spaced and not quoted:
+        columns = [pc.ascii_ltrim(column, " ") for column in columns]
+    return None if _may_hold_other_rows(columns, layout.repeated) else columns
+
+
+def _blocks(text: _Text, layout: Layout) -> Iterator[Block]:
+    pieces = list(text.pieces(min(_PIECE + _PIECE_PER_COLUMN * layout.width, _LARGEST_PIECE)))
+    with threads(2) as pool:
+        cut = pool.map(lambda x: _plain_columns(text.text[x], text.separator, layout), pieces)
+        for piece, columns in zip(pieces, cut, strict=True):
+            # A quoted cell or a possible footnote can reach into this piece from the last one.
+            if columns and text.place == piece.start and not layout.held:
+                lines = text.line + 1 + np.arange(len(columns[0]))
+                text.place, text.line = piece.stop, text.line + len(lines)
+                yield Block(lines, columns)
+            else:
+                yield from layout.blocks(text.records(piece.stop))
+
+
+def read_delimited(content: str, source: Source, known: Sequence[str]) -> RawTable:
+    text = _Text(content, source.path, known)
+    declared, rows = orange.split_header(text.records(len(text.text)))
+    header = True if declared else source.header
     layout = Layout(source.path, rows, header, known, padded=text.separator == "\t")
-    if marks:
-        table = layout.table_of_text(rows)
-        orange.declare(table, marks)
-        return table
-    piece = text.piece(LONG)
-    if len(piece) < LONG or source.transpose:  # turning a table takes it apart cell by cell
-        return layout.table_of_text(chain(text.records(piece), text.records()))
-    first = list(layout.rows(layout.first_rows))
-    if source.verbatim:
-        texts = set(range(layout.width))
-    long = LongRows(source, layout, first, text.separator, texts)
-    blocks = list(filter(None, [long.of_rows(first)]))
-    at_first = len(texts)
-    blocks += _blocks(text, layout, long, piece)
-    if len(texts) > at_first:
-        blocks.clear()
-        return _read(file, source, known, texts)  # for the spelling of what seemed to be numbers
-    table = layout.table(blocks)
-    if not source.verbatim:
-        table.parsed, table.mark = True, long.mark
-    return table
-
-
-def read_delimited(file: TextIO, source: Source, known: Sequence[str]) -> RawTable:
-    return _read(file, source, known, set())
+    table = layout.table(_blocks(text, layout))
+    return orange.with_declarations(table, declared) if declared else table

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from knnlab.data.source import Source
-from knnlab.data.table import TEXT, Declared, Kind, RawTable, cell_text, check_size
+from knnlab.data.table import Array, Declared, Kind, RawTable, cell_text, check_size, text_column
 from knnlab.errors import InputError, counted
 
 _EXACT_WHOLE = 2**53  # longer whole numbers would be rounded as floats, so they stay text
@@ -59,7 +60,7 @@ def _plain_columns(frame: Any) -> dict[int, tuple[np.ndarray, Kind | None]]:
     return found
 
 
-def _column(series: Any) -> tuple[np.ndarray, Kind | None]:
+def _column(series: Any) -> tuple[Array, Kind | None]:
     import pandas as pd
 
     if isinstance(series.dtype, pd.SparseDtype):
@@ -70,11 +71,9 @@ def _column(series: Any) -> tuple[np.ndarray, Kind | None]:
     values = series.to_numpy(object, na_value=None)
     types = set(map(type, values)) - {type(None)}
     if types & {list, tuple, dict, set, np.ndarray}:
-        return np.full(len(values), "", TEXT), "lists"
-    if types == {str}:
-        cells = np.where(series.isna(), "", values).astype(TEXT)
-    else:
-        cells = np.array(list(map(cell_text, values)), TEXT)
+        return text_column([""] * len(values)), "lists"
+    texts = values if types == {str} else list(map(cell_text, values))
+    cells = pa.chunked_array([texts], pa.large_string()).fill_null("")
     if isinstance(series.dtype, pd.CategoricalDtype):
         return cells, "categories"
     return cells, "text" if types <= {str, bytes} else None

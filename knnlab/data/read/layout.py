@@ -14,7 +14,7 @@ from knnlab.data.read.header import (
     is_word,
     reach_of,
 )
-from knnlab.data.table import TEXT, RawTable, as_text, check_size, coded
+from knnlab.data.table import RawTable, as_text, check_size, coded
 from knnlab.errors import InputError, counted, listed, quoted
 
 _FEWEST_SAMPLED, _MOST_SAMPLED, _SAMPLED_CELLS = 30, 200, 100_000
@@ -80,7 +80,7 @@ class Layout:
             del self.first_rows[:count]
         # Files that were joined repeat their header.
         self.repeated = sample[titles][1] if any(map(is_word, self.names or [])) else None
-        self.held: list[Record] = []  # rows of one phrase: footnotes, if the table ends with them
+        self.held: list[Record] = []  # Rows of one phrase are footnotes if nothing follows them.
 
     def _header_names(self, sample: list[Record], header: bool | None) -> list[str] | None:
         line, first = sample[0]
@@ -132,30 +132,28 @@ class Layout:
                     yield line, row
             self.held.clear()
 
-    def table_of_text(self, records: Iterable[Record]) -> RawTable:
-        """The table whose first rows are followed by `records`, with every cell as text."""
-        return self.table(text_blocks(self.rows(chain(self.first_rows, records)), self.width))
+    def blocks(self, records: Iterable[Record]) -> Iterator[Block]:
+        return text_blocks(self.rows(records), self.width)
 
-    def table(self, blocks: Iterable[Block]) -> RawTable:
-        lines, columns = gather(self.path, blocks)
+    def table(self, later_blocks: Iterable[Block]) -> RawTable:
+        lines, columns = gather(self.path, chain(self.blocks(self.first_rows), later_blocks))
 
         def is_margin(i: int) -> bool:
             """Margins and trailing separators leave columns with no name and no cells."""
             named = self.names[i].strip() if self.names else self.known
-            if named or columns[i].dtype != TEXT or as_text(columns[i][:1])[0].strip():
+            if named or as_text(columns[i][:1])[0].strip():
                 return False
             return not any(map(str.strip, coded(columns[i]).texts))
 
         used = [i for i in range(len(columns)) if not is_margin(i)]
         names = self.names and [self.names[i] for i in used]
-        table = RawTable(self.path, names, [columns[i] for i in used], lines, self.unit)
-        if skipped := sorted(self.skipped + [line for line, _ in self.held]):
-            table.notes.append(f"skipped as titles or notes: {self.unit} {listed(skipped, 5)}")
-        return table
+        skipped = sorted(self.skipped + [line for line, _ in self.held])
+        notes = [f"skipped as titles or notes: {self.unit} {listed(skipped, 5)}"] if skipped else []
+        return RawTable(self.path, names, [columns[i] for i in used], lines, self.unit, notes=notes)
 
 
 def find_table(
     path: Path, records: Iterator[Record], header: bool | None, known: Sequence[str], unit: str
 ) -> RawTable:
     layout = Layout(path, records, header, known, unit)
-    return layout.table_of_text(records)
+    return layout.table(layout.blocks(records))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from knnlab.data.source import Source
-from knnlab.data.table import TEXT, Declared, RawTable, cell_text, check_size
+from knnlab.data.table import Array, Declared, RawTable, cell_text, check_size, text_column
 from knnlab.errors import InputError, listed
 
 _MATRICES, _LABELS = ("x", "fea", "data", "features"), ("y", "gnd", "label", "labels", "class")
@@ -44,12 +44,10 @@ def _dense(variable: Any) -> np.ndarray:
     return variable.toarray() if hasattr(variable, "toarray") else variable
 
 
-def _label_column(labels: np.ndarray) -> np.ndarray:
+def _label_column(labels: np.ndarray) -> Array:
     if labels.dtype.kind in "biuf":
         return labels.astype(np.float64)
-    return np.array(
-        [cell_text(np.ravel(cell)[0]) if np.size(cell) else "" for cell in labels], TEXT
-    )
+    return text_column(cell_text(np.ravel(cell)[0]) if np.size(cell) else "" for cell in labels)
 
 
 def read_matlab(content: bytes, source: Source, known: Sequence[str]) -> RawTable:

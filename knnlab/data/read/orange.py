@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
-
-import numpy as np
 
 from knnlab.data.numbers import is_number
 from knnlab.data.read.blocks import Record
 from knnlab.data.read.layout import not_blank
-from knnlab.data.table import TEXT, Kind, RawTable, tidy
+from knnlab.data.table import Declared, Kind, RawTable, as_text, text_column, tidy
 from knnlab.errors import InputError
 
 _KINDS: dict[str, Kind] = {
@@ -21,7 +20,7 @@ _ROLES = {"class": "c", "meta": "m", "ignore": "i", "weight": "w", **{x: x for x
 _PREFIXED = re.compile(r"(?=\w)([cmi]?)([CDST]?)#(.+)")
 _MISSING = ("?", "~")
 
-Marks = tuple[Kind | None, set[str]]  # a column's kind, and the first letters of its roles
+Declaration = tuple[Kind | None, set[str]]  # Roles are known by their first letters.
 
 
 def _kind(cell: str) -> Kind | None:
@@ -39,7 +38,9 @@ def _roles(cells: list[str]) -> list[set[str]] | None:
     return [{_ROLES[word] for word in cell} for cell in words]
 
 
-def _marks(names: list[str], types: list[str], roles: list[set[str]]) -> list[Marks] | None:
+def _declarations(
+    names: list[str], types: list[str], roles: list[set[str]]
+) -> list[Declaration] | None:
     types = [cell.strip() for cell in types]
     if any(cell and not _kind(cell) for cell in types) or any(map(is_number, names)):
         return None
@@ -49,7 +50,7 @@ def _marks(names: list[str], types: list[str], roles: list[set[str]]) -> list[Ma
     return [(kinds.get(i), roles[i] if i < len(roles) else set()) for i in range(len(names))]
 
 
-def split_header(rows: Iterator[Record]) -> tuple[list[Marks] | None, Iterator[Record]]:
+def split_header(rows: Iterator[Record]) -> tuple[list[Declaration] | None, Iterator[Record]]:
     """What an Orange header says of each column, if there is one, and the rows with plain names."""
     head = list(islice(not_blank(rows), 3))
     if len(head) < 3:
@@ -57,29 +58,30 @@ def split_header(rows: Iterator[Record]) -> tuple[list[Marks] | None, Iterator[R
     (line, names), (types_line, types), (third_line, third) = head
     roles = _roles(third)
     roles_are_blank = third_line > types_line + 1
-    if (roles or roles_are_blank) and (marks := _marks(names, types, roles or [])):
-        return marks, chain(head[:1], [] if roles else head[2:], rows)
+    if (roles or roles_are_blank) and (declared := _declarations(names, types, roles or [])):
+        return declared, chain(head[:1], [] if roles else head[2:], rows)
     matches = [_PREFIXED.fullmatch(name) for name in names]
     if not any(match and match[2] for match in matches):
         return None, chain(head, rows)
-    marks = [(_KINDS.get(m[2].lower()), set(m[1])) if m else (None, set()) for m in matches]
+    declared = [(_KINDS.get(m[2].lower()), set(m[1])) if m else (None, set()) for m in matches]
     names = [match[3] if match else name for match, name in zip(matches, names, strict=True)]
-    return marks, chain([(line, names)], head[1:], rows)
+    return declared, chain([(line, names)], head[1:], rows)
 
 
-def declare(table: RawTable, marks: list[Marks]) -> None:
-    if len(marks) < len(table.columns) or any(kind for kind, _ in marks[len(table.columns) :]):
+def with_declarations(table: RawTable, declared: list[Declaration]) -> RawTable:
+    if len(declared) < len(table.columns) or any(
+        kind for kind, _ in declared[len(table.columns) :]
+    ):
         raise InputError(
             f"{table.path}: its Orange header does not fit its columns. Name each one."
         )
-    marks = marks[: len(table.columns)]
-    labels = [column for column, (_, roles) in enumerate(marks) if "c" in roles]
-    table.declared.label = labels[0] if len(labels) == 1 else None
-    for column, (kind, roles) in enumerate(marks):
-        if roles and column != table.declared.label:
-            table.declared.unused.append(column)
-        if kind:
-            table.declared.kinds[column] = kind
-        if table.columns[column].dtype == TEXT:
-            cells = map(tidy, table.columns[column].tolist())
-            table.columns[column] = np.array(["" if x in _MISSING else x for x in cells], TEXT)
+    declared = declared[: len(table.columns)]
+    labels = [column for column, (_, roles) in enumerate(declared) if "c" in roles]
+    label = labels[0] if len(labels) == 1 else None
+    kinds = {column: kind for column, (kind, _) in enumerate(declared) if kind}
+    unused = [column for column, (_, roles) in enumerate(declared) if roles and column != label]
+    columns = [
+        text_column("" if cell in _MISSING else cell for cell in map(tidy, as_text(cells)))
+        for cells in table.columns
+    ]
+    return replace(table, columns=columns, declared=Declared(kinds, label, unused))

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from knnlab.data.read.frame import table_of
 from knnlab.data.source import Source
 from knnlab.data.table import RawTable, check_size, check_unpacked
@@ -12,15 +15,12 @@ from knnlab.errors import InputError
 
 def _text_size(column: Any) -> int:
     """The bytes that a column of dictionary codes stands for."""
-    import pyarrow.compute as pc
-
     sizes = (pc.binary_length(part.dictionary).take(part.indices) for part in column.chunks)
     return sum(pc.sum(part).as_py() or 0 for part in sizes)
 
 
 def _read(path: Path, content: bytes) -> tuple[Any, list[str]]:
     """The flat columns as a DataFrame, and the names of the nested ones, which stay unread."""
-    import pyarrow as pa
     import pyarrow.parquet as pq
 
     file = pq.ParquetFile(pa.BufferReader(content))
@@ -44,8 +44,6 @@ def _read(path: Path, content: bytes) -> tuple[Any, list[str]]:
 
 
 def read_parquet(content: bytes, source: Source, known: Sequence[str]) -> RawTable:
-    import pyarrow as pa
-
     try:
         frame, nested = _read(source.path, content)
     except InputError:

@@ -5,16 +5,16 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from knnlab.data.questions import Choice, Question
 from knnlab.data.read.blocks import Record
 from knnlab.data.read.layout import find_table
 from knnlab.data.read.packed import DAMAGED
 from knnlab.data.source import Source
 from knnlab.data.table import RawTable, cell_text, check_size, check_unpacked
-from knnlab.errors import InputError, choices, listed, quoted
+from knnlab.errors import InputError, choices, quoted
 
 # The column and row of a cell that holds something, and is not just coloured.
 _FILLED = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><[^/]')
@@ -82,8 +82,4 @@ def read_workbook(content: bytes, source: Source, known: Sequence[str]) -> RawTa
     tables = [pair for pair in sheets if pair[0].height > 1 and pair[0].width > 1] or sheets[:1]
     check_size(path, tables[0][0].height, tables[0][0].width)
     table = find_table(path, _records(*tables[0]), source.header, known, unit="row")
-    if len(tables) > 1:
-        names = [sheet.name for sheet, _ in tables]
-        problem = f"several sheets hold tables: {listed(map(quoted, names))}."
-        table.questions.append(Question(problem, [Choice("sheet", name) for name in names]))
-    return table
+    return replace(table, sheets=[sheet.name for sheet, _ in tables])

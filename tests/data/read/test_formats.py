@@ -237,9 +237,11 @@ def test_encodings():
     assert read(write("d.csv", russian.encode("utf-16-le")), encoding="utf-16-le").classes == (
         data.classes
     )
-    for mark in "utf-8", "utf-8-sig":
-        fails(russian.encode(mark) + b"1,2,3,4,s\xe9tosa\n", "line 152", "--encoding")
-    fails(IRIS.encode() + b"1,2,3,4,\xe9\n", "line 152", encoding="utf-8")
+    assert (
+        read(write("d.csv", IRIS.replace("setosa", "sétosa€").encode("cp1252"))).classes[0]
+        == "sétosa€"
+    )
+    fails(IRIS.encode() + b"1,2,3,4,\0\n", "line 152", "--encoding")
     with pytest.raises(InputError, match="is no encoding"):
         read("iris", encoding="hex")
 

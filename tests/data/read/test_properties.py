@@ -13,11 +13,13 @@ from hypothesis import strategies as st
 from reading import answered, decoded, labels_of, source
 
 from knnlab import InputError
-from knnlab.data.infer import cells
+from knnlab.data.infer.cells import Cells
+from knnlab.data.numbers import readings
 from knnlab.data.questions import Questions
 from knnlab.data.read import delimited as reader
 from knnlab.data.read.formats import read_table
 from knnlab.data.source import Source
+from knnlab.data.table import RawTable, text_column
 
 NUMBERS = st.floats(-1e9, 1e9).map(lambda x: x + 0.0) | st.integers(-999, 999).map(float)
 WORDS = st.text("ab ,;%'\"{}\\é@#", max_size=5).map(lambda text: f"wo{' '.join(text.split())}rd")
@@ -153,24 +155,22 @@ def outcome(path, **options):
 
 def cells_as_written():
     try:
-        table = read_table(Source(Path("d.csv"), "d.csv", "d", verbatim=True))
+        table = read_table(Source(Path("d.csv"), "d.csv", "d"))
     except InputError as error:
         return str(error)
-    return table.names, table.lines.tolist(), table.notes, [x.tolist() for x in table.columns]
+    return table.names, table.lines.tolist(), table.notes, [x.to_pylist() for x in table.columns]
 
 
 def assert_reads_as_a_short_file(text, **options):
-    short = outcome(write("d.csv", text.encode()), **options)
+    """Whole or in pieces, pyarrow must give the cells that Python's csv module gives."""
+    write("d.csv", text.encode())
     with pytest.MonkeyPatch.context() as patch:
-        for name in "LONG", "_PIECE", "_LARGEST_PIECE":
-            patch.setattr(reader, name, 400)
-        assert outcome("d.csv", **options) == short
-        long = cells_as_written()
-        patch.setattr(cells, "_MANY_CELLS", 0)
-        patch.setattr(cells, "_LONG_COLUMN", 0)
-        patch.setattr(reader, "LONG", 10**9)
-        assert outcome("d.csv", **options) == short
-        assert cells_as_written() == long
+        patch.setattr(reader, "_plain_columns", lambda *arguments: None)
+        expected = outcome("d.csv", **options), cells_as_written()
+    assert (outcome("d.csv", **options), cells_as_written()) == expected
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(reader, "_LARGEST_PIECE", 400)
+        assert (outcome("d.csv", **options), cells_as_written()) == expected
 
 
 ODD_LINES = [
@@ -290,10 +290,21 @@ def test_one_early_comma_makes_no_thousands_in_a_long_file():
     assert_reads_as_a_short_file("\n".join(["p,q,r,s,label", '1,2,"3,5",4.125,0', *lines]))
 
 
-def test_clean_columns_of_a_long_file_never_become_text():
-    text = "a,b,n,x,gaps,label\n" + "1,2,3,0.5,7,x\n4,5,6,1.25,,y\n1,2,3,4,5,x\n" * 15_000
+def test_a_reader_keeps_each_cell_as_it_is_written():
+    text = "a,x,gaps,label\n" + "01,0.50,7,x\n+4,1e3,,y\n" * 15_000
     columns = read_table(source(write("d.csv", text))).columns
-    assert [column.dtype.kind for column in columns[2:]] == ["f", "f", "f", "T"]
+    expected = [["01", "+4"], ["0.50", "1e3"], ["7", ""], ["x", "y"]]
+    assert [column[-2:].to_pylist() for column in columns] == expected
+
+
+@settings(max_examples=200)
+@given(st.lists(st.text("0123456789.,-+eE xnNaAif_", max_size=5), min_size=1, max_size=3))
+def test_plain_numbers_are_what_the_slow_reading_of_each_cell_gives(texts):
+    table = RawTable(Path("d"), None, [text_column(texts)], np.arange(len(texts)))
+    cells = Cells(table, 0)
+    if cells.plain is not None:
+        slow = [getattr(readings(text.strip()), cells.plain_mark) for text in texts]
+        assert [None if x != x else x for x in cells.plain.tolist()] == slow
 
 
 def test_a_byte_order_mark_stays_in_each_cell_of_a_long_file():

@@ -1,24 +1,25 @@
 """Decimal points and commas: whether 1.200 is a little over one, or over a thousand."""
 
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 
 from knnlab.data.infer.cells import Cells
 from knnlab.data.numbers import readings
 from knnlab.data.questions import Choice, Question
-from knnlab.data.table import TEXT
+from knnlab.data.table import is_text
 
-Marks = frozenset[str]  # of "point" and "comma"
+DecimalMarks = frozenset[str]  # It holds "point", "comma", both or neither.
 
 
 def _shown(cells: Cells) -> Counter[str]:
-    """How many cells show each mark beyond doubt. For a point, one is enough."""
-    if cells.raw.dtype != TEXT:
-        mark = cells.table.mark if cells.raw.dtype.kind == "f" else None
-        return Counter({mark: len(cells.raw)} if mark else {})
+    """How many cells show each mark beyond doubt. Of plain numbers, two are enough."""
+    if not is_text(cells.raw):
+        return Counter(point=len(cells.raw) if cells.raw.dtype.kind == "f" else 0)
     if cells.plain is not None:
-        return Counter(point=int(any(readings(cell).comma is None for cell in cells.dotted())))
+        certain = (cell for cell in cells.marked() if None in readings(cell))
+        return Counter({cells.plain_mark: len(list(islice(certain, 2)))})
     shown: Counter[str] = Counter()
     for (point, comma), count in zip(cells.parsed, np.bincount(cells.places), strict=True):
         if (point is None) != (comma is None):
@@ -26,7 +27,7 @@ def _shown(cells: Cells) -> Counter[str]:
     return shown
 
 
-def marks_in(columns: list[Cells]) -> Marks:
+def marks_in(columns: list[Cells]) -> DecimalMarks:
     """The decimal marks that a table uses."""
     shown: Counter[str] = Counter()
     for cells in columns:
@@ -38,7 +39,7 @@ def marks_in(columns: list[Cells]) -> Marks:
     return frozenset(shown)
 
 
-def _settles(cells: Cells, mark: str, marks: Marks) -> bool:
+def _settles(cells: Cells, mark: str, marks: DecimalMarks) -> bool:
     """Whether the column shows `mark` to be its decimal one, in a table that leaves it open."""
     if marks:
         return set(+_shown(cells)) == {mark}
@@ -46,10 +47,10 @@ def _settles(cells: Cells, mark: str, marks: Marks) -> bool:
     return mark == "point" and not beside_wholes
 
 
-def numbers_in(cells: Cells, marks: Marks) -> tuple[np.ndarray, Question | None]:
+def numbers_in(cells: Cells, marks: DecimalMarks) -> tuple[np.ndarray, Question | None]:
     """The column's numbers, with NaN for any word, and the question if one could be either."""
-    points = marks == {"point"} or cells.kind == "numbers" or cells.raw.dtype != TEXT
-    if cells.plain is not None and (points or not any(cells.dotted())):
+    usual = {"point"} if cells.kind == "numbers" else marks
+    if cells.plain is not None and (usual == {cells.plain_mark} or not any(cells.marked())):
         return cells.plain, None
     numbers = [comma if point is None else point for point, comma in cells.parsed]
     settled = [mark for mark in ("point", "comma") if _settles(cells, mark, marks)]
