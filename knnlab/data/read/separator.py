@@ -10,20 +10,20 @@ from knnlab.data.table import plain_name
 HEAD = 100_000  # So many characters show a file's format.
 
 
-def _fit(separator: str, candidates: list[str], lines: list[str]) -> float:
-    """The right separator cuts most lines alike, into numbers and cells free of the others."""
-    widths = Counter(line.count(separator) for line in lines)
-    cells = [cell for line in lines for cell in line.split(separator)]
-    clean = sum(is_number(cell) or set(cell).isdisjoint(candidates) for cell in cells)
-    return max(widths.values(), default=0) * (clean + 1) / (len(cells) + 1)
+def _fit(separator: str, lines: list[str]) -> tuple[int, int]:
+    """The right separator cuts the most lines alike, and then sets the most numbers free."""
+    widths = Counter(line.count(separator) for line in lines if separator in line)
+    cells = (cell for line in lines for cell in line[:400].split(separator))
+    return max(widths.values(), default=0), sum(map(is_number, cells))
 
 
 def _separator(head: list[str]) -> str:
     """The separator of a file's first lines."""
     if declared := re.fullmatch(r"sep=([,;|\t]),*", head[0] if head else "", re.I):
         return declared[1]
+    head = [re.sub(r'"[^"]*"', "x", line) for line in head]
     # Titles come first, so the later lines show the table best. Of wide rows, the start will do.
-    lines = [re.sub(r'"[^"]*"', "x", line)[:400] for line in head[-20:]]
+    lines = [line[:400] for line in head[-20:]]
     common = [sign for sign in "\t;|," if 2 * sum(sign in line for line in lines) >= len(lines)]
     words = " ".join(lines).split()
     if common == [","] and all(re.fullmatch(r"[^,]+|[-+]?\d+,\d+", word) for word in words):
@@ -32,7 +32,8 @@ def _separator(head: list[str]) -> str:
     if len(counts) == 1 and min(counts) > 1 + max(sum(map(x.count, common)) for x in lines):
         # Spaces cut every line alike, so a sign that some lines lack stands inside cells.
         common = [sign for sign in common if all(sign in line for line in lines)]
-    return max(common, key=lambda sign: _fit(sign, common, lines), default=" ")
+    # Of signs that fit equally well, a comma is the likeliest to stand inside cells.
+    return max(common, key=lambda sign: _fit(sign, head), default=" ")
 
 
 def _has_phrases(head: list[str]) -> bool:

@@ -310,3 +310,11 @@ def test_plain_numbers_are_what_the_slow_reading_of_each_cell_gives(texts):
 def test_a_byte_order_mark_stays_in_each_cell_of_a_long_file():
     rows = "".join(f"\ufeff{i:03},{i % 7}.5,{'ab'[i % 2]}\n" for i in range(300))
     assert_reads_as_a_short_file("id,x,label\n" + rows)
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("words", [("Lee, K", "Roe, A"), ("a;b", "c;d"), ("x|y|z", "u|v|w")])
+def test_a_sign_inside_every_word_is_not_the_separator(separator, words):
+    table = [(i / 8, words[i % 2], i / 4, "yes" if i % 3 else "nay") for i in range(30)]
+    data = read(write("d.txt", delimited(table, separator)), keep=NAMES[:3])
+    assert list(zip(*decoded(data), labels_of(data), strict=True)) == table
