@@ -9,7 +9,7 @@ recompute = new=$$(mktemp -d) && trap 'rm -rf "$$new"' EXIT && \
 	if $(2); then echo "The results equal those committed in results/$(1)."; \
 	else echo "The results (+) differ from those committed in results/$(1) (-)."; exit 1; fi
 
-.PHONY: reproduce audit test lint bench quality
+.PHONY: reproduce audit test floors lint bench quality
 
 # Left out of the comparison: timings and images, which vary by machine.
 reproduce: .venv/.core
@@ -21,6 +21,10 @@ audit: .venv/.core
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto --dist worksteal
+
+# The tests again, on the oldest series of each package that pyproject.toml allows.
+floors: .venv-floors/.ready
+	.venv-floors/bin/pytest -q -n auto --dist worksteal
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -46,6 +50,12 @@ quality: .venv-peers/.ready
 
 .venv/.dev: .venv/.core
 	$(BIN)/pip install -q -c $(PINS) -e ".[dev]"
+	@touch $@
+
+.venv-floors/.ready: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-floors
+	sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2.*/p' pyproject.toml > .venv-floors/floors.txt
+	.venv-floors/bin/pip install -q -c .venv-floors/floors.txt -e ".[dev]"
 	@touch $@
 
 .venv-peers/.ready: pyproject.toml $(PINS) $(PEERS)
