@@ -27,6 +27,8 @@ NAMES = [
     *("feature", "x_feature", "y_feature"),
 ]
 _ROWS_AT_ONCE = 50_000
+# Before version 3.1, pandas reads the last digit of a float exactly only when it is asked to.
+_EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
 
 
 def _spelled(frame: pd.DataFrame) -> pd.DataFrame:
@@ -60,7 +62,7 @@ def _frame(name: str, content: bytes, manifest: Manifest) -> pd.DataFrame:
     texts += [column for column in NAMES if column not in ("actual", "predicted")]
     kinds = dict.fromkeys([*texts, "metric", "k"], "str") | dict.fromkeys(VARIED, "Int64")
     options = {"keep_default_na": False, "na_values": [""], "low_memory": False}
-    frame = pd.read_csv(io.BytesIO(content), dtype=kinds, **options)
+    frame = pd.read_csv(io.BytesIO(content), dtype=kinds, **options, **_EXACT_FLOATS)
     # A name that a spreadsheet would run was written with an apostrophe.
     names = list(manifest.engines)
     for dataset in manifest.datasets:

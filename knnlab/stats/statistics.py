@@ -39,9 +39,11 @@ class Estimate(NamedTuple):
         return 2 * stdtr(self.freedom, -np.abs(self.mean / self.error))
 
     def interval(self, alpha: float | np.ndarray = ALPHA) -> tuple[np.ndarray, np.ndarray]:
-        from scipy.special import stdtrit
+        from scipy.special import betaincinv
 
-        margin = stdtrit(self.freedom, 1 - alpha / 2) * self.error
+        # This is Student's quantile. SciPy's own has other last digits in older releases.
+        quantile = np.sqrt(self.freedom / betaincinv(self.freedom / 2, 0.5, alpha) - self.freedom)
+        margin = quantile * self.error
         return self.mean - margin, self.mean + margin
 
 

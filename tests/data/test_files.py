@@ -40,7 +40,7 @@ def test_the_bundled_regression_needs_no_option():
     rows, targets = datasets.load_diabetes(return_X_y=True, scaled=False)
     ours = read("diabetes")
     assert ours.task == "regression"
-    assert np.array_equal(ours.rows, rows)
+    assert np.allclose(ours.rows, rows, rtol=1e-15, atol=0)
     assert np.array_equal(ours.labels, targets)
 
 

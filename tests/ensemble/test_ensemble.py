@@ -80,7 +80,8 @@ def test_the_fitness_is_half_scikit_learns_brier_score():
     rng = np.random.default_rng(0)
     shares, labels = rng.dirichlet(np.ones(3), 40), np.arange(40) % 3
     errors = residuals(shares.argmax(axis=1)[None], shares[None], Target(labels, 3))
-    assert half_brier(errors)[0] == pytest.approx(brier_score_loss(labels, shares) / 2)
+    each_class = [brier_score_loss(labels == i, shares[:, i]) for i in range(3)]
+    assert half_brier(errors)[0] == pytest.approx(sum(each_class) / 2)
 
 
 def test_each_pick_is_the_one_that_most_helps_the_mean_vote():
