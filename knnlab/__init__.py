@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from knnlab.optimisers.minimize import minimize
     from knnlab.stats.comparisons import compare
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "KnnlabError", "Model", "compare", "fit", "minimize", "run"]
 
 # Imported on first use, so that the command line starts without NumPy.

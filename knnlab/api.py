@@ -6,34 +6,36 @@ from contextlib import AbstractContextManager, ExitStack
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
+import pandas as pd
 
 from knnlab.core.parallel import checked_jobs
 from knnlab.errors import InputError
 from knnlab.plugins.installed import own_engines
-from knnlab.runner import last_run
+from knnlab.reports.analysis import Analysis
+from knnlab.reports.stored import stored_files, stored_results
+from knnlab.runner.collect import collect, make_manifest
 from knnlab.runner.execute import (
     Executor,
+    Failures,
     PendingTasks,
     Progress,
+    TasksFailed,
     execute,
+    failure_message,
     local_threads,
     pending_tasks,
+    without_failed,
 )
-from knnlab.runner.failures import Failures, TasksFailed, failure_message, without_failed
 from knnlab.runner.folder import Folder
-from knnlab.runner.manifest import make_manifest
+from knnlab.runner.hunt import hunt_frames
+from knnlab.runner.last_run import check_same_study, note_run
 from knnlab.runner.plan import Plan, make_plan
 from knnlab.runner.store import Store, open_store
 from knnlab.study.load import load_study
 from knnlab.study.manifest import Timings
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from knnlab.reports.analysis import Analysis
 
 # These are checked before any work. Every other file is checked before any is replaced.
 _MAIN_FILES = ("runs.csv", "comparisons.csv", "report.md", "report.html", "manifest.json")
@@ -42,7 +44,7 @@ _MAIN_FILES = ("runs.csv", "comparisons.csv", "report.md", "report.html", "manif
 def _check_folder(folder: Folder, plan: Plan, replace: bool) -> None:
     folder.check_free(_MAIN_FILES)
     if not replace:
-        last_run.check_same_study(folder, plan)
+        check_same_study(folder, plan)
 
 
 def remaining(plan: Plan, out: Path, fresh: bool, replace: bool = False) -> list[PendingTasks]:
@@ -61,27 +63,22 @@ def _executor(plan: Plan, jobs: int, scheduler: str | None) -> AbstractContextMa
     return dask_cluster(plan, scheduler)
 
 
-def _analysis(plan: Plan, store: Store, timings: Timings) -> "Analysis":
-    from knnlab.reports.analysis import Analysis
-    from knnlab.runner.collect import collect
-    from knnlab.runner.hunt import hunt_frames
-
+def _analysis(plan: Plan, store: Store, timings: Timings) -> Analysis:
     frames, timings.task_seconds = collect(plan, store)
     return Analysis(make_manifest(plan, timings), frames | hunt_frames(plan))
 
 
-def _publish(folder: Folder, plan: Plan, analysis: "Analysis") -> None:
-    from knnlab.reports.outputs import derived_files
-    from knnlab.reports.stored import stored_files
+def _publish(folder: Folder, plan: Plan, analysis: Analysis) -> None:
+    from knnlab.reports.outputs import derived_files  # This loads matplotlib.
 
     folder.publish(chain(stored_files(analysis), derived_files(analysis)), analysis.manifest)
-    last_run.note_run(folder, plan)
+    note_run(folder, plan)
 
 
 def _failed(
     plan: Plan, failures: Failures, store: Store, folder: Folder | None, timings: Timings
 ) -> TasksFailed:
-    """The error for `failures`. The other engines are reported, unless that would cost files."""
+    """The error for `failures`. The other engines are reported, but not over an earlier report."""
     rest = without_failed(plan, failures)
     analysis = _analysis(rest, store, timings) if rest else None
     ending = "The others finished."
@@ -105,7 +102,7 @@ def run_plan(
     scheduler: str | None = None,
     progress: Progress = lambda done, total, seconds: None,
     replace: bool = False,
-) -> "Analysis":
+) -> Analysis:
     """Compute what the folder's store lacks and write the reports. No `out`, no files."""
     folder, start = Folder(out) if out else None, time.perf_counter()
     with ExitStack() as stack:
@@ -132,14 +129,13 @@ def run_plan(
     return analysis
 
 
-def rebuild(out: Path, **changes: bool) -> "Analysis":
+def rebuild(out: Path, **changes: bool) -> Analysis:
     """Write a folder's reports again from its stored results. `changes` override config keys."""
     folder = Folder(out)
     if not folder.manifest():
         folder.finished_manifest()  # This raises, before the lock creates anything there.
 
     from knnlab.reports.outputs import derived_files
-    from knnlab.reports.stored import stored_results
 
     with folder.locked(), stored_results(out, folder.finished_manifest()) as analysis:
         analysis.manifest.config = msgspec.structs.replace(analysis.config, **changes)
@@ -158,7 +154,7 @@ def run(
     fresh: bool = False,
     scheduler: str | None = None,
     replace: bool = False,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Run a study and return the rows of its runs.csv.
 
     `config` is a file, a bundled name or a mapping with a config's keys. `classifiers` enters

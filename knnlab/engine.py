@@ -29,7 +29,7 @@ class Training:
     score: Score
     groups: np.ndarray | None = None  # (rows,); a row is never judged by its own group
     positive: int | None = None  # the class that sensitivity, precision and AUC refer to
-    coded: np.ndarray | None = None  # (columns,): 1 where category numbers stand for 0/1 columns
+    coded: np.ndarray | None = None  # (columns,): 1 for a column of category numbers, else 0
     categorical: np.ndarray | None = None  # (features,)
     class_names: tuple[str, ...] = ()
 
@@ -85,7 +85,7 @@ class Engine(Configurable, ABC):
 
     tasks: ClassVar[tuple[str, ...]] = ("classification", "regression")
     uses_neighbours: ClassVar[bool] = True  # whether k and the metric mean anything to it
-    fits_each_k: ClassVar[bool] = False  # whether each k needs a fit, on the training rows' votes
+    fits_each_k: ClassVar[bool] = False  # whether each k needs a fit of its own
     takes_coded: ClassVar[bool] = False  # whether it heeds `Training.coded`
 
     @abstractmethod
@@ -108,8 +108,11 @@ class Engine(Configurable, ABC):
         """The same for any k of a config. Choosing k by leave-one-out needs a second row."""
         return max(self.rows_needed(1), 2) if k == AUTO else self.rows_needed(k)
 
-    def most_spread(self, metric: Metric) -> float:
-        """A feature with up to this many categories reaches it as a 0/1 column for each."""
+    def most_one_hot(self, metric: Metric) -> float:
+        """A feature with up to this many categories reaches it as a 0/1 column for each.
+
+        With more, it stays one column of category numbers, which gives the same distances sooner.
+        """
         if self.uses_neighbours and metric.name == "hamming":
             return 0
         return 32 if self.takes_coded and metric.name != "cosine" else math.inf

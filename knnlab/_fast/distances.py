@@ -103,7 +103,7 @@ def reduced_distance(
 
 @inline
 def columns_that_differ(category: Any) -> Any:
-    """How many 0/1 columns set a query's category safe_gap from another. An unseen one has none."""
+    """How many 0/1 columns set a query's category apart from another. An unseen one has none."""
     return if_below(category, 0.0, 1.0, 2.0)
 
 

@@ -7,10 +7,13 @@ import numpy as np
 from knnlab._fast.jit import inline, kernel
 from knnlab._fast.lanes import LANES, load, store
 from knnlab._fast.layout import aligned, padded, tiled
-from knnlab._fast.leaders import best_after, best_now, best_so_far, copy_leaders
 from knnlab._fast.pack import (
     Pack,
     Rules,
+    best_after,
+    best_now,
+    best_so_far,
+    copy_leaders,
     has_collapsed,
     measure,
     move_alone,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab._fast.candidates import Candidates, Query, collect, kth_or_more, thin_out
-from knnlab._fast.distances import WeightedMetric, columns_in_use, reduced_distance
+from knnlab._fast.distances import WeightedMetric, reduced_distance
 from knnlab._fast.error_bounds import NO_LIMIT, ErrorBounds, error_bounds, safe_gap
 from knnlab._fast.jit import inline, kernel, subroutine
 from knnlab._fast.lanes import LANES, above, at_most, item, load, local, put, store
@@ -19,8 +19,7 @@ from knnlab._fast.layout import SIZES, Extent, SearchPlan, aligned, round_up
 from knnlab._fast.prefilter import estimate
 from knnlab._fast.ranking import Precision, Ranking, rank
 from knnlab._fast.tree import LEAF, within_reach
-from knnlab._fast.voters import Voters
-from knnlab._fast.votes import VoteRequest, vote
+from knnlab._fast.votes import VoteRequest, Voters, vote
 
 TOGETHER = 128  # So many queries at most are searched at once.
 
@@ -184,12 +183,11 @@ def scan(
     labels = voters.labels[: len(voters.labels) if voters.amounts.shape[1] == 1 else 0]
     every_place = len(request.nearest) > 0 or voters.merged
     precision = Precision(request.root != 0, every_place, request.ks, labels, tallies[0])
-    farthest = columns_in_use(metric) if len(voters.eligible) else np.inf
     for start in range(first, last, len(held.rows)):
         for slot in range(len(held.rows)):
             put(counts, slot, 0)
             put(crowded, slot, 2 * k + LANES)
-            put(limits, slot, min(farthest - 0.5, NO_LIMIT))
+            put(limits, slot, NO_LIMIT)
         members = min(len(held.rows), last - start)
         block = _QueryBlock(start, members, k, held, counts, crowded, limits, windows, estimates)
         if not _scan_windows(bounds, metric, plan, block):
@@ -204,10 +202,6 @@ def scan(
                 count, _ = thin_out(bounds, metric, asked, candidates, count)
             count = rank(bounds, metric, asked, candidates, count, precision, ranking)
             found, distances, query = ranking.found, ranking.distances, asked.query
-            if len(voters.eligible):
-                while count and item(distances, count - 1) == farthest:
-                    count -= 1
-                put(distances, count, farthest)
             if len(request.nearest):
                 for place in range(min(count, request.nearest.shape[1])):
                     row = request.nearest[query, place] = item(found, place)

@@ -11,8 +11,7 @@ from knnlab._fast.layout import tiles_in
 from knnlab._fast.plan import NO_GROUPS, Groups, plan_search
 from knnlab._fast.scan import TOGETHER, new_scratch, scan, window_for
 from knnlab._fast.tree import LEAF
-from knnlab._fast.voters import Voters, has_many_copies, voters_among
-from knnlab._fast.votes import VoteRequest, vote_request
+from knnlab._fast.votes import VoteRequest, Voters, has_many_copies, vote_request, voters_among
 from knnlab.core.hashing import by_appearance, copy_numbers, first_copies, row_hashes
 from knnlab.core.metrics import Metric
 from knnlab.core.parallel import each, shared_blocks
@@ -36,7 +35,7 @@ class Search:
         if groups is None and has_many_copies(queries):
             places, firsts = by_appearance(row_hashes(queries))
             queries = queries[firsts]
-        voters, rows, both_groups = voters_among(self.metric, self.rows, target, groups)
+        voters, rows, both_groups = voters_among(self.rows, target, groups)
         request = vote_request(ks, root, len(queries), len(voters.sizes))
         self._answer(request, rows, queries, both_groups, voters)
         return request.shares[:, places], request.first_ranks[places], request.winners[:, places]
@@ -58,10 +57,10 @@ class Search:
         return np.where(nearest < 0, -1, numbers[nearest])[:, :longest], distances[:, :longest]
 
     def _listed(self, rows: np.ndarray, queries: np.ndarray, k: int, most: int) -> tuple:
-        voters, _, _ = voters_among(self.metric, rows[:1], Target(np.zeros(1), None), None)
+        voters, _, _ = voters_among(rows[:1], Target(np.zeros(1), None), None)
         nearest, distances = np.full((len(queries), most), -1), np.zeros((len(queries), most))
         request = vote_request([k], 0.0, 0, 0)._replace(nearest=nearest, distances=distances)
-        self._answer(request, rows, queries, NO_GROUPS, voters._replace(eligible=np.empty((0, 0))))
+        self._answer(request, rows, queries, NO_GROUPS, voters)
         return nearest, distances
 
     def _answer(

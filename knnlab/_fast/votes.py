@@ -7,8 +7,72 @@ import numpy as np
 
 from knnlab._fast.jit import inline
 from knnlab._fast.lanes import item
-from knnlab._fast.voters import GROUP_BITS, Voters
-from knnlab.core.target import TIED
+from knnlab._fast.plan import NO_GROUPS, Groups
+from knnlab.core.hashing import equals_before, row_hashes
+from knnlab.core.target import TIED, Target
+
+GROUP_BITS, _SAMPLE = 32, 256
+
+
+class Voters(NamedTuple):
+    """A voter is a training row, or all the copies of one that have the same class.
+
+    A tally has a slot for each class, and a voter adds its row of `amounts` from slot `labels`
+    on. For classes that is its number of rows. For regression it is that number and the sum of
+    their values in two parts, which add up without rounding and so in any order.
+    """
+
+    labels: np.ndarray
+    amounts: np.ndarray  # (voters, 1), or (voters, 3) for regression
+    sizes: np.ndarray  # the tally of all voters
+    # Where copies are merged and have groups: what each group adds to each voter.
+    part_keys: np.ndarray  # voter << GROUP_BITS | group, rising
+    part_amounts: np.ndarray
+    merged: bool = False
+
+
+def has_many_copies(rows: np.ndarray) -> bool:
+    """Whether the average row seems to have ten copies or more, judged by a sample."""
+    if len(rows) < 2 * _SAMPLE:
+        return False
+    sample = np.random.default_rng(0).choice(len(rows), _SAMPLE + len(rows) // 500, False)
+    for columns in sorted({min(16, rows.shape[1]), rows.shape[1]}):  # A few may settle it.
+        hashes = np.sort(row_hashes(rows[:, :columns][sample]))
+        if 2 * equals_before(hashes).sum() * len(rows) < 10 * len(sample) ** 2:
+            return False
+    return True
+
+
+def _summed(keys: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each distinct key its first row and its sum of `amounts`; and each row's key number."""
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts, np.column_stack([np.bincount(numbers, column) for column in amounts.T]), numbers
+
+
+def voters_among(
+    rows: np.ndarray, target: Target, groups: np.ndarray | None
+) -> tuple[Voters, np.ndarray, Groups]:
+    """The voters, their rows, and the groups of both sides. A voter of several groups has -1."""
+    if target.classes is None:
+        labels = np.zeros(len(rows), np.intp)
+        amounts = np.column_stack([np.ones(len(rows)), target.exact_parts()])
+        sizes = amounts.sum(axis=0)
+    else:
+        labels, amounts = np.array(target.values, np.intp), np.ones((len(rows), 1))
+        sizes = np.bincount(labels, minlength=target.classes).astype(np.float64)
+    voters = Voters(labels, amounts, sizes, np.empty(0, np.int64), np.empty((0, 0)))
+    if not has_many_copies(rows):
+        return voters, rows, NO_GROUPS if groups is None else (groups, groups)
+
+    firsts, merged, numbers = _summed(row_hashes(rows) + labels.astype(np.uint64), amounts)
+    voters = voters._replace(labels=labels[firsts], amounts=merged, merged=True)
+    if groups is None:
+        return voters, rows[firsts], NO_GROUPS
+    part_keys = numbers << GROUP_BITS | groups
+    part_firsts, part_amounts, _ = _summed(part_keys, amounts)
+    voters = voters._replace(part_keys=part_keys[part_firsts], part_amounts=part_amounts)
+    in_one_group = np.bincount(numbers[part_firsts]) == 1
+    return voters, rows[firsts], (np.where(in_one_group, groups[firsts], -1), groups)
 
 
 class VoteRequest(NamedTuple):
@@ -87,15 +151,6 @@ def _add_voter(voters: Voters, voter: int, group: int, tally: np.ndarray) -> tup
 
 
 @inline
-def _add_the_rest(voters: Voters, found: np.ndarray, group: int, tally: np.ndarray) -> None:
-    """Fill an empty tally with all rows that may vote and were not found."""
-    for place in range(len(found)):
-        _add_voter(voters, item(found, place), group, tally)
-    for slot in range(len(tally)):
-        tally[slot] = item(voters.eligible, max(group, 0) * len(tally) + slot) - tally[slot]
-
-
-@inline
 def vote(
     request: VoteRequest,
     voters: Voters,
@@ -107,22 +162,17 @@ def vote(
 ) -> None:
     """Answer the request for one query, whose voters are `found` by rising `distances`.
 
-    All voters at one distance are counted together, into the tally `tied`. If `voters` has
-    `eligible` tallies, the rows that were not found lie at the distance that follows.
+    All voters at one distance are counted together, into the tally `tied`.
     """
     nearer, tied, first_ranks = tallies[0], tallies[1], request.first_ranks[query]
     slots, columns = len(tied), voters.amounts.shape[1]
     for slot in range(slots):
         nearer[slot], tied[slot], first_ranks[slot] = 0.0, 0.0, len(found)
     begin = end = 0  # These bound the tied voters in `found`.
-    eligible = 0.0  # If these rows are counted, it is how many may vote.
-    if len(voters.eligible):
-        for slot in range(slots // columns):
-            eligible += voters.eligible[max(group, 0), slot]
     counted = nearer_weight = tied_rows = weight = 0.0
     for i in range(len(request.ks)):
         k = item(request.ks, i)
-        while counted + tied_rows < k and (end < len(found) or counted + tied_rows < eligible):
+        while counted + tied_rows < k and end < len(found):
             for place in range(begin, end):
                 label = item(voters.labels, item(found, place))
                 for slot in range(label, label + columns):
@@ -132,9 +182,6 @@ def vote(
             nearer_weight += weight * tied_rows
             begin, tied_rows = end, 0.0
             weight = _weight(request.root, item(distances, 0), item(distances, begin))
-            if begin == len(found):
-                _add_the_rest(voters, found, group, tied)
-                tied_rows = eligible - counted
             while end < len(found) and item(distances, end) == item(distances, begin):
                 label, rows = _add_voter(voters, item(found, end), group, tied)
                 first_ranks[np.uint64(label)] = min(item(first_ranks, label), float(begin))

@@ -24,8 +24,7 @@ from knnlab._fast.quantise import quantise
 from knnlab._fast.query_copies import QueryCopies, copy_answers, new_query_copies, pick_firsts
 from knnlab._fast.scan import Scratch, new_scratch, scan
 from knnlab._fast.tree import LEAF
-from knnlab._fast.voters import Voters, voters_among
-from knnlab._fast.votes import VoteRequest, vote_request
+from knnlab._fast.votes import VoteRequest, Voters, vote_request, voters_among
 from knnlab.core.metrics import Metric
 from knnlab.core.target import Target
 
@@ -92,7 +91,7 @@ class WeightedSearch:
         groups: np.ndarray | None,
     ) -> None:
         self.metric, self.queries = weighted_metric(given, rows.shape[1], coded), queries
-        self.voters, self.rows, self.groups = voters_among(self.metric, rows, target, groups)
+        self.voters, self.rows, self.groups = voters_among(rows, target, groups)
         # Two queries that look alike get one answer only if the same votes are barred for both.
         if groups is None:
             self.left_out = np.zeros(len(queries))

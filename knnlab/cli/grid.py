@@ -2,8 +2,6 @@
 
 import textwrap
 
-import rich.table
-from rich.box import Box
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
@@ -12,8 +10,8 @@ from knnlab.cli.terminal import say, width
 from knnlab.escape import printable
 from knnlab.reports.document import Table, bands
 
-_GAP = 2
-_RULE = "    \n    \n ── \n    \n    \n    \n    \n    \n"  # in rich's terms: under the header only
+_GAP = Text("  ")
+Lines = list[Text]  # They are all of one width.
 
 
 def _shortened(header: str, room: int, grouped: bool) -> str:
@@ -27,65 +25,52 @@ def _shortened(header: str, room: int, grouped: bool) -> str:
     return f"{header[:at].rstrip()}\n{header[at:]}"
 
 
-def _level(names: list[str]) -> list[str]:
-    """All on two lines, if any is."""
-    if not any("\n" in name for name in names):
-        return names
-    return [name if "\n" in name else f" \n{name or ' '}" for name in names]
+def _heading(name: str) -> Lines:
+    """Two lines, of which a short name takes the lower."""
+    return [Text(line, "cyan") for line in ["", *name.split("\n")][-2:]]
 
 
-def _column(table: Table, column: int, cells: list[str]) -> Text:
-    """All its rows as one cell, which rich lays out far sooner than many."""
-    styles = ("bold" if (row, column) in table.bold else "" for row in range(len(cells)))
-    return Text("\n").join(map(Text, cells, styles))
+def _beside(parts: list[Lines]) -> Lines:
+    return [_GAP.join(line) for line in zip(*parts, strict=True)]
 
 
-def _strips(table: Table, rule: Box, short: bool) -> list[rich.table.Table]:
-    """Each column, or each run of columns under one name, as a table of its own."""
-    columns = [[printable(row[i]) for row in table.rows] for i in range(len(table.headers))]
-    headers = [printable(header) for header in table.headers]
-    groups = [printable(name) for name in table.groups]
-    if short:
-        for i, cells in enumerate(columns):
-            headers[i] = _shortened(headers[i], max(map(len, cells), default=0), bool(table.groups))
-        for members in table.strips(range(len(groups))):
-            room = sum(max([len(headers[i]), *map(len, columns[i])]) + _GAP for i in members) - _GAP
-            groups[members[0]] = _shortened(groups[members[0]], room, grouped=False)
-    headers, groups = _level(headers), _level(groups)
-    strips = []
-    for members in table.strips(range(len(headers))):
-        strip = rich.table.Table(box=rule, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False)
-        if table.groups:
-            name = groups[members[0]]
-            strip.title = Text(name or " ", "cyan", justify="center")
-            strip.min_width = max(map(cell_len, name.split("\n")))
-        for i in members:
-            strip.add_column(Text(headers[i], "cyan"), justify=table.side(i))
-        strip.add_row(*(_column(table, i, columns[i]) for i in members))
-        strips.append(strip)
-    return strips
+def _column(table: Table, column: int, short: bool) -> Lines:
+    cells = [printable(row[column]) for row in table.rows]
+    header, room = printable(table.headers[column]), max(map(cell_len, cells), default=0)
+    lines = _heading(_shortened(header, room, bool(table.groups)) if short else header)
+    room = max(room, *(line.cell_len for line in lines))
+    lines.append(Text(("-" if Console().options.ascii_only else "─") * room))
+    lines += [Text(x, "bold" if (i, column) in table.bold else "") for i, x in enumerate(cells)]
+    for line in lines:
+        line.align(table.side(column), room)
+    return lines
+
+
+def _strip(table: Table, columns: list[int], short: bool) -> Lines:
+    """One column, or a run of columns under their group's name."""
+    lines = _beside([_column(table, column, short) for column in columns])
+    name, room = printable(table.groups[columns[0]] if table.groups else ""), lines[0].cell_len
+    lines[:0] = _heading(_shortened(name, room, grouped=False) if short else name)
+    room = max(line.cell_len for line in lines)
+    for number, line in enumerate(lines):
+        line.align("center" if number < 2 else "right", room)
+    return lines
 
 
 def show_table(table: Table) -> None:
-    console = Console(width=10_000)  # so that rich never cuts a cell to make it fit
-
-    rule = Box(_RULE.replace("─", "-"), ascii=True) if console.options.ascii_only else Box(_RULE)
     for short in False, True:
-        strips = _strips(table, rule, short)
-        widths = [console.measure(strip).maximum + _GAP for strip in strips]
-        if sum(widths) - _GAP <= width():
+        strips = [_strip(table, own, short) for own in table.strips(range(len(table.headers)))]
+        widths = [strip[0].cell_len + len(_GAP) for strip in strips]
+        if sum(widths) - len(_GAP) <= width():
             break
     stub, others = strips[: table.stub], strips[table.stub :]
-    console.print(Text("\n".join(textwrap.wrap(printable(table.title), width())), "bold"))
-    room = width() + _GAP - sum(widths[: table.stub])
-    for number, band in enumerate(bands(widths[table.stub :], room)):
-        if number:
-            print()
-        grid = rich.table.Table.grid(padding=(0, _GAP))
-        grid.add_row(*stub, *(others[place] for place in band))
-        with console.capture() as drawn:
-            console.print(grid)
-        print(*map(str.rstrip, drawn.get().splitlines()), sep="\n")
+    lines = [Text(line, "bold") for line in textwrap.wrap(printable(table.title), width())]
+    for band in bands(widths[table.stub :], width() + len(_GAP) - sum(widths[: table.stub])):
+        drawn = _beside([*stub, *(others[place] for place in band)])
+        for line in drawn:
+            line.rstrip()
+        lines += [*filter(None, drawn), Text()]
+    Console().print(Text("\n").join(lines[:-1]), soft_wrap=True)
     if table.notes:
         say(" ".join(table.notes))
     print()

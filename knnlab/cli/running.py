@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from knnlab import api
 from knnlab.cli.grid import show_table
@@ -13,6 +12,7 @@ from knnlab.cli.terminal import note, say
 from knnlab.core.parallel import cores
 from knnlab.data.summary import one_line
 from knnlab.errors import counted
+from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
 from knnlab.runner.estimate import seconds_left
 from knnlab.runner.execute import Progress
@@ -21,8 +21,6 @@ from knnlab.study.cell import CELL_COLUMNS
 from knnlab.study.study import Study
 
 _LINE_SECONDS = 10
-if TYPE_CHECKING:
-    from knnlab.reports.analysis import Analysis
 
 
 def duration(seconds: float) -> str:
@@ -83,7 +81,7 @@ def run_study(
     replace: bool,
     fresh: bool = False,
     scheduler: str | None = None,
-) -> "Analysis":
+) -> Analysis:
     jobs = jobs or cores()
     plan = _planned(study, jobs)
     try:

@@ -13,14 +13,13 @@ import pyarrow as pa
 from knnlab.core.hashing import by_appearance, row_hashes
 from knnlab.core.parallel import on_threads
 from knnlab.core.target import Target
-from knnlab.data.arrays import labelled_rows, stacked
 from knnlab.data.copies import can_be_chance
 from knnlab.data.infer.rules import interpret
+from knnlab.data.matching import positive_class
 from knnlab.data.new_rows import read_new
-from knnlab.data.positive import positive_class
 from knnlab.data.questions import Choice, Question, Questions, gathered
 from knnlab.data.read.formats import read_table
-from knnlab.data.schema import Feature, Schema, schema_of
+from knnlab.data.schema import Feature, Schema, labelled_rows, schema_of, stacked
 from knnlab.data.source import Source
 from knnlab.data.summary import Summary
 from knnlab.errors import InputError, counted, listed, quoted

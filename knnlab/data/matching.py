@@ -1,4 +1,4 @@
-"""Finding the training file's columns and categories in a second file."""
+"""Finding the training file's columns, categories and classes where they are written again."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from knnlab.data.read.header import is_word
 from knnlab.data.schema import Schema
 from knnlab.data.source import Source
 from knnlab.data.table import RawTable, as_text, plain_name, spelling, tidy
-from knnlab.errors import InputError, counted, listed, quoted
+from knnlab.errors import InputError, choices, counted, listed, quoted
 
 UNSEEN = -1
 
@@ -125,3 +125,27 @@ def find_columns(table: RawTable, source: Source, schema: Schema) -> Places:
     if places.label is None and table.declared.label not in places.features:
         return places._replace(label=table.declared.label)
     return places
+
+
+def _rarer(classes: list[str], labels: np.ndarray) -> int:
+    """Of two equal classes, the later name is the usual one: 1, yes, true or positive."""
+    names = [name.casefold().removeprefix("+") for name in classes]
+    earlier, later = sorted((0, 1), key=lambda code: (names[code], classes[code]))
+    counts = np.bincount(labels, minlength=2)
+    return earlier if counts[earlier] < counts[later] else later
+
+
+def positive_class(source: Source, classes: list[str], labels: np.ndarray) -> int | None:
+    """The class that sensitivity, precision and AUC refer to."""
+    given = source.positive
+    if given is None:
+        return _rarer(classes, labels) if len(classes) == 2 else None
+    if given in classes:
+        return classes.index(given)
+    where = f"{source.path}: positive: {quoted(given)}"
+    if not classes:
+        raise InputError(f"{where} names a class, but this is regression.")
+    alike = [code for code, name in enumerate(classes) if loosely(name) == loosely(given)]
+    if len(alike) != 1:
+        raise InputError(f"{where} is not a class. {choices(given, classes)}")
+    return alike[0]

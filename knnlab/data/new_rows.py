@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from knnlab.data.arrays import stacked
 from knnlab.data.infer.cells import Cells, cells_of
 from knnlab.data.infer.columns import as_numbers, word_problem
 from knnlab.data.infer.decimal_marks import DecimalMarks, marks_in
@@ -14,7 +13,7 @@ from knnlab.data.infer.subjects import group_names
 from knnlab.data.matching import UNSEEN, codes_among, find_columns
 from knnlab.data.numbers import is_number
 from knnlab.data.read.formats import read_table
-from knnlab.data.schema import Feature, Schema
+from knnlab.data.schema import Feature, Schema, stacked
 from knnlab.data.source import Source
 from knnlab.data.table import RawTable, spelling
 from knnlab.errors import InputError, counted, listed, quoted

@@ -22,20 +22,20 @@ class Preparation:
     shift: np.ndarray | None  # (features,); None if nothing is scaled
     size: np.ndarray | None
     categories: dict[int, np.ndarray]  # by feature, those seen in training
-    spread: list[int]  # the features that become 0/1 columns
+    one_hot: list[int]  # the features that become 0/1 columns
 
     @cached_property
     def feature_of_column(self) -> np.ndarray:
         """The feature that each prepared column encodes."""
         counts = np.ones(len(self.fills), np.intp)
-        counts[self.spread] = [len(self.categories[feature]) for feature in self.spread]
+        counts[self.one_hot] = [len(self.categories[feature]) for feature in self.one_hot]
         return np.repeat(np.arange(len(counts)), counts)
 
     @property
     def coded(self) -> np.ndarray:
         """Whether each prepared column holds category numbers."""
         features = np.zeros(len(self.fills), bool)
-        features[list(self.categories.keys() - set(self.spread))] = True
+        features[list(self.categories.keys() - set(self.one_hot))] = True
         return features[self.feature_of_column]
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
@@ -47,15 +47,15 @@ class Preparation:
             rows.clip(-_FARTHEST, _FARTHEST, out=rows)
         for feature, seen in self.categories.items():
             rows[:, feature] = _places(rows[:, feature], seen)
-        return self._spread_out(rows) if self.spread else rows
+        return self._encoded(rows) if self.one_hot else rows
 
-    def _spread_out(self, rows: np.ndarray) -> np.ndarray:
+    def _encoded(self, rows: np.ndarray) -> np.ndarray:
         feature_of_column = self.feature_of_column
         starts = np.searchsorted(feature_of_column, np.arange(rows.shape[1]))
-        single = np.setdiff1d(np.arange(len(starts)), self.spread)
+        single = np.setdiff1d(np.arange(len(starts)), self.one_hot)
         columns = np.zeros((len(rows), len(feature_of_column)))
         columns[:, starts[single]] = rows[:, single]
-        for feature in self.spread:
+        for feature in self.one_hot:
             known = np.flatnonzero(rows[:, feature] >= 0)
             columns[known, starts[feature] + rows[known, feature].astype(np.intp)] = 1
         return columns
@@ -69,7 +69,10 @@ def _places(codes: np.ndarray, seen: np.ndarray) -> np.ndarray:
 
 
 def _fills(columns: np.ndarray) -> np.ndarray:
-    """Each median, unless that would erase all that a column says: which rows have a value."""
+    """Each column's median.
+
+    A column with a single value says only which rows have it, so its gaps get a lower value.
+    """
     ordered, each = np.sort(columns), np.arange(len(columns))  # NaN comes last
     known = np.count_nonzero(ordered == ordered, axis=1)
     medians = (ordered[each, (known - 1) // 2] + ordered[each, known // 2]) / 2
@@ -88,11 +91,11 @@ def _scaling(rows: np.ndarray, categorical: np.ndarray, scale: str) -> tuple[np.
 
 
 def fit_preparation(
-    rows: np.ndarray, categorical: np.ndarray, gappy: np.ndarray, scale: str, most_spread: float
+    rows: np.ndarray, categorical: np.ndarray, gappy: np.ndarray, scale: str, most_one_hot: float
 ) -> Preparation:
     """`gappy` marks the features in which a value may be missing, here or in rows to come.
 
-    A feature with more than `most_spread` categories stays one column.
+    A feature with more than `most_one_hot` categories stays one column.
     """
     fills = np.zeros(rows.shape[1])
     if gappy.any():
@@ -103,5 +106,5 @@ def fit_preparation(
         shift, size = _scaling(filled, categorical, scale)
     features = np.flatnonzero(categorical).tolist()
     categories = {f: rows[by_appearance(rows[:, f])[1], f] for f in features}
-    spread = [feature for feature in features if len(categories[feature]) <= most_spread]
-    return Preparation(fills, shift, size, categories, spread)
+    one_hot = [feature for feature in features if len(categories[feature]) <= most_one_hot]
+    return Preparation(fills, shift, size, categories, one_hot)

@@ -13,9 +13,8 @@ from knnlab.engine import Training
 from knnlab.ensemble.members import Space
 from knnlab.optimisers.problem import Problem
 from knnlab.selection.engine import WIDE
-from knnlab.selection.fitness import InnerKnn
+from knnlab.selection.fitness import InnerKnn, search
 from knnlab.selection.ranking import by_anova, narrowed
-from knnlab.selection.search import search
 
 HUNTING_K = 5
 FEWEST_ROWS, MOST_ROWS = 20, 1000

@@ -22,8 +22,9 @@ _PAIRS_AT_ONCE = 20_000  # So many stay in the processor's cache.
 
 
 def runs_plain(queries: int, rows: int, columns: int) -> bool:
-    """Whether a search is small, and the process has not done many. Studies repeat a search."""
+    """Count a search toward PLAIN_STEPS, and say whether it is still within them."""
     global _plain_steps_taken
+    # The 5,000 pairs stand for the cost of a call, and the 20 columns for that of ranking.
     steps = (queries * rows + 5000) * (columns + 20)
     _plain_steps_taken += steps if steps < PLAIN_STEPS / 10 else PLAIN_STEPS
     return _plain_steps_taken < PLAIN_STEPS
@@ -54,6 +55,7 @@ class Knn:
         coded: np.ndarray | None = None,
     ) -> None:
         self.metric, self.rows, self.target = metric, embed(metric, rows), target
+        # Votes weigh 1 / this root of their reduced distance, or all the same if it is 0.
         self.root = metric.root if weights == "distance" else 0.0
         self.coded = coded if coded is not None and coded.any() else None
         if self.coded is not None and metric.name == "cosine":

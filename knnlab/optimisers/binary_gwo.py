@@ -5,9 +5,8 @@ from itertools import count
 import numpy as np
 
 from knnlab.optimisers.gwo import gwo, step
-from knnlab.optimisers.problem import Problem, of_all_sizes, scattered
+from knnlab.optimisers.problem import Problem, Visited, of_all_sizes, scattered
 from knnlab.optimisers.transfer import after_step
-from knnlab.optimisers.visited import Visited
 
 
 def binary_gwo(problem: Problem, form: str, transfer: str, a_range: tuple[float, float]) -> None:

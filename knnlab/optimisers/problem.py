@@ -95,3 +95,22 @@ def of_all_sizes(problem: Problem) -> np.ndarray:
     places = (np.arange(count) + rng.random(count)) / count
     sizes = 2 * (min(features, 100) / 2) ** places
     return rng.random((count, features)) < sizes[:, None] / features
+
+
+class Visited:
+    """The subsets that an optimiser has tried. The empty one counts as tried from the start."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.rng, self.untried = problem.rng, 2**problem.features
+        self.seen = np.zeros(2 * problem.population * (problem.iterations + 1), np.uint64)
+        self.avoid(np.zeros((1, problem.features), bool))
+
+    def avoid(self, subsets: np.ndarray, a: float = 2.0) -> np.ndarray:
+        """`subsets` (count, features) of booleans, with new ones in place of tried ones."""
+        from knnlab._fast.visited import avoid_seen
+
+        pack = subsets.copy()
+        if self.untried:
+            seed = np.uint64(self.rng.bit_generator.random_raw())
+            self.untried -= avoid_seen(pack, subsets, self.seen, a, seed)
+        return pack.astype(np.float64)

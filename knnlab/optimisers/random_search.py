@@ -1,7 +1,6 @@
 """New random subsets until the budget is spent: the control."""
 
-from knnlab.optimisers.problem import Problem, of_all_sizes
-from knnlab.optimisers.visited import Visited
+from knnlab.optimisers.problem import Problem, Visited, of_all_sizes
 
 
 def random_search(problem: Problem) -> None:

@@ -7,6 +7,7 @@ Scalars stay text until a key's own parser reads them, so YAML's guesses (`1:15`
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,6 @@ class Node:
     place: str  # such as "paper.yaml, line 7"
     key: str = ""  # the key that it stands under
     key_place: str = ""
-    size: int = 1  # values in it, with aliases written out
     data: Any = field(default=None, compare=False)  # a DataFrame or array given in Python
 
     def error(self, problem: str) -> InputError:
@@ -92,49 +92,29 @@ def _check_limits(place: str, depth: int, size: int) -> None:
         )
 
 
-def _build(
-    event: Any, events: Iterator[Any], path: Path, anchors: dict[str, Node], depth: int
-) -> Node:
-    place = f"{path}, line {event.start_mark.line + 1}"
-    _check_limits(place, depth, 0)
-    if isinstance(event, yaml.AliasEvent):
-        if event.anchor not in anchors:
-            raise InputError(f"{place}: the alias *{event.anchor} has no finished anchor above it.")
-        return anchors[event.anchor]
-    if event.tag:
-        raise InputError(
-            f"{place}: the tag {quoted(event.tag)} is not allowed. Write plain values."
-        )
-    if isinstance(event, yaml.ScalarEvent):
-        node = Node(event.value.strip(), place)
-    else:
-        children, size = [], 1
-        while not isinstance(child := next(events), yaml.CollectionEndEvent):
-            children.append(_build(child, events, path, anchors, depth + 1))
-            size += children[-1].size
-            _check_limits(place, depth, size)
-        if isinstance(event, yaml.SequenceStartEvent):
-            node = Node(children, place, size=size)
-        else:
-            fields: dict[str, Node] = {}
-            for key, value in zip(children[::2], children[1::2], strict=True):
-                _add(fields, key, value)
-            node = Node(fields, place, size=size)
-    if event.anchor:
-        anchors[event.anchor] = node
-    return node
+def _from_composed(node: yaml.Node, path: Path, depth: int, values: Iterator[int]) -> Node:
+    """`values` counts them. An alias counts each time that it is used."""
+    place = f"{path}, line {node.start_mark.line + 1}"
+    _check_limits(place, depth, next(values))
+    if node.tag not in [f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map")]:
+        raise InputError(f"{place}: the tag {quoted(node.tag)} is not allowed. Write plain values.")
+    if isinstance(node, yaml.ScalarNode):
+        return Node(node.value.strip(), place)
+    if isinstance(node, yaml.SequenceNode):
+        return Node([_from_composed(item, path, depth + 1, values) for item in node.value], place)
+    fields: dict[str, Node] = {}
+    for pair in node.value:
+        _add(fields, *(_from_composed(part, path, depth + 1, values) for part in pair))
+    return Node(fields, place)
 
 
 def from_yaml(path: Path) -> Node:
     # Word processors and web pages put in no-break spaces and curly quotes.
     text = read_text(path, MOST_MB).translate(str.maketrans("\xa0“”", ' ""')).expandtabs(2)
-    events = yaml.parse(text, yaml.BaseLoader)
     try:
-        documents = [
-            _build(next(events), events, path, {}, 0)
-            for event in events
-            if isinstance(event, yaml.DocumentStartEvent)
-        ]
+        composed = list(yaml.compose_all(text, yaml.BaseLoader))
+    except RecursionError:
+        _check_limits(str(path), MOST_DEPTH + 1, 0)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
         cause = ", ".join(filter(None, [error.context, error.problem]))
@@ -144,7 +124,7 @@ def from_yaml(path: Path) -> Node:
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise InputError(f"{path}, line {line}: not valid YAML: {error.reason}.") from error
-    documents = [document for document in documents if document.value]
+    documents = [_from_composed(node, path, 0, count(1)) for node in composed if node.value]
     if not documents:
         raise InputError(f"{path}: the file is empty.")
     if len(documents) > 1:

@@ -10,7 +10,7 @@ from knnlab.reports.document import Block, Bullets, Heading, Lead, Picture, Tabl
 from knnlab.reports.methods import methods
 from knnlab.reports.tables import by_k, scores, summary
 from knnlab.reports.tables.features import features
-from knnlab.reports.tables.published import published
+from knnlab.reports.tables.scores import published
 from knnlab.stats import claims
 
 _MOST_ROWS = 60  # of a table of classes

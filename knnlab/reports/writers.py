@@ -50,10 +50,8 @@ def page_markdown(blocks: Iterable[Block]) -> str:
             if block.notes:
                 parts.append(_paragraph(" ".join(block.notes)))
         elif isinstance(block, Picture):
-            parts += [
-                f"![{escape.markdown(block.caption)}]({quote(block.path)}.png)",
-                _paragraph(block.caption),
-            ]
+            parts.append(f"![{escape.markdown(block.caption)}]({quote(block.path)}.png)")
+            parts.append(_paragraph(block.caption))
         else:
             parts.append(_paragraph(block))
     return "\n\n".join(parts) + "\n"

@@ -1,22 +1,30 @@
-"""Stored outcomes -> the frames that reports are made from, in a fixed order."""
+"""Stored outcomes -> the frames and the manifest that reports are made from."""
 
 import json
+import platform
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.metadata import version
 from statistics import fmean
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
+from knnlab import __version__
 from knnlab.core.records import CURVES, SCALARS
-from knnlab.core.scores import SCORES
+from knnlab.core.scores import SCORES, all_scores, guessing
 from knnlab.data.dataset import Dataset
 from knnlab.options.values import AUTO, K
-from knnlab.runner.outcome import Outcome
-from knnlab.runner.plan import Plan, Setting, Task
+from knnlab.runner.plan import Plan, Setting, Task, engine_code
 from knnlab.runner.store import Store
+from knnlab.runner.work import Outcome
 from knnlab.study.cell import CELL_COLUMNS, VARIED
+from knnlab.study.manifest import Config, DatasetRecord, EngineRecord, Manifest, Timings
+from knnlab.study.protocol import Protocol
 
 _MOST_PAIRS = 1000
 _WHOLE = [
@@ -166,3 +174,36 @@ def collect(plan: Plan, store: Store) -> tuple[dict[str, pd.DataFrame], dict[str
         for dataset, engines in times.items()
     }
     return frames, task_seconds
+
+
+_LIBRARIES = ["numpy", "numba", "llvmlite", "scipy", "pandas", "matplotlib"]
+
+
+def _record(dataset: Dataset, protocol: Protocol) -> DatasetRecord:
+    truth = replace(dataset.target, values=dataset.test.labels) if dataset.test else dataset.target
+    guess = all_scores(guessing(dataset.target, truth, dataset.positive))
+    return DatasetRecord(
+        **msgspec.structs.asdict(dataset.summary),
+        sha256=dataset.digest,
+        protocol=protocol.sentence(dataset),
+        score=protocol.leading_score(dataset),
+        copies=protocol.about_copies(dataset),
+        guess={name: values[0] for name, values in guess.items()},
+    )
+
+
+def make_manifest(plan: Plan, timings: Timings) -> Manifest:
+    study, used = plan.study, _LIBRARIES
+    if not all(engine.uses_neighbours for engine in study.engines):
+        used = [*used, "scikit-learn"]
+    libraries = {name: version(name) for name in used}
+    return Manifest(
+        config=msgspec.convert(study.resolved(), Config),
+        datasets=[_record(dataset, study.protocol) for dataset in plan.datasets],
+        engines={engine.name: EngineRecord(**engine.described()) for engine in study.engines},
+        claims=study.claims,
+        versions={"knnlab": __version__, "python": platform.python_version(), **libraries},
+        engine_code=engine_code(),
+        finished=datetime.now(UTC).isoformat(timespec="seconds"),
+        timings=timings,
+    )

@@ -4,24 +4,27 @@ import json
 import math
 import time
 import warnings
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice, product
 from statistics import median_low
 from typing import Any
 
 from knnlab.core.parallel import threads
-from knnlab.runner.failures import Failures
+from knnlab.errors import KnnlabError, counted
 from knnlab.runner.plan import Plan, Setting, Task
 from knnlab.runner.store import Store
+from knnlab.runner.work import run_batch
 
 _BATCH_SECONDS = 0.05
 # Tasks done, tasks in all, and the seconds left once they can be told.
 Progress = Callable[[int, int, float | None], None]
+Failures = list[tuple[Task, str]]  # with the cause of each
+_MOST_CAUSES = 10
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,6 @@ def _warnings_once() -> Iterator[None]:
 
 @contextmanager
 def local_threads(plan: Plan, jobs: int) -> Iterator[Executor]:
-    from knnlab.runner.work import run_batch
-
     with _warnings_once(), threads(jobs) as pool:
         yield Executor(
             lambda batch: pool.start(run_batch, batch, plan.datasets[batch[0].setting.dataset]),
@@ -138,3 +139,35 @@ def execute(
         store.commit_if_due()
     store.commit()
     return failures
+
+
+class TasksFailed(KnnlabError):
+    runs: Any = None  # the rows of runs.csv for the engines that had no failure
+
+
+def failure_message(plan: Plan, failures: Failures, ending: str) -> str:
+    """Each cause once for an engine, with one of the tasks that it stopped."""
+    causes = defaultdict(list)
+    for task, cause in failures:
+        causes[task.setting.engine.name, cause].append(plan.name(task))
+    lines = [f"{counted(len(failures), 'task')} failed:"]
+    for (_, cause), names in sorted(causes.items())[:_MOST_CAUSES]:
+        others = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+        lines.append(f"  {min(names)}{others}: {cause}")
+    if len(causes) > _MOST_CAUSES:
+        lines.append(f"  and {counted(len(causes) - _MOST_CAUSES, 'other cause')}")
+    return "\n".join([*lines, ending])
+
+
+def without_failed(plan: Plan, failures: Failures) -> Plan | None:
+    """The plan for the engines that had no failure, if there are any."""
+    digests = {task.setting.digest for task, _ in failures}
+    failed = {setting.engine.name for setting in plan.settings if setting.digest in digests}
+    study = plan.study
+    engines = tuple(engine for engine in study.engines if engine.name not in failed)
+    if not engines:
+        return None
+    baseline = engines[0].name if study.baseline in failed else study.baseline
+    study = replace(study, engines=engines, baseline=baseline)
+    settings = [setting for setting in plan.settings if setting.engine.name not in failed]
+    return replace(plan, study=study, settings=settings)

@@ -22,7 +22,9 @@ Files = Iterable[tuple[str, bytes]]  # a path within the folder, with / between 
 log = logging.getLogger("knnlab")
 
 
-def _digest(path: Path) -> str:
+def _digest(path: Path) -> str | None:
+    if not path.is_file():
+        return None
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -32,16 +34,6 @@ def read_object(path: Path) -> dict[str, Any]:
         return dict(json.loads(path.read_bytes()))
     except (OSError, ValueError, TypeError, RecursionError):
         return {}
-
-
-def _why_unread(manifest: Path) -> str:
-    try:
-        json.loads(manifest.read_bytes())
-    except OSError as error:
-        return str(error.strerror).lower()
-    except (ValueError, RecursionError) as error:
-        return f"it is not sound JSON ({error})"
-    return "it lacks a format version or a list of files"
 
 
 def _portable(digests: dict[str, str]) -> dict[str, str]:
@@ -78,8 +70,7 @@ class Folder:
         manifest = self.manifest()
         if not manifest:
             raise InputError(
-                f"{self.path}: no readable {MANIFEST} here: {_why_unread(self.path / MANIFEST)}. "
-                "Give a folder that `knnlab run` wrote."
+                f"{self.path}: no readable {MANIFEST} here. Give a folder that `knnlab run` wrote."
             )
         if read_object(self._ledger).get("unfinished"):
             raise InputError(
@@ -93,24 +84,18 @@ class Folder:
         listed = {**manifest["files"], MANIFEST: ""} if manifest else {}
         return {**listed, **read_object(self._ledger).get("files", {})}
 
-    def _digests(self) -> dict[str, str]:
-        """The digest that each file in the manifest has now, if it is still there."""
-        paths = {name: self.path / name for name in self.manifest().get("files", {})}
-        return {name: _digest(path) for name, path in paths.items() if path.is_file()}
-
     def check_free(self, names: Iterable[str]) -> None:
         """Refuse to replace a file that knnlab did not write, or to write where it cannot."""
         written = self._written()
         for name in names:
             target = self.path / name
             existing = next(place for place in (target, *target.parents) if os.path.lexists(place))
+            parent = target.parent if existing == target else existing
             if existing == target and (name not in written or target.is_dir()):
                 problem = "is in the way, and knnlab did not write it"
-            elif existing != target and not existing.is_dir():
+            elif not parent.is_dir():
                 problem = "is a file where a folder is needed"
-            elif not os.access(
-                target.parent if existing == target else existing, os.W_OK | os.X_OK
-            ):
+            elif not os.access(parent, os.W_OK | os.X_OK):
                 problem = "cannot be written"
             else:
                 continue
@@ -188,10 +173,8 @@ class Folder:
 
     def _intact(self) -> dict[str, str]:
         """The manifest, and the files that are still as it records them."""
-        recorded = self.manifest()["files"]
-        same = {
-            name: digest for name, digest in self._digests().items() if digest == recorded[name]
-        }
+        recorded = self.manifest()["files"].items()
+        same = {name: digest for name, digest in recorded if _digest(self.path / name) == digest}
         return {**same, MANIFEST: ""}
 
     def _keep_edits(self, names: Iterable[str]) -> None:
@@ -199,9 +182,7 @@ class Folder:
         records = self.manifest().get("files", {}), read_object(self._ledger).get("files", {})
         for name in names:
             path = self.path / name
-            if path.is_file() and (digest := _digest(path)) not in (
-                files.get(name) for files in records
-            ):
+            if (digest := _digest(path)) and digest not in (own.get(name) for own in records):
                 copy = shutil.copy(path, path.with_stem(f"{path.stem}.edited-{digest[:6]}"))
                 log.warning(f"{path} had been edited. That version is now {copy}.")
 

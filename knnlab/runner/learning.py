@@ -42,7 +42,7 @@ def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> 
     metric = setting.metric.name if engine.uses_neighbours else None
     rows = dataset.rows.compress(mask, axis=0)
     preparation = fit_preparation(
-        rows, dataset.categorical, gappy, protocol.scale, engine.most_spread(setting.metric)
+        rows, dataset.categorical, gappy, protocol.scale, engine.most_one_hot(setting.metric)
     )
     target, classes, seen = Target(dataset.labels[mask], None), None, []
     if dataset.classes:
@@ -51,7 +51,7 @@ def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> 
         target, seen = Target(numbers, len(classes)), classes.tolist()
     coded = preparation.coded
     parameters = (engine.settings.get(key, 0) for key in VARIED)
-    draw = protocol.seed, task.repeat, task.fold or 0, metric, *parameters, *task.cell
+    draw = protocol.seed, task.repeat, task.fold or 0, metric, *parameters, *task.cell_seed
     training = Training(
         rows=preparation.apply(rows),
         target=target,

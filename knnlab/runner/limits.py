@@ -76,7 +76,7 @@ def check_memory(study: Study, dataset: Dataset, queries: int, at_once: int) -> 
     rows, k = len(dataset.rows), max([LARGEST_AUTO_K, *(k for k in study.ks if k != AUTO)])
     if AUTO in study.ks or any(engine.fits_each_k for engine in study.engines):
         queries = max(queries, rows)
-    most = max(engine.most_spread(metric) for engine in study.engines for metric in study.metrics)
+    most = max(engine.most_one_hot(metric) for engine in study.engines for metric in study.metrics)
     counts = (len(feature.categories or [None]) for feature in dataset.features)
     width = sum(count if count <= most else 1 for count in counts)
     votes = len(study.ks) * (6 + 4 * len(dataset.classes))

@@ -21,7 +21,7 @@ from knnlab.study.study import Study
 def engine_code() -> str:
     """A digest of all code between a dataset's arrays and a task's outcome."""
     methods = "knn", "gwo_knn", "optimisers", "selection", "ensemble", "plugins", "_fast", "core"
-    running = "study/protocol.py", "runner/learning.py", "runner/work.py", "runner/outcome.py"
+    running = "study/protocol.py", "runner/learning.py", "runner/work.py"
     return code_hash(*methods, "engine.py", "data/splits.py", "data/prepare.py", *running)
 
 
@@ -48,8 +48,8 @@ class Task(NamedTuple):
         return f"{self.setting.digest}/{self.repeat}/{self.fold}"
 
     @property
-    def cell(self) -> tuple:
-        """Where each cell has its own splits, this joins their seed."""
+    def cell_seed(self) -> tuple:
+        """What the seed gains where each cell has its own splits. Otherwise it is empty."""
         if not self.setting.protocol.per_cell:
             return ()
         return self.setting.metric.name, *self.setting.parameters.columns().values(), *self.ks
@@ -92,7 +92,7 @@ def _identity(engine: Engine) -> list[Any]:
 
 
 def _settings(study: Study, place: int, dataset: Dataset) -> Iterator[Setting]:
-    # A task's key holds its repeat, and `duplicates` acts through the dataset's groups.
+    # Two keys are left out. More repeats only add tasks, and `duplicates` shows in the groups.
     protocol = asdict(replace(study.protocol, repeats=0, duplicates=""))
     for engine in study.engines:
         shared = [engine_code(), dataset.digest, protocol, _identity(engine)]

@@ -61,6 +61,7 @@ class Store:
         """The records of one setting, by task key, oldest first. Damaged ones are left out."""
         found = defaultdict(list)
         query = "SELECT * FROM outcomes WHERE key > ? AND key < ? ORDER BY rowid"
+        # The character 0 follows /, so this range holds the keys that start with the digest.
         rows = self._database.execute(query, (digest + "/", digest + "0"))
         for key, ks, seconds, outcome, checksum in rows:
             if _checksum(key, ks, outcome) == checksum:
@@ -97,10 +98,8 @@ def open_store(path: Path | None, writing: bool = True) -> Iterator[Store]:
                 database.commit()
     except sqlite3.Error as error:
         name = getattr(error, "sqlite_errorname", "")
-        advice = "Tasks stored so far are safe. Mend that"
-        if name in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_FSYNC"):
-            advice = "Tasks stored so far are safe. The disk may be full. Free some space"
-        elif name.startswith("SQLITE_BUSY"):
+        advice = "Tasks stored so far are safe. The disk may be full. Mend that"
+        if name.startswith("SQLITE_BUSY"):
             advice = "Close the program that has it open"
         elif name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
             advice = "The file is damaged, and the results beside it are not. Delete it"

@@ -14,8 +14,7 @@ from knnlab.knn.classic import Knn
 from knnlab.knn.engine import KnnEngine
 from knnlab.knn.weighted import weighted
 from knnlab.options.keys import engine_keys
-from knnlab.selection.fitness import InnerKnn, inner_in_words
-from knnlab.selection.search import Found
+from knnlab.selection.fitness import Found, InnerKnn, inner_in_words
 
 WIDE = 100  # features
 FITNESS_KEYS = engine_keys("weights", "inner", "error_weight", "tiebreak")

@@ -12,8 +12,8 @@ from knnlab.options.keys import MOST_FEATURES, engine_keys
 from knnlab.options.option import Option
 from knnlab.options.values import MOST_K, whole, word_or
 from knnlab.selection.engine import FITNESS_KEYS, WIDE, Selector, is_wide
+from knnlab.selection.fitness import Found, search
 from knnlab.selection.ranking import by_anova, by_mrmr, by_relieff, narrowed
-from knnlab.selection.search import Found, search
 
 MOST_CANDIDATES, _SIZES_TRIED = 10_000_000, 100
 _CHOSEN = "KNN on features chosen by "

@@ -8,11 +8,18 @@ import numpy as np
 import pandas as pd
 
 from knnlab.errors import counted, joined
-from knnlab.stats import rank_tests
 from knnlab.stats.comparisons import BETTER, IDENTICAL, UNCLEAR, WORSE
 from knnlab.stats.measure import p_clause
 from knnlab.stats.runs import Runs
-from knnlab.stats.statistics import ALPHA, holm_factors
+from knnlab.stats.statistics import (
+    ALPHA,
+    Friedman,
+    friedman,
+    holm_factors,
+    nemenyi,
+    ranks_of,
+    wilcoxon,
+)
 
 TOO_FEW = "too few datasets differ"
 NOT_JUDGED = "no clear difference overall"
@@ -31,7 +38,7 @@ class Across:
 
     @cached_property
     def ranks(self) -> np.ndarray:
-        return rank_tests.ranks_of(self.merits.to_numpy())
+        return ranks_of(self.merits.to_numpy())
 
     @cached_property
     def mean_ranks(self) -> pd.Series:
@@ -39,9 +46,9 @@ class Across:
         return pd.Series(self.ranks.mean(axis=0), self.merits.columns).sort_values(kind="stable")
 
     @cached_property
-    def friedman(self) -> rank_tests.Friedman | None:
+    def friedman(self) -> Friedman | None:
         """None for two engines, which need only Wilcoxon's test."""
-        return rank_tests.friedman(self.ranks) if len(self.merits.columns) > 2 else None
+        return friedman(self.ranks) if len(self.merits.columns) > 2 else None
 
     def record(self, engine: str, other: str) -> tuple[int, int, int]:
         """On how many datasets an engine's mean is better than the other's, equal, and worse."""
@@ -53,7 +60,7 @@ class Across:
         """Wilcoxon's test for every pair of engines, all one family for Holm's adjustment."""
         rows = []
         for engine, other in combinations(self.mean_ranks.index, 2):
-            test = rank_tests.wilcoxon((self.merits[engine] - self.merits[other]).to_numpy())
+            test = wilcoxon((self.merits[engine] - self.merits[other]).to_numpy())
             rows.append((engine, other, *self.record(engine, other), *test))
         columns = ["engine", "other", "wins", "ties", "losses", "p", "least_p", "lead"]
         pairs = pd.DataFrame(rows, columns=columns)
@@ -148,13 +155,13 @@ class Across:
         )
         rows = pairs.to_dict("records")
         if self.friedman:
-            critical, pair_p = rank_tests.nemenyi(self.ranks)
+            critical, pair_p = nemenyi(self.ranks)
             first = {"test": "friedman", **self.friedman._asdict(), "critical_difference": critical}
-            nemenyi = pairs.filter(["engine", "other", "mean_rank", "other_mean_rank"])
+            ranks = pairs.filter(["engine", "other", "mean_rank", "other_mean_rank"])
             if self.friedman.p < ALPHA:
                 place = self.merits.columns.get_indexer
-                nemenyi["p"] = pair_p[place(pairs["engine"]), place(pairs["other"])]
-            rows = [first, *nemenyi.assign(test="nemenyi").to_dict("records"), *rows]
+                ranks["p"] = pair_p[place(pairs["engine"]), place(pairs["other"])]
+            rows = [first, *ranks.assign(test="nemenyi").to_dict("records"), *rows]
         rows[0]["note"] = self.sentence
         counts = dict.fromkeys(["wins", "ties", "losses"], "Int64")
         return pd.DataFrame(rows, columns=_COLUMNS).astype(counts)

@@ -80,17 +80,6 @@ def _pairs(runs: Runs, dataset: str, engine: str) -> Iterator[tuple[Cell, Cell]]
             yield cell, cell._replace(engine=runs.baseline, parameters=other)
 
 
-def _frame(parts: list[dict[str, Any]]) -> pd.DataFrame:
-    """One frame from sets of columns, in which a single value stands for all of a set's rows."""
-    rows = [
-        [np.broadcast_to(value, part["difference"].shape) for value in part.values()]
-        for part in parts
-    ]
-    return pd.DataFrame(
-        dict(zip(parts[0], map(np.concatenate, zip(*rows, strict=True)), strict=True))
-    )
-
-
 def _cell_tests(runs: Runs, dataset: str, engine: str) -> Iterator[dict[str, Any]]:
     # Where neither uses k or a metric, all their cells are one.
     is_one = {engine, runs.baseline} <= runs.without_k
@@ -115,7 +104,11 @@ def by_cell(runs: Runs) -> pd.DataFrame:
     parts = [part for pair in pairs for part in _cell_tests(runs, *pair)]
     if not parts:
         return pd.DataFrame(columns=_CELL + _JUDGED)
-    tests = _frame(parts).astype(dict.fromkeys(_PARAMETERS, "Int64")).infer_objects()
+    tests = (
+        pd.concat(map(pd.DataFrame, parts))
+        .astype(dict.fromkeys(_PARAMETERS, "Int64"))
+        .infer_objects()
+    )
     tests = tests[tests["paired"]].drop_duplicates(_CELL, ignore_index=True)
     # Engines may have different parameters. Their smallest go together, and then their next.
     cell = ["dataset", "metric", "k"]
@@ -138,7 +131,7 @@ def overall(runs: Runs) -> pd.DataFrame:
         parts.append(pair | _tested(runs, dataset, Sample.stacked(gaps).averaged()))
     if not parts:
         return pd.DataFrame(columns=_PAIR + _JUDGED)
-    tests = _frame(parts)
+    tests = pd.concat(map(pd.DataFrame, parts), ignore_index=True)
     return _judged(tests, pd.factorize(tests["dataset"])[0])[_PAIR + _JUDGED]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import cli_process
 
-from knnlab._fast import cache
+from knnlab._fast import jit
 from knnlab._fast.jit import kernel
 
 
@@ -56,7 +56,7 @@ def test_a_file_that_can_be_neither_read_nor_written_is_passed_over(folder):
 
 def test_any_edit_to_the_algorithms_renews_the_cache(folder, monkeypatch):
     assert [came_from_cache(), came_from_cache()] == [False, True]
-    monkeypatch.setattr(cache, "code_hash", lambda *_: "edited")
+    monkeypatch.setattr(jit, "code_hash", lambda *_: "edited")
     assert not came_from_cache()
 
 

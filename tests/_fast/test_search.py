@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from knnlab._fast import layout, plan, search, voters
+from knnlab._fast import layout, plan, search
+from knnlab._fast import votes as fast_votes
 from knnlab._fast.axes import one_blas_thread
 from knnlab._fast.distances import BITS, PAIRS
 from knnlab.core import parallel
@@ -113,7 +114,7 @@ def test_awkward_rows_come_in_the_plain_order(each_path, kind, seed, name):
 @settings(max_examples=20)
 @given(seeds, st.sampled_from(METRICS), st.sampled_from([2, 5, None]), st.booleans())
 def test_votes_have_the_plain_bytes(each_path, monkeypatch, kind, seed, name, classes, merged):
-    monkeypatch.setattr(voters, "has_many_copies", lambda _: merged)
+    monkeypatch.setattr(fast_votes, "has_many_copies", lambda _: merged)
     rng = np.random.default_rng(seed)
     metric, weights = Metric(name, rng.choice([1.5, 3, 4])), rng.choice(["uniform", "distance"])
     count, ks = rng.choice([4, 30, 180]), np.unique(rng.integers(1, 25, 1 + seed % 3)).tolist()

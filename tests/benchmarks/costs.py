@@ -32,8 +32,8 @@ def paper():
     run = KNNLAB, "run", "paper"
     row("`run paper`, first run", command(*run, NUMBA_CACHE_DIR="cold", MPLCONFIGDIR="cold"))
     row("`run paper`, warm", command(*run, "--fresh", count=2))
-    row("`run paper` again, with nothing to compute", command(*run, count=3))
     row("`sweep-k`, first run", command(KNNLAB, "sweep-k", NUMBA_CACHE_DIR="cold-sweep"))
+    row("`sweep-k`, warm", command(KNNLAB, "sweep-k", count=3))
 
 
 def storing():

@@ -150,10 +150,11 @@ def seconds_for_a_split(dataset, engine):
     """The processor time of a fit on four rows in five, and of predicting the others."""
     rows, tested = minmax_scale(dataset.rows), np.arange(len(dataset.rows)) % 5 == 0
     classes, labels = np.unique(dataset.labels[~tested], return_inverse=True)
-    target, origin = Target(labels, len(classes)), np.arange(rows.shape[1])
+    target, features = Target(labels, len(classes)), np.arange(rows.shape[1])
+    engine = engine.with_settings({"iterations": 100})
     metric, score, times = Metric("euclidean"), SCORES["accuracy"], []
     for seed in range(3):
-        training = Training(rows[~tested], target, origin, metric, 100, seed, score)
+        training = Training(rows[~tested], target, features, metric, seed, score)
         start = time.process_time()
         engine.fit(training, [engine.choose_k(training)]).predict(rows[tested])
         times.append(time.process_time() - start)

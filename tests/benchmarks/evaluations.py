@@ -77,7 +77,9 @@ def by_knnlab(dataset, engine, cores, iterations):
         seconds, failures = best_of(1, lambda: execute(work, executor, store, lambda *_: None))
         assert not failures
         scored = collect(plan, store)[0]["runs"]["evaluations"].sum()
-    return seconds / scored, seconds / (cores * plan.study.engines[0].wolves * iterations)
+    return seconds / scored, seconds / (
+        cores * plan.study.engines[0].settings["wolves"] * iterations
+    )
 
 
 def times(ratios):

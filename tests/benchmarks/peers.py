@@ -26,6 +26,7 @@ from knnlab.gwo_knn.hunt import Hunts
 from knnlab.gwo_knn.reading import READINGS
 from knnlab.knn.classic import Knn
 from knnlab.runner.plan import make_plan
+from knnlab.study.engines import ENGINES
 from knnlab.study.load import load_study
 
 METRICS = ["euclidean", "manhattan"]
@@ -155,11 +156,11 @@ def feature_search():
     train = ~hold_out(data.labels, 0.2, True, 0)
     rows, labels = minmax_scale(data.rows[train]), data.labels[train]
     training = Training(
-        rows, Target(labels, 2), np.arange(30), Metric("euclidean"), 100, 0, SCORES["accuracy"]
+        rows, Target(labels, 2), np.arange(30), Metric("euclidean"), 0, SCORES["accuracy"]
     )
 
     def ours(inner):
-        (engine,) = load_study({"dataset": "iris", "engines": "gwo-select", "inner": inner}).engines
+        engine = ENGINES["gwo-select"].with_settings({"inner": inner, "iterations": 100})
         with threads(CORES) as pool:
             seconds, fitted = best_of(7, lambda: pool.start(engine.fit, training, [5]).result())
         assert fitted.records(rows[:0]).scalars["evaluations"] == 1000

@@ -108,7 +108,6 @@ def named_shapes():
     compare("full rank", full_rank(rng, 35_000, 24), 5000, 200)
     compare("sparse 0/1", zeros_and_ones(rng, 35_000, 100, 0.05), 5000, 15)
     compare("full rank", full_rank(rng, 250, 20_000), 50, 5)
-    compare("full rank", full_rank(np.random.default_rng(1), 125, 16), 25, 2)
     compare("20 distinct rows", rng.random((20, 6))[rng.integers(20, size=202_000)], 2000, 15)
 
 

@@ -12,7 +12,7 @@ import knnlab
 from knnlab.core import scores
 from knnlab.core.records import Records
 from knnlab.core.target import Target
-from knnlab.runner.outcome import jackknife, make_outcome
+from knnlab.runner.work import jackknife, make_outcome
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::UserWarning", "error::RuntimeWarning:knnlab"),

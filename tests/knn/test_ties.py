@@ -151,7 +151,7 @@ def test_without_ties_predictions_equal_scikit_learns(name, weights):
 @given(seeds, st.sampled_from(sorted(METRICS)), weightings, st.sampled_from([2, 4, 1000]))
 def test_weighted_votes_equal_knn_on_the_weighted_columns(monkeypatch, seed, name, weights, levels):
     rng, metric = np.random.default_rng(seed), Metric(name)
-    monkeypatch.setattr("knnlab._fast.voters.has_many_copies", lambda _: seed % 2)
+    monkeypatch.setattr("knnlab._fast.votes.has_many_copies", lambda _: seed % 2)
     width = rng.choice([3, 40])
     rows, queries = (grid(rng, count, width, levels) / (levels - 1) for count in (70, 9))
     target, groups = Target(rng.integers(3, size=70), 3), rng.integers(5, size=70)

@@ -11,7 +11,7 @@ from knnlab.optimisers.catalog import OPTIMISERS, WEIGHTS_GWO
 from knnlab.optimisers.gwo import gwo
 from knnlab.optimisers.problem import Problem, Stop
 from knnlab.optimisers.transfer import CHANCES, after_velocity
-from knnlab.selection.search import search
+from knnlab.selection.fitness import search
 
 SEARCHES = {
     **{name: partial(search, optimiser) for name, optimiser in OPTIMISERS.items()},

@@ -66,8 +66,8 @@ def study(tmp_path_factory):
         ("manifest.json", '"rows": 45', '"rows": "many"', "datasets[0].rows"),
         ("manifest.json", '"scale"', '"sale"', "missing required field `scale`"),
         ("manifest.json", '"format_version": 2', '"format_version": 7', "format version 7"),
-        ("manifest.json", "{", "", "not sound JSON (Extra data: line 2"),
-        ("manifest.json", '"files"', '"file"', "lacks a format version or a list of files"),
+        ("manifest.json", "{", "", "no readable manifest.json"),
+        ("manifest.json", '"files"', '"file"', "no readable manifest.json"),
     ],
 )
 def test_damage_is_named_with_its_cause(study, name, old, new, words):

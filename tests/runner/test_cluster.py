@@ -1,6 +1,7 @@
 """A real scheduler and worker processes, all on loopback."""
 
 import os
+import pickle
 import platform
 import re
 import signal
@@ -10,6 +11,7 @@ import sys
 import threading
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import psutil
@@ -20,7 +22,6 @@ from sklearn.dummy import DummyClassifier
 
 import knnlab
 from knnlab import api
-from knnlab.runner.cluster import _guarded
 from knnlab.runner.plan import make_plan
 from knnlab.study.load import load_study
 
@@ -179,24 +180,23 @@ def test_workers_with_another_version_are_refused(cluster):
     write("old/knnlab/__init__.py", "__version__ = '0.0.1'\n")
     with cluster.another_worker(PYTHONPATH=str(Path("old").resolve())):
         done = cli("run", "paper", "--scheduler", cluster.address, status=2)
-    assert "has knnlab 0.0.1" in done.stderr
+    assert "Install the same versions everywhere" in done.stderr
+
+
+class Unpacked:
+    def __reduce__(self):
+        return os._exit, (1,)
 
 
 def test_no_code_is_unpacked_by_another_python(cluster, monkeypatch):
-    def unpack(*arguments):
-        raise AssertionError("code was unpacked")
-
-    with monkeypatch.context() as patch:
-        patch.setattr("platform.python_version_tuple", lambda: ("3", "99", "0"))
-        patch.setattr(Client, "run", unpack)
-        patch.setattr(Client, "submit", unpack)
-        done = cli("run", "paper", "--scheduler", cluster.address, status=2)
-    assert f"has Python {platform.python_version()}," in done.stderr
-
-    # A worker that joins later is not asked, so each batch is guarded too.
-    function, text, names = _guarded(unpack)
-    answer = cluster.client.submit(function, text, names | {"ours": ("3", "99")}).result()
-    assert answer == f"has Python {platform.python_version()}"
+    ours = ".".join(platform.python_version_tuple()[:2])
+    monkeypatch.setattr("platform.python_version_tuple", lambda: ("3", "99", "0"))
+    monkeypatch.setattr(
+        "knnlab.runner.cluster.cloudpickle",
+        SimpleNamespace(dumps=lambda _: pickle.dumps(Unpacked())),
+    )
+    done = cli("run", "paper", "--scheduler", cluster.address, status=2)
+    assert re.search(f"on Python 3.99: it has knnlab .* on Python {ours}", done.stderr)
 
 
 def test_losing_the_scheduler_is_a_clear_error(tmp_path_factory):

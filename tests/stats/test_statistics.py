@@ -24,7 +24,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import knnlab
 from knnlab.reports.figures.ranks import cliques
 from knnlab.reports.tables.features import stability
-from knnlab.stats import rank_tests, statistics
+from knnlab.stats import statistics
 from knnlab.stats.across import Across, across_datasets
 from knnlab.stats.claims import reach
 from knnlab.stats.comparisons import overall
@@ -284,8 +284,8 @@ def test_wilcoxon_equals_counting_sign_patterns():
     gaps = np.array([1.0, 2, -3, 4, 5, 6, 7, *np.zeros(20)])
     signs = itertools.product([0, 1], repeat=7)
     sums = np.array([sum(itertools.compress(range(1, 8), own)) for own in signs])
-    assert rank_tests.wilcoxon(gaps).p == pytest.approx(2 * np.mean(sums <= 3))
-    assert np.isnan(rank_tests.wilcoxon(np.zeros(7)).p)
+    assert statistics.wilcoxon(gaps).p == pytest.approx(2 * np.mean(sums <= 3))
+    assert np.isnan(statistics.wilcoxon(np.zeros(7)).p)
 
 
 def test_tied_datasets_do_not_count_as_evidence():

@@ -88,7 +88,7 @@ def test_values_mean_what_they_say():
         ("k: [1, 2", ["line 2", "not valid YAML"]),
         ("k: 5\n---\nk: 6", ["second YAML document"]),
         ("k: " + "[" * 500 + "]" * 500, ["deeper than"]),
-        ("k: &a [*a]", ["alias"]),
+        ("k: &a [*a]", ["nested deeper"]),
         (
             "a0: &a0 [1, 1]\n"
             + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(60)),

@@ -49,15 +49,18 @@ class Values:
     def distinct(self) -> int:
         if self.categories is not None:
             return len(self.categories)
-        # NumPy sorts numbers of four bytes or more much the fastest, and puts NaN last.
-        ordered = self.data.astype(np.promote_types(self.data.dtype, np.int32))
-        ordered.sort()
-        ordered = ordered[: self.count]
-        return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(self.count)
+        if self.data.dtype == np.int16:  # Counting is much quicker than sorting.
+            return int(np.count_nonzero(np.bincount(self.data.view(np.uint16))))
+        return len(self.levels)
+
+    def has_over(self, count: int) -> bool:
+        """Whether it has more different values than that. The first rows settle most columns."""
+        firsts = self.data[:200]
+        return len(set(firsts[firsts == firsts].tolist())) > count or self.distinct > count
 
     @cached_property
     def levels(self) -> np.ndarray:
-        return np.unique(self.present.astype(float))
+        return np.unique(self.present)
 
     @cached_property
     def is_whole(self) -> bool:
@@ -189,7 +192,7 @@ def with_absence(values: Values) -> Values:
 
     That holds for categories, and for a tick: one number, or else nothing.
     """
-    if not values.gaps or (values.categories is None and values.distinct != 1):
+    if not values.gaps or (values.categories is None and (values.has_over(1) or not values.count)):
         return values
     absent, data, names = np.isnan(values.data), values.data, values.categories
     if names is None:

@@ -83,8 +83,8 @@ def _runs_in_order(values: Values) -> bool:
 
 def doubtful_id(table: RawTable, column: int, values: Values, sorted_labels: bool) -> str | None:
     """Why this column may be no feature, if so. `sorted_labels`: the classes come in runs."""
-    rows, distinct, name = values.count, values.distinct, table.names[column]
-    all_differ = values.is_whole and distinct == rows
+    rows, name = values.count, table.names[column]
+    all_differ = values.is_whole and values.distinct == rows
     if named_like_id(name, values) or (all_differ and _NUMBERED.fullmatch(name)):
         return "is named like an id"
     if values.categories is not None:
@@ -92,16 +92,15 @@ def doubtful_id(table: RawTable, column: int, values: Values, sorted_labels: boo
             return "seems to mark training and test rows"
         if holds_dates(values):
             return "holds dates or times"
-        many = distinct > max(2 * FEW_ROWS, rows / 2) or (
-            rows >= FEW_ROWS and distinct > 0.9 * rows
-        )
-        return f"may be an id, as it holds {distinct:,} different texts" if many else None
-    if distinct < 2 * FEW_ROWS:
+        texts = values.distinct
+        many = texts > max(2 * FEW_ROWS, rows / 2) or (rows >= FEW_ROWS and texts > 0.9 * rows)
+        return f"may be an id, as it holds {texts:,} different texts" if many else None
+    if not values.has_over(2 * FEW_ROWS - 1):
         return None
     named_clock = _CLOCK.fullmatch(plain_name(name))
     if named_clock and values.present.min() > 1e8:
         return "holds dates or times"
-    counter = values.is_whole and distinct >= 0.9 * rows
+    counter = values.is_whole and values.distinct >= 0.9 * rows
     if (counter or named_clock or sorted_labels) and _runs_in_order(values):
         return "may be a clock or a counter, as its numbers run in order"
     if all_differ:

@@ -38,7 +38,7 @@ class _Evidence:
         self.names = {i: plain_name(table.names[i]) for i in columns}
         self.first, self.last = min(columns), max(columns)
         self.text = [i for i, values in columns.items() if values.categories is not None]
-        self.numbers = [i for i, x in columns.items() if x.categories is None and x.distinct > 1]
+        self.numbers = [i for i, x in columns.items() if x.categories is None and x.has_over(1)]
         self.candidates = [
             i
             for i, values in columns.items()

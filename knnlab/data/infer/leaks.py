@@ -12,7 +12,7 @@ from knnlab.data.questions import Question
 
 def _copies_label(values: Values, labels: Values) -> bool:
     """Whether a column is the label again, perhaps under other names."""
-    if values.distinct != labels.distinct or labels.count < 20:
+    if values.has_over(labels.distinct) or values.distinct < labels.distinct or labels.count < 20:
         return False
     known = ~np.isnan(values.data + labels.data)
     own, theirs = values.data[known], labels.data[known]

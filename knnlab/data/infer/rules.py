@@ -71,7 +71,7 @@ def enough_columns(so_far: Meaning) -> Meaning:
 
 
 def without_empty_columns(so_far: Meaning) -> Meaning:
-    return so_far.dropping({i: "empty" for i, x in so_far.features.items() if x.distinct == 0})
+    return so_far.dropping({i: "empty" for i, x in so_far.features.items() if not x.count})
 
 
 def absence_as_a_category(so_far: Meaning) -> Meaning:

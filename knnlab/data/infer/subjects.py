@@ -90,9 +90,9 @@ def repeated_subjects(
 ) -> str | None:
     """Why the column's values look like subjects, if they do."""
     values = columns[column]
-    rows, distinct = values.count, values.distinct
-    if not (values.is_whole and 1 < distinct < rows) or holds_dates(values):
+    if not (values.is_whole and 1 < values.distinct < values.count) or holds_dates(values):
         return None
+    rows, distinct = values.count, values.distinct
     if named_like_id(table.names[column], values) or is_unnamed_id(table, column, values):
         return f"looks like an id, and repeats: {distinct:,} values in {rows:,} rows"
     # Ids stand near an edge, which spares a wide table this test.

@@ -12,8 +12,7 @@ from pathlib import Path
 import pyarrow.compute as pc
 
 from knnlab.data.numbers import readings
-from knnlab.data.read.blocks import Record, gather, text_blocks
-from knnlab.data.read.layout import ragged
+from knnlab.data.read.layout import Record, gather, ragged, text_blocks
 from knnlab.data.table import Array, Declared, Kind, RawTable, as_text, check_size, text_column
 from knnlab.errors import InputError, choices, quoted
 

@@ -16,8 +16,7 @@ from pyarrow import csv as arrow_csv
 
 from knnlab.core.parallel import threads
 from knnlab.data.read import orange
-from knnlab.data.read.blocks import Block, Record
-from knnlab.data.read.layout import Layout
+from knnlab.data.read.layout import Block, Layout, Record
 from knnlab.data.read.separator import HEAD, dialect
 from knnlab.data.source import Source
 from knnlab.data.table import RawTable, text_column

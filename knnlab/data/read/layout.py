@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from typing import NamedTuple
 
-from knnlab.data.read.blocks import Block, Record, gather, text_blocks
+import numpy as np
+import pyarrow as pa
+
 from knnlab.data.read.header import (
     count_subheaders,
     count_titles,
@@ -14,8 +17,41 @@ from knnlab.data.read.header import (
     is_word,
     reach_of,
 )
-from knnlab.data.table import RawTable, as_text, check_size, coded
+from knnlab.data.table import RawTable, as_text, check_size, coded, text_column
 from knnlab.errors import InputError, counted, listed, quoted
+
+Record = tuple[int, list[str]]  # A record is a line number and the cells on that line.
+_BLOCK_CELLS = 1_000_000
+
+
+class Block(NamedTuple):
+    lines: np.ndarray
+    columns: list[pa.ChunkedArray]
+
+
+def text_blocks(records: Iterator[Record], width: int) -> Iterator[Block]:
+    while batch := list(islice(records, 1 + _BLOCK_CELLS // (width + 4))):
+        lines, rows = zip(*batch, strict=True)
+        cells = text_column(chain.from_iterable(zip(*rows, strict=True)))
+        columns = [cells.slice(i * len(rows), len(rows)) for i in range(width)]
+        yield Block(np.array(lines), columns)
+
+
+def gather(path: Path, blocks: Iterable[Block]) -> Block:
+    """One block from many."""
+    kept, rows = [], 0
+    for block in blocks:
+        rows += len(block.lines)
+        check_size(path, rows, len(block.columns))
+        kept.append(block)
+    if not kept:
+        return Block(np.empty(0), [])
+    columns = [
+        pa.chunked_array([chunk for part in parts for chunk in part.chunks])
+        for parts in zip(*(block.columns for block in kept), strict=True)
+    ]
+    return Block(np.concatenate([block.lines for block in kept]), columns)
+
 
 _FEWEST_SAMPLED, _MOST_SAMPLED, _SAMPLED_CELLS = 30, 200, 100_000
 
@@ -47,7 +83,8 @@ def _names_rows(cells: list[str]) -> bool:
 class Layout:
     """Where the table stands, judged by its first rows, which this takes from `records`.
 
-    `known` are the features of a second file, of whose rows none may be lost for being sparse.
+    Rows have `width` cells, and none fills more than the first `reach` of them.
+    `known` are the features expected in a second file. There, a sparse row is never a title.
     In a `padded` file, empty cells that make a row too long are alignment, not missing values.
     """
 

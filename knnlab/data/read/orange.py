@@ -6,8 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from knnlab.data.numbers import is_number
-from knnlab.data.read.blocks import Record
-from knnlab.data.read.layout import not_blank
+from knnlab.data.read.layout import Record, not_blank
 from knnlab.data.table import Declared, Kind, RawTable, as_text, text_column, tidy
 from knnlab.errors import InputError
 

@@ -11,7 +11,7 @@ HEAD = 100_000  # So many characters show a file's format.
 
 
 def _fit(separator: str, lines: list[str]) -> tuple[int, int]:
-    """The right separator cuts the most lines alike, and then sets the most numbers free."""
+    """The right separator cuts the most lines alike, and then gives the most numeric cells."""
     widths = Counter(line.count(separator) for line in lines if separator in line)
     cells = (cell for line in lines for cell in line[:400].split(separator))
     return max(widths.values(), default=0), sum(map(is_number, cells))

@@ -9,8 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from knnlab.data.read.blocks import Record
-from knnlab.data.read.layout import find_table
+from knnlab.data.read.layout import Record, find_table
 from knnlab.data.read.packed import DAMAGED
 from knnlab.data.source import Source
 from knnlab.data.table import RawTable, cell_text, check_size, check_unpacked

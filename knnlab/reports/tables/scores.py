@@ -1,4 +1,4 @@
-"""One dataset's tables, with a row for each engine."""
+"""One dataset's tables: its scores, searches, verdicts, classes and published values."""
 
 from itertools import product
 
@@ -7,14 +7,15 @@ import pandas as pd
 
 from knnlab.core.records import SCALARS
 from knnlab.core.scores import SCORES
-from knnlab.errors import counted, joined
+from knnlab.errors import counted, joined, listed
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
-from knnlab.stats import comparisons
+from knnlab.stats import claims, comparisons
 from knnlab.stats.measure import capitalised, p_text
 from knnlab.stats.runs import Runs
 from knnlab.stats.statistics import average
 from knnlab.study.cell import Cell
+from knnlab.study.claims import Claims
 
 _FIRST = frozenset({0})
 _IN_SEARCH = "'In search' is on the rows that the search saw, so it is optimistic."
@@ -135,19 +136,11 @@ def _percent(part: float, whole: float) -> str:
 
 def _class_rates(confusion: pd.DataFrame, classes: list[str]) -> dict[str, list[str]]:
     """Sensitivity, specificity, precision and F1 of each class against all the others."""
-    actuals, predictions = (
-        pd.Index(classes).get_indexer(confusion[side]) for side in ("actual", "predicted")
-    )
-    weights = confusion["count"].to_numpy(float)
-    counts = [  # A class that the manifest lacks has the place -1.
-        np.bincount(places + 1, own, len(classes) + 1)[1:]
-        for places, own in [
-            (actuals, weights * (actuals == predictions)),
-            (actuals, weights),
-            (predictions, weights),
-        ]
+    hits, total = confusion[confusion["actual"] == confusion["predicted"]], confusion["count"].sum()
+    counts = [
+        rows.groupby(side)["count"].sum().reindex(classes, fill_value=0)
+        for rows, side in [(hits, "actual"), (confusion, "actual"), (confusion, "predicted")]
     ]
-    total = weights.sum()
     return {
         name: [
             _percent(right, actual),
@@ -176,3 +169,37 @@ def per_class(analysis: Analysis, dataset: str, cell: Cell | None = None) -> Tab
     elif averaged_over(analysis.runs):
         title += " and cells"
     return Table(title, headers, rows, words=frozenset({0, 1}), name="per-class", stub=2)
+
+
+def published(analysis: Analysis, source: Claims, dataset: str, intervals: bool) -> Table:
+    """Each published value beside each engine's, or else beside what is within its reach."""
+    rows = analysis.claims[analysis.claims["dataset"] == dataset]
+    rows = rows[rows["engine"].isin(analysis.runs.engines)]
+    rows = rows.assign(near=claims.misses(rows) <= claims.NEAR)
+    engines, lines = list(dict.fromkeys(rows["engine"])), []
+    for _, value in rows.groupby("figure", sort=False):
+        first, cells = value.iloc[0], dict.fromkeys(engines, "")
+        for row in value.itertuples():
+            if row.verdict == claims.NOT_RUN:
+                cells[row.engine] = row.verdict
+            elif intervals:
+                answer = "yes" if row.verdict == claims.REACHED else "no"
+                cells[row.engine] = f"{row.reach_low:.1f}–{row.reach_high:.1f} {answer:>3}"
+            else:
+                cells[row.engine] = f"{'* ' if row.near else ''}{row.ours:.2f}"
+        where = "" if pd.isna(first["table"]) else f"{first['table']} "
+        what = f"k = {first['k']}" if first["statistic"] == "cell" else first["statistic"]
+        sign = {"at_least": "≥", "at_most": "≤"}.get(first["relation"], "")
+        name = f"{where}{first['metric'][:4].title()}. {what}"
+        lines.append([name, f"{sign}{first['published']:.2f}", *cells.values()])
+    heading = f"Values published in {source.source} beside ours on {dataset}"
+    notes = [f"* Within {claims.NEAR} points of the published value, or of its bound."]
+    if intervals:
+        heading = f"Are the values in {source.source} within reach on {dataset}?"
+        study = f"a study of {source.repeats} repeats"
+        notes = [f"Each cell: the central 95% of what {study} would report."]
+    if signed := [name for name in engines if analysis.is_signed(name, "manhattan")]:
+        notes.append(f"Manhattan is a signed sum for {listed(signed, 4)}.")
+    headers = ["Table, value", "Paper", *engines]
+    name = "published-reach" if intervals else "published"
+    return Table(heading, headers, lines, notes=notes, words=frozenset({0}), name=name)

@@ -15,8 +15,7 @@ from knnlab.reports.tables.scores import averaged_over, fixed
 from knnlab.stats import comparisons
 from knnlab.stats.across import NOT_JUDGED, Across
 from knnlab.stats.measure import p_clause, p_text
-from knnlab.stats.rank_tests import ranks_of
-from knnlab.stats.statistics import average, deviation
+from knnlab.stats.statistics import average, deviation, ranks_of
 
 _FIRST = frozenset({0})
 _STABILITY = (
