@@ -33,6 +33,7 @@ from knnlab.runner.folder import Folder
 from knnlab.runner.hunt import hunt_frames
 from knnlab.runner.last_run import check_same_study, note_run
 from knnlab.runner.plan import Plan, make_plan
+from knnlab.runner.reuse import forget_stale, tasks_to_check, tell_reused
 from knnlab.runner.store import Store, open_store
 from knnlab.study.load import load_study
 from knnlab.study.manifest import Timings
@@ -64,8 +65,8 @@ def _executor(plan: Plan, jobs: int, scheduler: str | None) -> AbstractContextMa
 
 
 def _analysis(plan: Plan, store: Store, timings: Timings) -> Analysis:
-    frames, timings.task_seconds = collect(plan, store)
-    return Analysis(make_manifest(plan, timings), frames | hunt_frames(plan))
+    frames, seen = collect(plan, store)
+    return Analysis(make_manifest(plan, timings, seen), frames | hunt_frames(plan))
 
 
 def _publish(folder: Folder, plan: Plan, analysis: Analysis) -> None:
@@ -112,12 +113,16 @@ def run_plan(
             _check_folder(folder, plan, replace)  # Another run may have ended meanwhile.
         with open_store(folder.store if folder else None) as store:
             work, failures = pending_tasks(plan, store, fresh), []
-            computed = sum(len(pending.tasks) for pending in work)
-            if computed or scheduler:
+            checks = [] if fresh else tasks_to_check(plan, store)
+            if checks or scheduler or any(pending.tasks for pending in work):
                 with _executor(plan, jobs, scheduler) as executor:
+                    if checks and forget_stale(plan, checks, executor, store):
+                        work = pending_tasks(plan, store, fresh)
                     if fresh:  # If the run is stopped, it then goes on without the old results.
                         store.forget(task for pending in work for task in pending.tasks)
                     failures = execute(work, executor, store, progress)
+            tell_reused(work, checks)
+            computed = sum(len(pending.tasks) for pending in work)
             seconds, reused = time.perf_counter() - start, sum(pending.done for pending in work)
             timings = Timings(round(seconds, 3), computed, reused, None if scheduler else jobs)
             del work

@@ -3,8 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -12,9 +12,13 @@ from knnlab.core.metrics import Metric
 from knnlab.core.records import Records
 from knnlab.core.scores import Score, Tested
 from knnlab.core.target import Target, Votes
-from knnlab.errors import InputError
+from knnlab.data.splits import hold_out
+from knnlab.errors import InputError, joined
 from knnlab.options.option import Configurable
 from knnlab.options.values import AUTO, K
+
+# So many rows at most judge a choice of k or a decision, and so many shares bound their memory.
+MOST_JUDGED, MOST_SHARES = 5000, 250_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Training:
     coded: np.ndarray | None = None  # (columns,): 1 for a column of category numbers, else 0
     categorical: np.ndarray | None = None  # (features,)
     class_names: tuple[str, ...] = ()
+    decides_by: Score | None = None  # With None, the largest share wins whatever the `score`.
 
     @property
     def features(self) -> int:
@@ -42,29 +47,47 @@ class Training:
         """The rows that every row has outside its own group."""
         return len(self.rows) - (1 if self.groups is None else int(np.bincount(self.groups).max()))
 
+    @property
+    def leaving_out(self) -> str:
+        """In words, how KNN is judged on these rows."""
+        grouped = self.groups is not None and self.groups.any()
+        return "leave-one-group-out" if grouped else "leave-one-out"
+
+    def take(self, rows: np.ndarray) -> Self:
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, rows=self.rows[rows], target=self.target.take(rows), groups=groups)
+
+    def sample(self, count: int = MOST_JUDGED, seed: int = 0) -> np.ndarray:
+        """The numbers of all rows or of about `count`, with each class in proportion."""
+        rows = len(self.rows)
+        count = min(count, rows, MOST_SHARES // (self.target.classes or 1))
+        return np.flatnonzero(~hold_out(self.target.values, 1 - count / rows, True, seed))
+
     def tested(self, votes: Votes, rows: np.ndarray | None = None) -> Tested:
         """Votes on these `rows`, or on all, beside the truth."""
         truth = self.target if rows is None else self.target.take(rows)
         return Tested(votes.predictions, votes.shares, truth, self.positive)
 
-    def score_of(self, votes: Votes, rows: np.ndarray | None = None) -> np.ndarray:
-        return self.score.function(self.tested(votes, rows))
-
-    def loss(self, votes: Votes, rows: np.ndarray | None = None) -> np.ndarray:
-        """How wrong each set of votes is, with no unit. 0 is perfect."""
-        return self.score.loss(self.tested(votes, rows))
-
 
 class Fitted(ABC):
     """An engine that has seen its training rows."""
 
+    @property
+    def gives_probabilities(self) -> bool:
+        """If not, its shares only serve the decision, and are not shown."""
+        return True
+
     @abstractmethod
     def predict(self, queries: np.ndarray) -> Votes:
-        """A set of votes for each k that it was fitted for."""
+        """A set of votes for each k that it was fitted for. The largest share wins."""
 
     def neighbours(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The training rows behind each prediction at the largest k, and their distances."""
         raise InputError("This engine's predictions do not come from neighbours.")
+
+    def held_out(self, training: Training) -> Tested | None:
+        """Votes on training rows, each from outside its own group, if it can give those cheaply."""
+        return None
 
     def records(self, queries: np.ndarray) -> Records:
         """What it found on the way. Only a trace of a prediction may use the `queries`."""
@@ -92,9 +115,9 @@ class Engine(Configurable, ABC):
     def fit(self, training: Training, ks: Sequence[Any]) -> Fitted:
         """`ks` rise, and hold `choose_k`'s answer in place of AUTO."""
 
-    def choose_k(self, training: Training) -> K:
-        """The k for `k: auto`. It stays AUTO for an engine that has no use for a single k."""
-        return AUTO
+    def choose_k(self, training: Training) -> tuple[K, str]:
+        """The k for `k: auto`, and in words how it was chosen. Some engines have no single k."""
+        return AUTO, ""
 
     def conflict(self) -> str | None:
         """Why its options cannot go together, if so."""
@@ -128,7 +151,7 @@ class Engine(Configurable, ABC):
     def described(self) -> dict[str, Any]:
         """All that reports know of it, which the manifest keeps as an `EngineRecord`."""
         changed = [
-            f"{key}: {value}"
+            f"{key}: {(joined(value) or 'none') if key == 'aids' else value}"
             for key, value in self.written().items()
             if self.settings[key] != self.options[key].default and not self.options[key].many
         ]

@@ -21,12 +21,13 @@ from knnlab.core.records import Records
 from knnlab.core.scores import SCORES, Score
 from knnlab.core.target import Target, Votes
 from knnlab.data.numbers import LARGEST_VALUE
+from knnlab.decision import fit_predictor
 from knnlab.engine import Engine, Training
 from knnlab.errors import InputError
 from knnlab.gwo_knn.reading import READINGS, SWITCHES
 from knnlab.options.keys import STUDY_KEYS
 from knnlab.options.nodes import Node, from_python
-from knnlab.options.values import AUTO, MOST_K, K, one_of, whole
+from knnlab.options.values import AIDS, AUTO, MOST_K, K, one_of, whole
 from knnlab.plugins.optimisers import optimiser_engine
 from knnlab.study.cell import variants
 from knnlab.study.engines import parse_engine
@@ -108,10 +109,11 @@ class _OverEngine(BaseEstimator):
             metric=metric,
             seed=int(check_random_state(self.random_state).randint(2**31 - 1)),
             score=self._score(task),
+            decides_by=self._score(task),
             groups=None if groups is None else by_appearance(column_or_1d(groups))[0],
         )
-        self.n_neighbors_ = self._on_threads(engine.choose_k, training) if k == AUTO else k
-        self._fitted = self._on_threads(engine.fit, training, [self.n_neighbors_])
+        self._fitted = self._on_threads(fit_predictor, engine, training, [k])
+        (self.n_neighbors_,) = self._fitted.ks
 
     def _records(self) -> Records:
         return self._fitted.records(np.empty((0, self.n_features_in_)))
@@ -139,15 +141,16 @@ class _Classifier(ClassifierMixin, _OverEngine):
         return self._classes[winners]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's share of the vote.
+        """Each class's share. The winner of a tie gets one rounding step more.
 
-        The winner of a tie gets one rounding step more, so the largest share is the prediction.
+        So the largest share is the prediction, unless `scoring` gives the classes weights.
         """
         votes = self._votes(X)
         assert votes.shares is not None
         winners, shares = votes.predictions[0], votes.shares[0]
         largest = shares.max(axis=1)
-        tied = np.flatnonzero((shares == largest[:, None]).sum(axis=1) > 1)
+        leading = shares == largest[:, None]
+        tied = np.flatnonzero((leading.sum(axis=1) > 1) & leading[np.arange(len(shares)), winners])
         shares[tied, winners[tied]] = np.nextafter(largest[tied], 1)
         return shares[:, np.argsort(self._classes)]
 
@@ -203,6 +206,7 @@ class _Ensemble(_OverEngine):
     packs: int = 6
     wolves: int = 10
     iterations: int = 100
+    aids: str | tuple[str, ...] = AIDS
     metric: str = "euclidean"
     p: float = DEFAULT_P
     weights: str = "distance"
@@ -215,7 +219,7 @@ class _Ensemble(_OverEngine):
         options, own = {"engine": "gwo-ensemble", "optimiser": self.optimiser}, {}
         if callable(self.optimiser):
             options["optimiser"], own["own"] = "own", optimiser_engine("own", self.optimiser)
-        self._fit(self._engine(options, "packs", "wolves", own=own), X, y, groups)
+        self._fit(self._engine(options, "packs", "wolves", "aids", own=own), X, y, groups)
         records = self._records()
         assert records.selection
         self.feature_importances_ = records.selection.weights / records.selection.weights.sum()
@@ -248,6 +252,7 @@ class GWOFeatureSelector(SelectorMixin, _OverEngine):
     _: KW_ONLY
     wolves: int = 10
     iterations: int = 100
+    aids: str | tuple[str, ...] = AIDS
     form: str = "fresh"
     transfer: str = "auto"
     a_range: tuple[float, float] = (0, 2)
@@ -271,7 +276,7 @@ class GWOFeatureSelector(SelectorMixin, _OverEngine):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows with the same value in `groups` never judge each other."""
-        of_gwo = "wolves", "form", "transfer", "a_range"
+        of_gwo = "wolves", "aids", "form", "transfer", "a_range"
         of_fitness = "inner", "error_weight", "tiebreak", "screen"
         self._fit(self._engine({"engine": "gwo-select"}, *of_gwo, *of_fitness), X, y, groups)
         records = self._records()

@@ -3,6 +3,7 @@
 import codecs
 import hashlib
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -74,10 +75,13 @@ def code_hash(*parts: str) -> str:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """`path` gets all of `content` or stays as it was."""
+    """`path` gets all of `content` or stays as it was. It keeps its permissions."""
+    path = path.resolve()
     scratch = path.with_name(f".knnlab-{os.getpid()}.part")
     try:
         with scratch.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, scratch)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

@@ -72,7 +72,7 @@ class Model:
     @property
     def k(self) -> int | None:
         """The k given or chosen; None if the engine has no single one."""
-        (k,) = self.learner.ks
+        (k,) = self.learner.predictor.ks
         return k if isinstance(k, int) else None
 
     @property
@@ -125,7 +125,7 @@ class Model:
         return self._named(self.votes(self.read(new).rows).predictions[0])
 
     def predict_proba(self, new: Any) -> "pd.DataFrame":
-        """Each class's share of the vote, with a column for each class."""
+        """Each class's estimated probability, with a column for each class."""
         import pandas as pd
 
         if not self.schema.classes:
@@ -145,7 +145,7 @@ class Model:
 
         queries = self.learner.preparation.apply(self.read(new).rows)
         found, distances = on_threads(
-            checked_jobs(self.jobs), self.learner.fitted.neighbours, queries
+            checked_jobs(self.jobs), self.learner.predictor.fitted.neighbours, queries
         )
         rows, places = np.nonzero(found >= 0)
         found = found[rows, places]
@@ -170,12 +170,10 @@ def fit_study(study: Study, dataset: Dataset, jobs: int | None, queries: int = 0
     study = fit_ks(study, dataset.name, len(dataset.rows))
     check_memory(study, dataset, queries, 1)
     grid = study.grid(engine)
-    task = Task(
-        Setting(0, engine, grid.metrics[0], grid.variants[0], study.protocol), 0, None, grid.ks
-    )
+    task = Task(Setting(0, engine, grid.metrics[0], grid.variants[0], study.protocol), 0, grid.ks)
     every_row, every_feature = (np.ones(count, bool) for count in dataset.rows.shape)
     learner = on_threads(checked_jobs(jobs), learn, task, dataset, every_row, every_feature)
-    records = learner.fitted.records(learner.preparation.apply(dataset.rows[:1]))
+    records = learner.predictor.records(learner.preparation.apply(dataset.rows[:1]))
     return Model(engine.name, dataset.schema, learner, records, dataset.labels, jobs)
 
 

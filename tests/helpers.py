@@ -98,3 +98,8 @@ def wait_for(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.02)
+
+
+def training_mask(study, dataset, repeat, fold=None):
+    tested = study.protocol.tested_rows(dataset, repeat)[(fold or 1) - 1]
+    return ~np.isin(np.arange(len(dataset.rows)), tested)

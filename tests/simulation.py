@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.core.metrics import Metric
-from knnlab.core.scores import SCORES
+from knnlab.core.scores import SCORES, Tested
 from knnlab.core.target import Target
 from knnlab.engine import Training
-from knnlab.stats.statistics import ALPHA, Sample
+from knnlab.stats.statistics import ALPHA, Sample, fold_values
 from knnlab.study.engines import ENGINES
 
 KS = (1, 3, 15)
@@ -71,6 +71,40 @@ def knn_gaps(design, studies, splits, seed=0):
         first, second = (knn_hits(design.view(rng, side), design.labels, held) for side in (0, 1))
         gaps.append(100 * (first.mean(axis=2) - second.mean(axis=2)))
     return np.stack(gaps, axis=1)
+
+
+def pooled_rates(design, studies, repeats, names, k=3, seed=0):
+    """How often the test on pooled folds sees a difference, for each of the named scores."""
+    rng, found = np.random.default_rng(seed), {name: [] for name in names}
+    for _ in range(studies):
+        held = design.splits(rng, repeats * design.folds).reshape(repeats, design.folds, -1)
+        folds, labels = held.argmax(axis=1), design.labels
+        views = [design.view(rng, side) for side in (0, 1)]
+        for name in names:
+            is_amount = SCORES[name].task == "regression"
+            truth = Target(labels * 1.0, None) if is_amount else Target(labels, 2)
+            values = []
+            for own in folds:
+                ayes = np.array([_votes_from_other_folds(rows, labels, own, k) for rows in views])
+                tested = (
+                    Tested(ayes, None, truth)
+                    if is_amount
+                    else Tested(1 * (ayes > 0.5), np.stack([1 - ayes, ayes], 2), truth, 1)
+                )
+                without = SCORES[name].without_each(tested, own).T
+                values.append(fold_values(SCORES[name].function(tested)[:, None], without))
+            gaps = np.subtract(*np.hstack(values))[None]
+            groups = design.rows // design.group_size if design.group_size > 1 else np.inf
+            found[name].append(
+                Sample(gaps, design.test_to_train, groups=groups).estimate().p < ALPHA
+            )
+    return {name: np.mean(seen) for name, seen in found.items()}
+
+
+def _votes_from_other_folds(rows, labels, folds, k):
+    distances = ((rows[:, None] - rows) ** 2).sum(axis=2)
+    distances[folds[:, None] == folds] = np.inf
+    return labels[distances.argpartition(k)[:, :k]].mean(axis=1)
 
 
 def per_cell_rates(design, studies, splits, cells, seed=0):

@@ -119,7 +119,9 @@ def test_the_ensemble_takes_a_function_as_its_optimiser():
         problem.fitness(np.arange(problem.features) == problem.features - 1)
 
     rows = np.random.default_rng(0).random((150, 6))
-    model = GWOEnsembleRegressor(optimiser=last_alone).fit(rows, np.sin(12 * rows[:, -1]))
+    model = GWOEnsembleRegressor(optimiser=last_alone, aids="none").fit(
+        rows, np.sin(12 * rows[:, -1])
+    )
     assert model.n_evaluations_ == 6
     assert model.feature_importances_.sum() == pytest.approx(1)
     assert model.feature_importances_[-1] > 0.9

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import blobs, cli, table_file
+from helpers import blobs, cli, table_file, training_mask
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.preprocessing import minmax_scale
 
@@ -121,7 +121,7 @@ def test_a_regression_study_scores_as_scikit_learn_does():
     keys = {"dataset": table_file("d.csv", rows, prices), "engines": "classic-knn", "k": [2, 7]}
     study = load_study({**keys, "scale": "none"})
     for row in knnlab.run({**keys, "scale": "none"}, out="out").itertuples():
-        train = study.protocol.split(load_dataset(study.sources[0]), row.repeat, None).training
+        train = training_mask(study, load_dataset(study.sources[0]), row.repeat)
         peer = KNeighborsRegressor(row.k, metric=row.metric).fit(rows[train], prices[train])
         errors = peer.predict(rows[~train]) - prices[~train]
         assert (row.r2, row.mae, row.rmse) == pytest.approx(

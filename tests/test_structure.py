@@ -25,6 +25,7 @@ LAYERS = [
     ["selection"],
     ["gwo_knn"],
     ["knn", "optimisers"],
+    ["decision"],
     ["engine"],
     ["data", "_fast"],
     ["options"],
@@ -53,7 +54,7 @@ def test_imports_run_one_way():
     links = {(user, used) for user, used in links if used not in (user, "__version__")}
     assert ("runner", "study") in links
     assert [(user, used) for user, used in links if LEVEL[user] >= LEVEL[used]] == []
-    assert {user for user, used in links if used == "_fast"} == {"knn", "gwo_knn", "optimisers"}
+    assert {user for user, used in links if used == "_fast"} == {"knn", "gwo_knn"}
 
 
 def test_numba_stays_in_one_folder():

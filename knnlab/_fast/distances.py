@@ -43,6 +43,7 @@ class WeightedMetric(NamedTuple):
 
     formula: int
     p: float
+    least: float  # Smaller distances count as 0.
     weights: np.ndarray
     coded: np.ndarray
     coded_weights: np.ndarray
@@ -51,7 +52,9 @@ class WeightedMetric(NamedTuple):
 def weighted_metric(given: Metric, columns: int, coded: np.ndarray | None) -> WeightedMetric:
     coded = np.zeros(columns) if coded is None else coded.astype(np.float64)
     places, weights = np.flatnonzero(coded), 1.0 * (coded == 0)
-    return WeightedMetric(FORMULAS[given.name], float(given.p), weights, places, coded[places])
+    return WeightedMetric(
+        FORMULAS[given.name], float(given.p), given.least, weights, places, coded[places]
+    )
 
 
 @inline
@@ -81,7 +84,7 @@ def accumulate(formula: int, p: float, total: Any, difference: Any) -> Any:
 def reduced_distance(
     metric: WeightedMetric, rows: np.ndarray, row: int, queries: np.ndarray, query: int
 ) -> float:
-    formula, p, weights, coded, coded_weights = metric
+    formula, p, least, weights, coded, coded_weights = metric
     width = len(weights)
     x, q, parts = row * width, query * width, repeated(0.0)
     for f in range(0, width, LANES):
@@ -98,7 +101,7 @@ def reduced_distance(
         if item(rows, x + item(coded, i)) != category:
             for _ in range(int(columns_that_differ(category))):
                 total = accumulate(formula, p, total, item(coded_weights, i))
-    return total
+    return total if total >= least else 0.0
 
 
 @inline

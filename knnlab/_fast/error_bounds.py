@@ -57,7 +57,7 @@ def error_bounds(metric: WeightedMetric, prefilter: Prefilter, extent: Extent) -
         or not (below or math.sqrt(largest) > 0.9 * clip_for(prefilter.formula)),
         summing=terms * 2.0**-24 * (1 + terms * 2.0**-21),
         shift=shift,
-        noise=prefilter.projection_error + _UNDERFLOW,
+        noise=prefilter.projection_error + _UNDERFLOW + 2 * metric.least,
         longest=math.sqrt(largest) + TINY,
         power=power,
         stretch=stretch,

@@ -28,7 +28,7 @@ class Search:
         queries: np.ndarray,
         ks: Sequence[int],
         root: float,
-        groups: np.ndarray | None,
+        groups: Groups | None,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The two results of `vote_shares`, and the winners that need no tie rule."""
         places: Any = slice(None)

@@ -50,7 +50,7 @@ def _summed(keys: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def voters_among(
-    rows: np.ndarray, target: Target, groups: np.ndarray | None
+    rows: np.ndarray, target: Target, groups: Groups | None
 ) -> tuple[Voters, np.ndarray, Groups]:
     """The voters, their rows, and the groups of both sides. A voter of several groups has -1."""
     if target.classes is None:
@@ -62,17 +62,18 @@ def voters_among(
         sizes = np.bincount(labels, minlength=target.classes).astype(np.float64)
     voters = Voters(labels, amounts, sizes, np.empty(0, np.int64), np.empty((0, 0)))
     if not has_many_copies(rows):
-        return voters, rows, NO_GROUPS if groups is None else (groups, groups)
+        return voters, rows, groups or NO_GROUPS
 
     firsts, merged, numbers = _summed(row_hashes(rows) + labels.astype(np.uint64), amounts)
     voters = voters._replace(labels=labels[firsts], amounts=merged, merged=True)
     if groups is None:
         return voters, rows[firsts], NO_GROUPS
-    part_keys = numbers << GROUP_BITS | groups
+    of_rows, of_queries = groups
+    part_keys = numbers << GROUP_BITS | of_rows
     part_firsts, part_amounts, _ = _summed(part_keys, amounts)
     voters = voters._replace(part_keys=part_keys[part_firsts], part_amounts=part_amounts)
     in_one_group = np.bincount(numbers[part_firsts]) == 1
-    return voters, rows[firsts], (np.where(in_one_group, groups[firsts], -1), groups)
+    return voters, rows[firsts], (np.where(in_one_group, of_rows[firsts], -1), of_queries)
 
 
 class VoteRequest(NamedTuple):

@@ -40,11 +40,10 @@ def _scan_each(
 ) -> None:
     """`metrics` has a row of weights for each weighting, and `request` room for its answer."""
     unweighted, rows, queries, tiles, leaves = whole
-    for i in range(len(metrics.weights)):
-        weights, width = metrics.weights[i], 0
-        metric = WeightedMetric(
-            metrics.formula, metrics.p, weights, metrics.coded, metrics.coded_weights[i]
-        )
+    exact_formula, p, least, weightings, coded, coded_weights = metrics
+    for i in range(len(weightings)):
+        weights, width = weightings[i], 0
+        metric = WeightedMetric(exact_formula, p, least, weights, coded, coded_weights[i])
         for f in range(len(weights)):
             put(unweighted.columns, width, f)
             width += item(weights, f) != 0
@@ -91,7 +90,9 @@ class WeightedSearch:
         groups: np.ndarray | None,
     ) -> None:
         self.metric, self.queries = weighted_metric(given, rows.shape[1], coded), queries
-        self.voters, self.rows, self.groups = voters_among(rows, target, groups)
+        self.voters, self.rows, self.groups = voters_among(
+            rows, target, None if groups is None else (groups, groups)
+        )
         # Two queries that look alike get one answer only if the same votes are barred for both.
         if groups is None:
             self.left_out = np.zeros(len(queries))
@@ -118,15 +119,15 @@ class WeightedSearch:
 
     def votes(self, weightings: np.ndarray, k: int, root: float) -> tuple[np.ndarray, ...]:
         """As `Search.votes`, with a set of votes for each weighting."""
-        formula, p, ordinary, coded, coded_weights = self.metric
+        _, _, _, ordinary, coded, coded_weights = self.metric
         if weightings.shape[1] != len(ordinary):
             raise ValueError("A weighting needs one weight for each column.")
         if (thread := threading.get_ident()) not in self.by_thread:
             self.by_thread[thread] = self._working_space()
         plan, copies, scratch = self.by_thread[thread]
         weights = np.multiply(weightings, ordinary, order="C")
-        metrics = WeightedMetric(
-            formula, p, weights, coded, weightings.take(coded, axis=1) * coded_weights
+        metrics = self.metric._replace(
+            weights=weights, coded_weights=weightings.take(coded, axis=1) * coded_weights
         )
         request = vote_request([k], root, len(self.queries), len(self.voters.sizes), len(weights))
         _scan_each(metrics, plan, self.voters, request, copies, scratch)

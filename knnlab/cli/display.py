@@ -1,6 +1,6 @@
 """A study's analysis in the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from knnlab.cli.chart import show_chart
 from knnlab.cli.grid import show_table
@@ -17,26 +17,23 @@ from knnlab.study.cell import Cell, Parameters
 _MOST_CLASS_ROWS = 24
 
 
-def _classes(analysis: Analysis, dataset: str, cell: Cell | None = None) -> Iterator[Table]:
-    """The table of classes, if accuracy does not tell the story and the table is short."""
+def _classes(analysis: Analysis, dataset: str, tables: Iterable[Table | None]) -> Iterator[Table]:
+    """The tables of classes, if accuracy does not tell the story and they are short."""
     if analysis.runs.leading(dataset) != "accuracy":
-        table = scores.per_class(analysis, dataset, cell)
-        if table and len(table.rows) <= _MOST_CLASS_ROWS:
-            yield table
+        yield from (table for table in tables if table and len(table.rows) <= _MOST_CLASS_ROWS)
 
 
 def _tables(analysis: Analysis) -> Iterator[Table | None]:
     for dataset in () if analysis.has_many_datasets else analysis.datasets:
         if not page.is_one_cell_of_many(analysis):
             yield from page.numbered_tables(analysis, dataset, spread=False, stars=False)
-        yield from _classes(analysis, dataset)
+        yield from _classes(analysis, dataset, page.class_tables(analysis, dataset))
         yield from page.score_tables(analysis, dataset)
-    if analysis.has_many_datasets:
-        yield summary.features_kept(analysis)
-        yield summary.score(analysis, spread=False)
-        if analysis.across:
-            yield summary.win_tie_loss(analysis, analysis.across)
-            yield summary.ranks(analysis.across)
+    for own in analysis.headlines if analysis.has_many_datasets else ():
+        tables = [summary.features_kept(own), summary.score(own, spread=False)]
+        if own.across:
+            tables += [summary.win_tie_loss(own, own.across), summary.ranks(own.across)]
+        yield from map(own.titled, filter(None, tables))
     for dataset in page.claimed(analysis):
         yield from page.claim_tables(analysis, dataset)
 
@@ -77,9 +74,9 @@ def show_sweep(analysis: Analysis) -> None:
             for parameters in runs.engines[engine] if len(runs.fixed_ks) > 1 else ():
                 _chart(analysis, dataset, engine, parameters)
         shown = {engine: shown_cell(analysis, dataset, engine) for engine in runs.engines}
-        for cell in shown.values():
-            for table in _classes(analysis, dataset, cell):
-                show_table(table)
+        per_class = (scores.per_class(analysis, dataset, cell) for cell in shown.values())
+        for table in _classes(analysis, dataset, per_class):
+            show_table(table)
         show_table(scores.scores(analysis, dataset, shown))
         for line in recommendation(analysis, dataset):
             say(line)

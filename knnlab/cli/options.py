@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from knnlab.study.study import Study
 
 READING = [key for key, option in DATASET_KEYS.items() if option.help and key != "test"]
-MODELLING = [*MODEL_KEYS, "weights", "iterations", "wolves", "screen"]
+MODELLING = [*MODEL_KEYS, "weights", "iterations", "wolves", "screen", "aids"]
 SPLITTING = ["repeats", "test_size", "folds", "stratify"]
 _KEYS = DATASET_KEYS | STUDY_KEYS
 

@@ -1,5 +1,6 @@
 """`knnlab predict`: a model is fitted on one file, and its answers are written beside another."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +25,21 @@ def _answers(model: Model, votes: Votes) -> dict[str, Array]:
     classes, shares = model.schema.classes, votes.shares[0].round(6)
     return {
         "prediction": text_column(classes[number] for number in votes.predictions[0].tolist()),
-        "vote_share": shares.max(axis=1),
+        "vote_share": shares[np.arange(len(shares)), votes.predictions[0]],
         **{f"share_{classes[number]}": shares[:, number] for number in model.class_order},
     }
+
+
+def _given_names(names: list[str], answers: Collection[str]) -> list[str]:
+    """The new file's names, changed where an answer has the same one."""
+    taken, given = {*names, *answers}, []
+    for name in names:
+        if name in answers:
+            while name in taken:
+                name += " (given)"
+            taken.add(name)
+        given.append(name)
+    return given
 
 
 def _in_words(tested: Tested) -> dict[str, str]:
@@ -80,8 +93,16 @@ def predict(study: Study, source: Source, out: Path, jobs: int | None) -> None:
     model = fit_study(study, dataset, jobs, len(new.rows))
     votes = model.votes(new.rows)
     answers = _answers(model, votes)
-    names = [f"{name} (given)" if name in answers else name for name in new.table.names]
-    save_table(out, [*names, *answers], [*new.table.columns, *answers.values()])
+    save_table(
+        out,
+        [*_given_names(new.table.names, answers), *answers],
+        [*new.table.columns, *answers.values()],
+    )
     _show_scores(dataset, new, votes, study.protocol.leading_score(dataset))
+    if (score := study.protocol.decides_by(dataset)) and score.power:
+        note(
+            f"Classes are called for the best {score.title}, so a rare one needs less than the "
+            "largest share. --decision majority turns that off."
+        )
     done = "classified" if dataset.classes else "predicted"
     note(f"Wrote {out}: {counted(len(new.rows), 'row')} {done} by {_used(model)}.")

@@ -94,9 +94,6 @@ def run_study(
         else:
             note("Stopped. With --out DIR, a run can be resumed.")
         raise
-    if reused := analysis.manifest.timings.tasks_reused:
-        computed = analysis.manifest.timings.tasks_computed
-        note(f"Reused {counted(reused, 'stored task')} and computed {computed:,}.")
     return analysis
 
 

@@ -1,6 +1,5 @@
 """Writing a table of predictions as CSV, a workbook or Parquet."""
 
-import csv
 import io
 import os
 import re
@@ -8,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from knnlab.cli.terminal import note
-from knnlab.data.table import Array, Coded, coded, is_text
+from knnlab.data.table import Array, coded, is_text, text_column
 from knnlab.errors import InputError, counted, quoted
 from knnlab.escape import formulas_among, spreadsheet
 from knnlab.files import write_whole
 
 _NOT_WRITTEN = (".xls", ".xlsm", ".ods", ".mat", ".gz", ".zip")
-_CELLS_AT_ONCE = 200_000
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 # Not 007, nor an id too long for a float.
 _PLAIN_NUMBER = re.compile(r"-?((0|[1-9]\d{0,14})(\.\d+)?)([eE][-+]?\d{1,2})?")
 
@@ -50,33 +50,30 @@ def _typed(column: Array) -> list:
     return np.array(values, object)[cells.places].tolist()
 
 
+def _csv_cells(column: Array, changed: list[str]) -> pa.Array:
+    """The cells as a CSV file has them. Those that got an apostrophe are added to `changed`."""
+    texts, places = coded(column)
+    if formulas := formulas_among(texts):
+        changed += [texts[place] for place in places[np.isin(places, formulas)]]
+        texts = list(map(spreadsheet, texts))
+    if _NEEDS_QUOTES.search("".join(texts)):
+        texts = ['"' + x.replace('"', '""') + '"' if _NEEDS_QUOTES.search(x) else x for x in texts]
+    return pa.array(texts, pa.large_string()).take(places)
+
+
 def _csv(out: Path, names: list[str], columns: list[Array]) -> bytes:
-    changed: list[str] = []  # a text for each cell
-
-    def safe(column: Coded) -> tuple[np.ndarray, np.ndarray]:
-        texts = np.array(column.texts, object)
-        if formulas := formulas_among(column.texts):
-            changed.extend(texts[column.places[np.isin(column.places, formulas)]])
-            texts[formulas] = list(map(spreadsheet, texts[formulas]))
-        return texts, column.places
-
-    content = io.BytesIO()
-    file = io.TextIOWrapper(content, "utf-8", newline="")
-    writer = csv.writer(file, lineterminator="\n")
-    header, *body = map(safe, [coded(names), *map(coded, columns)])
-    writer.writerow(header[0][header[1]])
-    step = 1 + _CELLS_AT_ONCE // len(names)
-    for start in range(0, len(columns[0]), step):
-        cells = [texts[places[start : start + step]].tolist() for texts, places in body]
-        writer.writerows(zip(*cells, strict=True))
+    """Python's own writer leaves a carriage return bare, which then splits its row."""
+    changed: list[str] = []
+    header = ",".join(_csv_cells(text_column(names), changed).to_pylist())
+    cells = [_csv_cells(column, changed) for column in columns]
+    lines = pc.binary_join_element_wise(*cells, pa.scalar(",", pa.large_string()))
     if changed:
         note(
             f"{counted(len(changed), 'cell')} in {out}, such as {quoted(changed[0])}, "
             "got a leading apostrophe, so that no spreadsheet runs them as formulas. "
             "An .xlsx or .parquet file needs none."
         )
-    file.flush()
-    return content.getvalue()
+    return "\n".join([header, *lines.to_pylist(), ""]).encode()
 
 
 def _workbook(out: Path, names: list[str], columns: list[Array]) -> bytes:

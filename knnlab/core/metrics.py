@@ -15,3 +15,8 @@ class Metric:
     def root(self) -> float:
         """Which root the distance takes of its sum over the columns."""
         return {"euclidean": 2.0, "minkowski": float(self.p)}.get(self.name, 1.0)
+
+    @property
+    def least(self) -> float:
+        """A smaller reduced distance counts as 0. Rounding parts parallel rows by less."""
+        return 1e-26 if self.name == "cosine" else 0.0

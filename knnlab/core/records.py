@@ -47,3 +47,4 @@ class Records:
     scalars: dict[str, float] = field(default_factory=dict)  # named in SCALARS
     curves: dict[str, np.ndarray] = field(default_factory=dict)  # named in CURVES
     selection: Selection | None = None
+    steps: tuple[str, ...] = ()  # what it did, for the methods: sentences without their subject

@@ -1,17 +1,19 @@
 """The scores, in one table. Each is computed for many sets of votes at once.
 
-A score that is undefined, such as precision when nothing is called positive, is NaN.
+A model that fails gets the score of a guess, such as an MCC of 0 for always calling one class.
+A score is NaN only where the tested rows lack what it needs, which holds for every engine alike.
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from knnlab.core.target import Target
 
+MOST_PARTS = 100  # of the rows, that a jackknife leaves out in turn
 UNEVEN = 0.8  # with this share of the rows in one class, accuracy says little
 
 
@@ -43,6 +45,36 @@ class Tested:
     def right(self) -> np.ndarray:
         """The right predictions of each class: (sets, classes)."""
         return self._count(self.hits.ravel())
+
+    @cached_property
+    def rankings(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each set and class in focus, a sum over that class's rows of two things.
+
+        The first is the rows of other classes that give the class a smaller share, with ties as
+        halves. The second is the precision of calling the class from that row's share up.
+        """
+        assert self.shares is not None
+        classes, members = np.arange(len(self.actual))[self.focus], self.actual[self.focus]
+        shares = np.ascontiguousarray(self.shares[:, :, self.focus].transpose(0, 2, 1))
+        # Shares sort as their bits do. A last bit puts the class's own rows after their equals.
+        keys = np.sort(shares.view(np.uint64) << 1 | (self.truth.values == classes[:, None]))
+        is_new = np.ones(keys.shape, bool)
+        is_new[..., 1:] = (keys[..., 1:] ^ keys[..., :-1]) > 1
+        own, starts = np.flatnonzero(keys & 1), np.flatnonzero(is_new)
+        ties_start = starts[starts.searchsorted(own, "right") - 1]
+        ranking, below = np.divmod(ties_start, self.rows)
+        own_before = own.searchsorted(ties_start - below)  # These are of the earlier rankings.
+        own_below = own.searchsorted(ties_start) - own_before
+        others_not_above = own % self.rows - (np.arange(len(own)) - own_before)
+        wins = (below - own_below + others_not_above) / 2
+        precisions = (members[ranking % len(members)] - own_below) / (self.rows - below)
+        unknown = np.where(np.isnan(shares[..., 0]), np.nan, 0)
+        sums = [np.bincount(ranking, each, unknown.size) for each in (wins, precisions)]
+        return sums[0].reshape(unknown.shape) + unknown, sums[1].reshape(unknown.shape) + unknown
+
+    def take(self, rows: np.ndarray) -> "Tested":
+        shares = None if self.shares is None else self.shares[:, rows]
+        return Tested(self.predictions[:, rows], shares, self.truth.take(rows), self.positive)
 
     @property
     def rows(self) -> int:
@@ -105,29 +137,42 @@ def mcc(tested: Tested) -> np.ndarray:
     seen, chance = _agreement(tested)
     called_spread = tested.rows**2 - (tested.called**2).sum(axis=1)
     actual_spread = tested.rows**2 - (tested.actual**2).sum()
-    return _ratio(seen - chance, np.sqrt(called_spread * actual_spread)).round(8)
+    return np.nan_to_num(_ratio(seen - chance, np.sqrt(called_spread * actual_spread))).round(8)
 
 
 def kappa(tested: Tested) -> np.ndarray:
     seen, chance = _agreement(tested)
-    return _ratio(seen - chance, tested.rows**2 - chance).round(8)
+    return np.nan_to_num(_ratio(seen - chance, tested.rows**2 - chance)).round(8)
 
 
 def auc(tested: Tested) -> np.ndarray:
     """How often a row of a class gives it a larger share than a row of another; ties count half."""
+    members = tested.actual[tested.focus]
+    pairs = members * (tested.rows - members)
+    return _mean_rate(tested.rankings[0], pairs).round(8)
+
+
+def average_precision(tested: Tested) -> np.ndarray:
+    return _mean_rate(tested.rankings[1], tested.actual[tested.focus]).round(8)
+
+
+def _true_shares(tested: Tested) -> np.ndarray:
+    """The share that each row gives its own class: (sets, rows)."""
     assert tested.shares is not None
-    classes, members = np.arange(len(tested.actual))[tested.focus], tested.actual[tested.focus]
-    is_member = tested.truth.values == classes[:, None]
-    # Shares sort as their bits do. That leaves room for a last bit, which puts the class's own
-    # rows after their equals in one pass, and before them in the other.
-    shares = tested.shares[:, :, tested.focus].transpose(0, 2, 1)
-    bits = np.ascontiguousarray(shares).view(np.uint64) << 1
-    places = np.arange(tested.rows, dtype=np.uint64)
-    after = (np.sort(bits | is_member) & 1) @ places
-    before = (~np.sort(bits | ~is_member) & 1) @ places
-    wins = (after + before) / 2 - members * (members - 1) / 2
-    area = _mean_rate(wins, members * (tested.rows - members)).round(8)
-    return np.where(np.isnan(shares[:, :, 0]).any(axis=1), np.nan, area)
+    return tested.shares[:, np.arange(tested.rows), tested.truth.values]
+
+
+def brier(tested: Tested) -> np.ndarray:
+    """The squared error of the shares. Of two classes only one counts, as is usual."""
+    assert tested.shares is not None
+    squares = np.einsum("src,src->s", tested.shares, tested.shares) / tested.rows
+    error = squares - 2 * _true_shares(tested).mean(axis=1) + 1
+    return (error / (2 if tested.truth.classes == 2 else 1)).clip(0).round(10)
+
+
+def log_loss(tested: Tested) -> np.ndarray:
+    """A share of 0 counts as 2⁻⁵², as in scikit-learn."""
+    return np.abs(np.log(_true_shares(tested).clip(2.0**-52)).mean(axis=1)).round(8)
 
 
 def sensitivity(tested: Tested) -> np.ndarray:
@@ -143,7 +188,9 @@ def specificity(tested: Tested) -> np.ndarray:
 
 
 def precision(tested: Tested) -> np.ndarray:
-    return _percent(tested.right[:, tested.focus], tested.called[:, tested.focus])
+    """It is 0 for a class that is tested and never called."""
+    calls = np.maximum(tested.called, (tested.actual > 0) | (tested.positive is not None))
+    return _percent(tested.right[:, tested.focus], calls[:, tested.focus])
 
 
 def _squared_error(tested: Tested) -> np.ndarray:
@@ -197,6 +244,9 @@ class Score:
     unit: str = "%"
     task: str = "classification"
     uses_shares: bool = False
+    # Dividing each class's probability by its frequency to this power is about best for the score.
+    # It is None if the score ignores the class called, or would have one class called always.
+    power: float | None = None
 
     @property
     def higher_is_better(self) -> bool:
@@ -205,7 +255,7 @@ class Score:
     def loss(self, tested: Tested) -> np.ndarray:
         """The score as an error with no unit: 0 at its best, and 1 at its worst or if undefined.
 
-        For a score with no worst, 1 is what guessing the mean gives.
+        For a score with no worst, 1 is what guessing gives.
         """
         worst = self.worst
         if math.isinf(worst):
@@ -216,19 +266,32 @@ class Score:
         loss[np.isnan(loss)] = 1
         return loss
 
+    def without_each(self, tested: Tested, parts: np.ndarray) -> np.ndarray:
+        """The scores (parts, sets) with each part left out. `parts` has the part of each row."""
+        if not parts.any():
+            return np.full((1, len(tested.predictions)), np.nan)
+        tested = tested if self.uses_shares else replace(tested, shares=None)
+        return np.array(
+            [self.function(tested.take(parts != part)) for part in range(parts.max() + 1)]
+        )
 
+
+_of_shares = partial(Score, best=1, unit="", uses_shares=True)
 SCORES = {
     score.name: score
     for score in [
-        Score("accuracy", "accuracy", "Accuracy", accuracy),
-        Score("balanced_accuracy", "balanced accuracy", "Balanced", balanced_accuracy),
-        Score("macro_f1", "macro-F1", "Macro-F1", macro_f1),
-        Score("mcc", "MCC", "MCC", mcc, best=1, worst=-1, unit=""),
-        Score("kappa", "kappa", "Kappa", kappa, best=1, worst=-1, unit=""),
-        Score("auc", "AUC", "AUC", auc, best=1, unit="", uses_shares=True),
+        Score("accuracy", "accuracy", "Accuracy", accuracy, power=0),
+        Score("balanced_accuracy", "balanced accuracy", "Balanced", balanced_accuracy, power=1),
+        Score("macro_f1", "macro-F1", "Macro-F1", macro_f1, power=0.5),
+        Score("mcc", "MCC", "MCC", mcc, best=1, worst=-1, unit="", power=0.5),
+        Score("kappa", "kappa", "Kappa", kappa, best=1, worst=-1, unit="", power=0.5),
+        _of_shares("auc", "AUC", "AUC", auc),
         Score("sensitivity", "sensitivity", "Sensitivity", sensitivity),
         Score("specificity", "specificity", "Specificity", specificity),
         Score("precision", "precision", "Precision", precision),
+        _of_shares("average_precision", "average precision", "Avg. precision", average_precision),
+        _of_shares("brier", "Brier score", "Brier", brier, best=0, worst=np.inf),
+        _of_shares("log_loss", "log loss", "Log loss", log_loss, best=0, worst=np.inf),
         Score("rmse", "RMSE", "RMSE", rmse, best=0, worst=np.inf, unit="", task="regression"),
         Score("mae", "MAE", "MAE", mae, best=0, worst=np.inf, unit="", task="regression"),
         Score("r2", "R²", "R²", r2, best=1, worst=-np.inf, unit="", task="regression"),

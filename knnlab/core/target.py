@@ -1,5 +1,6 @@
 """What is to be predicted, and a prediction of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -15,6 +16,10 @@ class Target:
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(self.values[rows], self.classes)
+
+    def frequencies(self) -> np.ndarray:
+        """Each class's part of the rows. One that has no row counts as having one."""
+        return np.bincount(self.values, minlength=self.classes or 0).clip(1) / len(self.values)
 
     def exact_parts(self) -> np.ndarray:
         """A regression's values as two parts (rows, 2) that add up to them.
@@ -33,3 +38,18 @@ class Target:
 class Votes(NamedTuple):
     predictions: np.ndarray  # (n, queries): class numbers, or floats
     shares: np.ndarray | None  # (n, queries, classes), each summing to 1; None for regression
+
+
+def joined_votes(parts: Sequence[Votes]) -> Votes:
+    """The votes on all the parts' queries, one after another."""
+    shares = [part.shares for part in parts if part.shares is not None]
+    predictions = np.concatenate([part.predictions for part in parts], axis=1)
+    return Votes(predictions, np.concatenate(shares, axis=1) if shares else None)
+
+
+def padded_lists(lists: Sequence[np.ndarray], padding: float = -1) -> np.ndarray:
+    """The lists as rows of one array, in which the shorter ones end in `padding`."""
+    table = np.full((len(lists), max(map(len, lists), default=0)), padding)
+    for line, values in zip(table, lists, strict=True):
+        line[: len(values)] = values
+    return table

@@ -5,8 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from knnlab.core.hashing import by_appearance
-
 _FARTHEST = 1e30  # a scaled value beyond this would overflow a distance
 
 
@@ -62,9 +60,8 @@ class Preparation:
 
 
 def _places(codes: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Each code's place in `seen`, or -1."""
-    order = np.argsort(seen)
-    places = order[np.searchsorted(seen, codes, sorter=order).clip(max=len(seen) - 1)]
+    """Each code's place in the rising `seen`, or -1."""
+    places = seen.searchsorted(codes).clip(max=len(seen) - 1)
     return np.where(seen[places] == codes, places, -1)
 
 
@@ -85,7 +82,9 @@ def _scaling(rows: np.ndarray, categorical: np.ndarray, scale: str) -> tuple[np.
     size = rows.max(axis=0) - shift
     constant = size == 0
     size[constant] = 1
-    if scale == "standard":  # by way of [0, 1], as the squares of tiny values would vanish
+    if scale == "standard":
+        rows = np.sort(rows, axis=0)  # The last bit of a sum must not depend on the rows' order.
+        # This goes by way of [0, 1], as the squares of tiny values would vanish.
         size, shift = size * ((rows - shift) / size).std(axis=0), rows.mean(axis=0)
     return np.where(categorical, 0, shift), np.where(categorical | constant, 1, size)
 
@@ -105,6 +104,6 @@ def fit_preparation(
         filled = np.where(np.isnan(rows), fills, rows) if gappy.any() else rows
         shift, size = _scaling(filled, categorical, scale)
     features = np.flatnonzero(categorical).tolist()
-    categories = {f: rows[by_appearance(rows[:, f])[1], f] for f in features}
+    categories = {feature: np.unique(rows[:, feature]) for feature in features}
     one_hot = [feature for feature in features if len(categories[feature]) <= most_one_hot]
     return Preparation(fills, shift, size, categories, one_hot)

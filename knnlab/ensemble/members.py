@@ -46,7 +46,6 @@ class Committee:
     subsets: list[Subset]  # whose members' weights sum to 1
     target: Target
     weights: str  # of a member's neighbours: 'uniform' or 'distance'
-    boosts: np.ndarray | float = 1.0  # (classes,): what each class's share is multiplied by
 
     def predict(self, queries: np.ndarray) -> Votes:
         """The members' mean vote. Equal shares go to the class that the earlier members chose."""
@@ -57,7 +56,7 @@ class Committee:
         for place, (weight, predictions, shares) in enumerate(self._ballots(queries), 1):
             total += weight * shares
             leaning[np.arange(len(queries)), predictions] += 1 / place
-        shares = boosted(total, self.boosts)
+        shares = total.round(_DIGITS)
         leaning /= leaning.sum(axis=1, keepdims=True)
         return Votes((shares + _TIE_BREAK * leaning).argmax(axis=1)[None], shares[None])
 
@@ -82,22 +81,20 @@ class Committee:
                 )
 
     def neighbours(self, queries: np.ndarray, count: int) -> list[np.ndarray]:
-        """For each query, up to `count` rows that the members most rely on.
+        """For each query, the `count` rows that the members most rely on, and any that tie.
 
-        A member divides its weight evenly among its k nearest rows.
+        A member divides its weight among its k nearest rows, as they share an equal vote.
         """
-        found, member_weights = [], []
-        for knn, seen, own in self._asked(queries):
-            nearest, _ = knn.neighbours(seen, max(own))
+        found, parts = [], []
+        for knn, seen, member_weights in self._asked(queries):
+            nearest, distances = knn.neighbours(seen, max(member_weights), ties=True)
             found.append(nearest)
-            for place in range(nearest.shape[1]):
-                member_weights.append(sum(weight / k for k, weight in own.items() if place < k))
+            parts.append(sum(weight * _votes(distances, k) for k, weight in member_weights.items()))
         relied_on = []
-        for nearest in np.hstack(found):
-            rows, places = np.unique(nearest, return_inverse=True)
-            relied_on.append(
-                rows[np.argsort(-np.bincount(places, member_weights), kind="stable")[:count]]
-            )
+        for nearest, own in zip(np.hstack(found), np.hstack(parts), strict=True):
+            rows, places = np.unique(nearest[own > 0], return_inverse=True)
+            reliance = np.bincount(places, own[own > 0]).round(_DIGITS)
+            relied_on.append(rows[reliance >= np.sort(reliance)[-count:][0]])
         return relied_on
 
     def importance(self, feature_of_column: np.ndarray) -> np.ndarray:
@@ -112,6 +109,10 @@ class Committee:
         return total
 
 
-def boosted(shares: np.ndarray, boosts: np.ndarray | float) -> np.ndarray:
-    shares = shares * boosts
-    return (shares / shares.sum(axis=-1, keepdims=True)).round(_DIGITS)
+def _votes(distances: np.ndarray, k: int) -> np.ndarray:
+    """Each row's part of the vote of k, from rising `distances` (queries, rows)."""
+    kth = distances[:, :k][:, -1:]
+    tied = np.isclose(distances, kth, rtol=1e-10, atol=0)
+    nearer = (distances < kth) & ~tied
+    left = k - nearer.sum(axis=1, keepdims=True)
+    return (nearer + tied * left / tied.sum(axis=1, keepdims=True)) / k

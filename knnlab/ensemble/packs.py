@@ -8,17 +8,17 @@ import numpy as np
 
 from knnlab.core.parallel import each
 from knnlab.core.scores import Score, Tested, half_brier, residuals
-from knnlab.data.splits import derive_seed, hold_out
+from knnlab.data.splits import derive_seed
 from knnlab.engine import Training
 from knnlab.ensemble.members import Space
 from knnlab.optimisers.problem import Problem
 from knnlab.selection.engine import WIDE
-from knnlab.selection.fitness import InnerKnn, search
+from knnlab.selection.fitness import InnerKnn
 from knnlab.selection.ranking import by_anova, narrowed
+from knnlab.selection.search import Fitness, search
 
 HUNTING_K = 5
 FEWEST_ROWS, MOST_ROWS = 20, 1000
-MOST_SHARES = 250_000  # rows x classes in one set of votes, which bounds the memory
 WIDEST_SCREEN, NARROWEST_SCREEN = 500, 50
 
 
@@ -29,17 +29,11 @@ def _brier(tested: Tested) -> np.ndarray:
 _BRIER = Score("brier", "half the Brier score", "Brier", _brier, best=0, worst=1, unit="")
 
 
-def sample(training: Training, count: int, seed: int) -> np.ndarray:
-    """The numbers of about `count` rows, with each class in proportion."""
-    target, rows = training.target, len(training.rows)
-    count = min(count, rows, MOST_SHARES // (target.classes or 1))
-    return np.flatnonzero(~hold_out(target.values, 1 - count / rows, True, seed))
-
-
 class Hunt(NamedTuple):
     space: Space
     leaders: np.ndarray  # (up to 3, features) of booleans: the best subsets, best first
     evaluations: int
+    aids: str
 
 
 @dataclass(frozen=True)
@@ -48,6 +42,7 @@ class Packs:
     count: int
     wolves: int
     iterations: int  # of all packs together
+    aids: tuple[str, ...]
 
     def hunt(self, training: Training, spaces: list[Space], weights: str) -> list[Hunt]:
         """The packs divide the iterations between them, and take the `spaces` in turn."""
@@ -57,21 +52,14 @@ class Packs:
 
         def of_pack(pack: int) -> Hunt:
             space, seed = spaces[pack % len(spaces)], derive_seed(training.seed, pack)
-            drawn = sample(training, rows, seed)
-            own = replace(
-                training,
-                rows=space.rows[drawn],
-                target=training.target.take(drawn),
-                groups=None if training.groups is None else training.groups[drawn],
-                seed=seed,
-                score=_BRIER,
-            )
-            error = InnerKnn(narrowed(own, screens[pack]), HUNTING_K, weights, "loo", False).error
+            own = replace(training, rows=space.rows, seed=seed, score=_BRIER)
+            own = narrowed(own.take(own.sample(rows, seed)), screens[pack])
+            fitness = Fitness(InnerKnn(own, HUNTING_K, weights, "loo", False).error, own.features)
             iterations = (self.iterations + pack) // count
-            found = search(self.optimise, error, len(screens[pack]), self.wolves, iterations, seed)
+            found = search(self.optimise, fitness, self.wolves, iterations, seed, self.aids)
             leaders = np.zeros((len(found.leaders), training.features), bool)
             leaders[:, screens[pack]] = found.leaders
-            return Hunt(space, leaders, found.evaluations)
+            return Hunt(space, leaders, found.evaluations, found.aids)
 
         return each(of_pack, range(count))
 

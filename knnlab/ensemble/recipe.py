@@ -8,20 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.core.metrics import Metric
-from knnlab.core.scores import perfect_answers, residuals
+from knnlab.core.scores import Tested, perfect_answers, residuals
 from knnlab.core.target import Votes
 from knnlab.data.splits import fold_numbers
 from knnlab.engine import Training
 from knnlab.ensemble import picking
-from knnlab.ensemble.members import Committee, Space, Subset, boosted
-from knnlab.ensemble.packs import Packs, sample
+from knnlab.ensemble.members import Committee, Space, Subset
+from knnlab.ensemble.packs import Hunt, Packs
 from knnlab.ensemble.views import View, fit_axes, fit_ranks
 from knnlab.selection.engine import WIDE
 
 PICKS = 8
 MOST_JUDGED_ROWS = 4000
 AXIS_FOLDS = 10
-BOOST_POWERS = (0, 0.25, 0.5, 0.75, 1)
 
 
 class Member(NamedTuple):
@@ -32,8 +31,8 @@ class Member(NamedTuple):
 
 def build(
     training: Training, packs: Packs, ks: Sequence[int], weights: str
-) -> tuple[Committee, int]:
-    """The committee, whose members take their k from `ks`, and how many subsets were scored."""
+) -> tuple[Committee, Tested, list[Hunt]]:
+    """The committee, whose members take their k from `ks`, its held-out votes, and the hunts."""
     hunts = packs.hunt(training, _search_spaces(training), weights)
     validation, axes = _Validation(training, ks, weights), _axes(training)
     picked, errors = [], []
@@ -47,9 +46,9 @@ def build(
 
     kept = picking.worth_keeping(np.array(errors))
     members = [member for pack in kept for member in picked[pack]]
-    boosts = validation.boosts(np.array(errors)[kept].mean(axis=0))
-    committee = Committee(_by_subset(members), training.target, weights, boosts)
-    return committee, sum(hunt.evaluations for hunt in hunts)
+    shares = (np.array(errors)[kept].mean(axis=0) + perfect_answers(validation.truth)).clip(0)[None]
+    held_out = training.tested(Votes(shares.argmax(axis=2), shares), validation.judged)
+    return Committee(_by_subset(members), training.target, weights), held_out, hunts
 
 
 def _amounts(training: Training) -> np.ndarray:
@@ -80,7 +79,7 @@ class _Validation:
 
     def __init__(self, training: Training, ks: Sequence[int], weights: str) -> None:
         self.training, self.ks, self.weights = training, ks, weights
-        self.judged = sample(training, MOST_JUDGED_ROWS, training.seed)
+        self.judged = training.sample(MOST_JUDGED_ROWS, training.seed)
         self.truth = training.target.take(self.judged)
         self.groups = None if training.groups is None else training.groups[self.judged]
         self.known: dict[tuple[Space, bytes], np.ndarray] = {}
@@ -99,20 +98,6 @@ class _Validation:
             votes = part.knn(self.truth, self.weights).predict_own(self.ks, self.groups)
             self.known[key] = residuals(*votes, self.truth)
         return self.known[key]
-
-    def boosts(self, errors: np.ndarray) -> np.ndarray | float:
-        """1 / each class's size, to the power under which the study's score is best.
-
-        A mean vote estimates probabilities, and the likeliest class is already best for accuracy.
-        """
-        target = self.training.target
-        if target.classes is None or self.training.score.name == "accuracy":
-            return 1.0
-        sizes = np.bincount(target.values, minlength=target.classes).clip(1)
-        boosts = sizes ** -np.array(BOOST_POWERS)[:, None]
-        shares = boosted((errors + perfect_answers(self.truth)).clip(0), boosts[:, None])
-        losses = self.training.loss(Votes(shares.argmax(axis=2), shares), self.judged)
-        return boosts[losses.argmin()]
 
 
 def _by_subset(members: list[Member]) -> list[Subset]:

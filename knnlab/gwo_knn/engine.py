@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from knnlab.core.records import Records
-from knnlab.core.target import Target, Votes
+from knnlab.core.target import Votes
 from knnlab.engine import Fitted, Training
 from knnlab.errors import joined
 from knnlab.gwo_knn.reading import READINGS, SWITCHES, Reading
-from knnlab.knn.engine import KnnEngine
+from knnlab.knn.engine import FittedKnn, KnnEngine
 from knnlab.options.keys import engine_keys
 from knnlab.options.option import Option
 from knnlab.options.values import one_of
@@ -45,18 +45,18 @@ class Hybrid(KnnEngine):
 
         steps = self.settings["iterations"], self.settings["a_range"]
         hunts = Hunts(training.rows, training.metric, self.reading, *steps, training.seed)
-        return FittedHybrid(hunts, training.target, self.settings["weights"], ks)
+        return FittedHybrid(self.knn(training), ks, hunts, self.settings["weights"])
 
 
 @dataclass(frozen=True)
-class FittedHybrid(Fitted):
+class FittedHybrid(FittedKnn):
+    """Hunting for every training row would take long, so classic KNN gives its held-out votes."""
+
     hunts: "Hunts"
-    target: Target
     weights: str
-    ks: Sequence[int]
 
     def predict(self, queries: np.ndarray) -> Votes:
-        return self.hunts.predict(queries, self.ks, self.target, self.weights)
+        return self.hunts.predict(queries, self.ks, self.knn.target, self.weights)
 
     def neighbours(self, queries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.hunts.neighbours(queries, self.ks[-1])

@@ -10,10 +10,10 @@ from knnlab._fast.pack import Rules
 from knnlab.core.hashing import by_appearance, copy_numbers, first_copies, row_hashes
 from knnlab.core.metrics import Metric
 from knnlab.core.parallel import blocks, each
-from knnlab.core.target import Target, Votes
+from knnlab.core.target import Target, Votes, padded_lists
 from knnlab.gwo_knn.reading import Reading
-from knnlab.knn.distances import embed, reduced_distances, true_distances
-from knnlab.knn.vote import Decision
+from knnlab.knn.distances import embed, reduced_distances, true_distances, zoom_for
+from knnlab.knn.vote import TieBreaker
 
 
 def _tallies(copies: np.ndarray, voters: np.ndarray, target: Target) -> np.ndarray:
@@ -64,8 +64,8 @@ def count_votes(
         return Votes(means[..., 0], None)
 
     first_votes = (tallies > 0).argmax(axis=1)
-    decision, shares = Decision(rows, target), np.ascontiguousarray(means)
-    return decision.votes(shares, first_votes, lambda _, query: row_hashes(queries[query]))
+    tie_breaker, shares = TieBreaker(rows, target), np.ascontiguousarray(means)
+    return tie_breaker.votes(shares, first_votes, lambda _, query: row_hashes(queries[query]))
 
 
 class Hunts:
@@ -84,7 +84,8 @@ class Hunts:
         a_range: tuple[float, float],
         seed: int,
     ) -> None:
-        self.metric, self.rows = metric, embed(metric, rows)
+        self.metric, self.zoom = metric, zoom_for(metric, rows)
+        self.rows = embed(metric, rows, self.zoom)
         self.seed, self.copies = seed, copy_numbers(self.rows, seed)
         signed = metric.name == "manhattan" and reading.manhattan == "signed"
         self.rules = Rules(
@@ -108,27 +109,30 @@ class Hunts:
         self, queries: np.ndarray, ks: Sequence[int], target: Target, weights: str = "uniform"
     ) -> Votes:
         """Hunt once for the largest of the rising `ks`, then vote for each."""
-        queries = embed(self.metric, queries)
+        queries = embed(self.metric, queries, self.zoom)
         voters = self._voters(queries, ks[-1])
         distances = self._distances(queries, voters) if weights == "distance" else None
         return count_votes(self.rows, self.copies, target, queries, voters, distances, ks)
 
     def voters(self, queries: np.ndarray, k: int) -> np.ndarray:
         """The row (queries, k) that votes after each of the first k hunts, for all its copies."""
-        return self._voters(embed(self.metric, queries), k)
+        return self._voters(embed(self.metric, queries, self.zoom), k)
 
     def neighbours(self, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        """The voters and their distances."""
-        queries = embed(self.metric, queries)
-        voters = self._voters(queries, k)
-        return voters, self._distances(queries, voters)
+        """The voters and their distances. Each is followed by its copies, which share its vote."""
+        queries = embed(self.metric, queries, self.zoom)
+        order = np.argsort(self.copies, kind="stable")
+        copies = np.split(order, np.bincount(self.copies).cumsum()[:-1])
+        voted = self.copies[self._voters(queries, k)].tolist()
+        found = padded_lists(
+            [np.concatenate([copies[n] for n in dict.fromkeys(own)]) for own in voted]
+        )
+        return found, self._distances(queries, found) / self.zoom
 
     def widths(self, query: np.ndarray) -> np.ndarray:
         """The pack's relative width after each iteration of one query's first hunt."""
-        start, query = (
-            start_at(self.rows[self.wolves(1)], self.seed),
-            embed(self.metric, query[None]),
-        )
+        start = start_at(self.rows[self.wolves(1)], self.seed)
+        query = embed(self.metric, query[None], self.zoom)
         _, widths = run_hunts(self.rules, self.own_draws, start, query, 1, traced=True)
         return np.nan_to_num(widths)
 

@@ -11,8 +11,8 @@ import numpy as np
 from knnlab.core.hashing import equals_before, row_hashes
 from knnlab.core.metrics import Metric
 from knnlab.core.target import Target, Votes
-from knnlab.knn.distances import embed, nearest, reduced_distances, true_distances
-from knnlab.knn.vote import Decision, vote_shares
+from knnlab.knn.distances import embed, nearest, reduced_distances, true_distances, zoom_for
+from knnlab.knn.vote import TieBreaker, vote_shares
 
 # A step is one column of one pair of rows. Plain code does this many in about the time that it
 # takes to load the compiled search, so a process gets so many before it switches.
@@ -54,23 +54,28 @@ class Knn:
         weights: str = "uniform",
         coded: np.ndarray | None = None,
     ) -> None:
-        self.metric, self.rows, self.target = metric, embed(metric, rows), target
+        self.metric, self.target, self.zoom = metric, target, zoom_for(metric, rows, coded)
+        self.rows = embed(metric, rows, self.zoom)
         # Votes weigh 1 / this root of their reduced distance, or all the same if it is 0.
         self.root = metric.root if weights == "distance" else 0.0
         self.coded = coded if coded is not None and coded.any() else None
         if self.coded is not None and metric.name == "cosine":
             raise ValueError("Cosine distance needs categories as 0/1 columns.")
-        self.decision = Decision(self.rows, target)
+        self.tie_breaker = TieBreaker(self.rows, target)
 
     def predict(self, queries: np.ndarray, ks: Sequence[int]) -> Votes:
         return self._votes(self._embedded(queries), ks, None)
 
-    def predict_own(self, ks: Sequence[int], groups: np.ndarray | None = None) -> Votes:
-        """Predict each row from those outside its group, or with no `groups` from all others.
+    def predict_own(
+        self, ks: Sequence[int], groups: np.ndarray | None = None, judged: np.ndarray | None = None
+    ) -> Votes:
+        """Predict each row, or each of those `judged`, from the rows outside its group.
 
-        Where those are fewer than k, they all vote.
+        With no `groups`, that is from all others. Where those are fewer than k, they all vote.
         """
-        return self._votes(self.rows, ks, own_groups(len(self.rows), groups))
+        own = own_groups(len(self.rows), groups)
+        asked = slice(None) if judged is None else judged
+        return self._votes(self.rows[asked], ks, None if own is None else (own, own[asked]))
 
     def neighbours(
         self, queries: np.ndarray, k: int, ties: bool = False
@@ -92,11 +97,11 @@ class Knn:
             from knnlab._fast.search import Search
 
             found, reduced = Search(self.metric, self.rows, self.coded).neighbours(queries, k, ties)
-        distances = true_distances(self.metric, reduced, self.rows.shape[1])
+        distances = true_distances(self.metric, reduced, self.rows.shape[1]) / self.zoom
         return found, np.maximum.accumulate(np.where(found < 0, np.inf, distances), axis=1)
 
     def _embedded(self, queries: np.ndarray) -> np.ndarray:
-        queries = embed(self.metric, queries)
+        queries = embed(self.metric, queries, self.zoom)
         if queries.shape[1] != self.rows.shape[1]:
             raise ValueError("The queries and the rows differ in their number of columns.")
         return queries
@@ -106,11 +111,12 @@ class Knn:
         parts = np.array_split(queries, 1 + len(queries) * len(rows) // _PAIRS_AT_ONCE)
         return np.vstack([reduced_distances(self.metric, rows, part, self.coded) for part in parts])
 
-    def _votes(self, queries: np.ndarray, ks: Sequence[int], groups: np.ndarray | None) -> Votes:
+    def _votes(self, queries: np.ndarray, ks: Sequence[int], groups: tuple | None) -> Votes:
+        """`groups` are those of the rows and those of the queries."""
         if len(queries) and runs_plain(len(queries), *self.rows.shape):
             distances = self._distances(queries)
             if groups is not None:
-                distances[groups[:, None] == groups] = np.inf
+                distances[groups[1][:, None] == groups[0]] = np.inf
             neighbours, winners = nearest(distances, ks[-1]), None
             shares, first_ranks = vote_shares(neighbours, self.target, ks, self.root)
         else:
@@ -118,6 +124,6 @@ class Knn:
 
             search = Search(self.metric, self.rows, self.coded)
             shares, first_ranks, winners = search.votes(self.target, queries, ks, self.root, groups)
-        return self.decision.votes(
+        return self.tie_breaker.votes(
             shares, first_ranks, lambda _, query: row_hashes(queries[query]), winners
         )

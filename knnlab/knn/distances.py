@@ -10,7 +10,7 @@ import numpy as np
 
 from knnlab.core.metrics import Metric
 
-_PARTIAL_SUMS = 16
+_PARTIAL_SUMS, _SAMPLED_CELLS = 16, 50_000
 
 
 class Neighbours(NamedTuple):
@@ -21,14 +21,33 @@ class Neighbours(NamedTuple):
     distance: np.ndarray  # reduced, and rounded
 
 
-def embed(metric: Metric, rows: np.ndarray) -> np.ndarray:
-    """Rows as they are measured: in float64, and for cosine distance of unit length."""
+def zoom_for(metric: Metric, rows: np.ndarray, coded: np.ndarray | None = None) -> float:
+    """A power of two by which to multiply rows that are so small that their powers would be 0.
+
+    It rounds nothing, and so changes no ranking. It is 1 for any ordinary data.
+    """
+    sizes = np.abs(rows[:: 1 + rows.size // _SAMPLED_CELLS]).max(axis=0, initial=0)
+    smallest = sizes[sizes > 0].min(initial=1)
+    if metric.root == 1 or smallest**metric.root > 1e-100 or (coded is not None and coded.any()):
+        return 1.0
+    room = 200 / metric.root * math.log2(10) - math.log2(np.abs(rows).max())
+    return 2.0 ** math.floor(min(-math.log2(smallest), max(room, 0), 1000))
+
+
+def embed(metric: Metric, rows: np.ndarray, zoom: float = 1.0) -> np.ndarray:
+    """Rows as they are measured: in float64, zoomed, and for cosine distance of unit length."""
     rows = np.require(rows, np.float64, ["C_CONTIGUOUS", "WRITEABLE"])
+    if zoom != 1:
+        farthest = 1e290 ** (1 / metric.root) / zoom  # The powers of larger values would overflow.
+        return rows.clip(-farthest, farthest) * zoom
     if metric.name != "cosine":
         return rows
-    length = np.sqrt((rows * rows).sum(axis=1, keepdims=True))
+    # Dividing by the largest value first makes multiples of a row equal, and tiny rows ordinary.
+    largest = np.abs(rows).max(axis=1, keepdims=True)
+    rows = rows / np.where(largest == 0, 1, largest)
     # A row of zeros has no direction. It gets an axis of its own, at right angles to all others.
-    return np.hstack([rows / np.where(length == 0, 1, length), length == 0])
+    rows = np.hstack([rows, largest == 0])
+    return rows / np.sqrt((rows * rows).sum(axis=1, keepdims=True))
 
 
 def term(metric: Metric, difference: Any) -> Any:
@@ -67,7 +86,7 @@ def reduced_distances(
         category, step = queries[:, column, None], term(metric, coded[column])
         differs = rows[..., column] != category
         distances = add(add(distances, step * differs), step * (differs & (category >= 0)))
-    return distances
+    return np.where(distances < metric.least, 0, distances) if metric.least else distances
 
 
 def true_distances(metric: Metric, reduced: np.ndarray, columns: int) -> np.ndarray:

@@ -68,7 +68,7 @@ def _best(leading: np.ndarray, merits: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Decision:
+class TieBreaker:
     """Turns vote shares into predictions, for these training rows."""
 
     rows: np.ndarray

@@ -37,7 +37,7 @@ def weighted_votes(
     from knnlab._fast.weighted import WeightedSearch
 
     whole = Knn(metric, rows, target, weights, coded)
-    asked = whole.rows if queries is None else embed(metric, queries)
+    asked = whole.rows if queries is None else embed(metric, queries, whole.zoom)
     own = own_groups(len(rows), groups) if queries is None else None
     search = WeightedSearch(metric, whole.rows, whole.coded, target, asked, own)
 
@@ -46,7 +46,7 @@ def weighted_votes(
             return (cell_hashes(asked[query]) * (weightings[weighting] != 0)).sum(axis=1)
 
         shares, first_ranks, winners = search.votes(weightings, k, whole.root)
-        return whole.decision.votes(shares, first_ranks, coins, winners)
+        return whole.tie_breaker.votes(shares, first_ranks, coins, winners)
 
     def alone(weighting: np.ndarray) -> Votes:
         kept = None if coded is None else weighted(coded[None], weighting)[0]

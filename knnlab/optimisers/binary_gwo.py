@@ -1,45 +1,23 @@
 """GWO over subsets, as published and in knnlab's own form."""
 
-from itertools import count
-
 import numpy as np
 
 from knnlab.optimisers.gwo import gwo, step
-from knnlab.optimisers.problem import Problem, Visited, of_all_sizes, scattered
+from knnlab.optimisers.problem import Problem
 from knnlab.optimisers.transfer import after_step
 
 
 def binary_gwo(problem: Problem, form: str, transfer: str, a_range: tuple[float, float]) -> None:
-    if form == "sigmoid":
-        _published(problem, "s2" if transfer == "auto" else transfer, a_range)
-    else:
-        _roaming(problem, "v2" if transfer == "auto" else transfer, a_range)
+    """The form `sigmoid` with s2 is bGWO2 of Emary, Zawbaa and Hassanien (2016).
 
-
-def _published(problem: Problem, transfer: str, a_range: tuple[float, float]) -> None:
-    """With s2, this is bGWO2 of Emary, Zawbaa and Hassanien (2016)."""
+    The form `fresh` measures each step from the wolf. Under a V shape, a feature on which a wolf
+    and its leaders agree then stays as it is, so a small subset stays small among thousands.
+    """
     rng = problem.rng
 
     def move(pack: np.ndarray, leaders: np.ndarray, a: float) -> np.ndarray:
-        return after_step(transfer, pack, step(pack, leaders, a, rng), rng)
+        origin = pack if form == "fresh" else 0.0
+        reached = origin + step(pack - origin, leaders - origin, a, rng)
+        return after_step(transfer, pack, reached, rng).astype(np.float64)
 
-    gwo(problem, scattered(problem) > 0.5, move, a_range)
-
-
-def _roaming(problem: Problem, transfer: str, a_range: tuple[float, float]) -> None:
-    """Scouts subsets of all sizes, then measures each step from the wolf, and repeats no subset.
-
-    A pack that follows its first leaders polishes a large subset full of noise, so it scouts for
-    a tenth of the iterations. Under a V shape, a feature on which a wolf and its leaders agree
-    stays as it is, so a small subset stays small among thousands of features.
-    """
-    rng, visited = problem.rng, Visited(problem)
-    iteration = count(1)
-
-    def move(pack: np.ndarray, leaders: np.ndarray, a: float) -> np.ndarray:
-        if next(iteration) < problem.iterations / 10:
-            return visited.avoid(of_all_sizes(problem))
-        reached = pack + step(np.zeros_like(pack), leaders - pack, a, rng)
-        return visited.avoid(after_step(transfer, pack, reached, rng), a)
-
-    gwo(problem, visited.avoid(of_all_sizes(problem)), move, a_range)
+    gwo(problem, problem.start.round(), move, a_range)

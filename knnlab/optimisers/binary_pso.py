@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from knnlab.optimisers.problem import Problem, scattered
+from knnlab.optimisers.problem import Problem
 from knnlab.optimisers.transfer import after_velocity
 
 
@@ -10,8 +10,7 @@ def binary_pso(
     problem: Problem, inertia: float, c1: float, c2: float, v_max: float, transfer: str
 ) -> None:
     rng, shape = problem.rng, (problem.population, problem.features)
-    transfer = "s2" if transfer == "auto" else transfer
-    x, v = scattered(problem).round(), np.zeros(shape)
+    x, v = problem.start.round(), np.zeros(shape)
     own_best, own_score = x.copy(), np.full(problem.population, np.inf)
     for _ in range(problem.iterations):
         scores = problem.fitness(x)

@@ -16,6 +16,13 @@ from knnlab.options.keys import engine_keys
 from knnlab.options.option import Configurable, Option, choice
 from knnlab.options.values import number, whole, word_or
 
+_MEANINGS = {
+    ("form", "fresh"): "fresh, which measures each step from the wolf",
+    ("form", "sigmoid"): "sigmoid, which takes the published steps",
+    ("transfer", "none"): "none, so that a position above 0.5 keeps a feature",
+    ("mutation", "auto"): "1 / features",
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Optimiser(Configurable):
@@ -23,9 +30,24 @@ class Optimiser(Configurable):
     function: Callable[..., object]  # of a problem, and of each of its options by name
     title: str
     own_code: Any = None  # the user's function, if `function` runs one
+    transfer: str = "none"  # what `transfer: auto` stands for
+
+    @property
+    def resolved(self) -> dict[str, Any]:
+        """Its settings, with the transfer function that it uses in place of `auto`."""
+        if self.settings.get("transfer") != "auto":
+            return self.settings
+        is_published = self.settings.get("form") == "sigmoid"
+        return self.settings | {"transfer": "s2" if is_published else self.transfer}
+
+    def in_words(self) -> str:
+        """Its settings, for the methods paragraph."""
+        words = {key: list(x) if isinstance(x, tuple) else x for key, x in self.resolved.items()}
+        meanings = (f"{key}: {_MEANINGS.get((key, str(x)), x)}" for key, x in words.items())
+        return ", ".join(meanings)
 
     def __call__(self, problem: Problem) -> None:
-        self.function(problem, **self.settings)
+        self.function(problem, **self.resolved)
 
 
 _ALL = [
@@ -33,12 +55,14 @@ _ALL = [
         "gwo",
         binary_gwo,
         "binary GWO, adapted from Emary and others (2016)",
+        transfer="v2",
         options={"form": choice("fresh", "sigmoid"), **engine_keys("transfer", "a_range")},
     ),
     Optimiser(
         "pso",
         binary_pso,
         "binary PSO (Kennedy and Eberhart, 1997)",
+        transfer="s2",
         options={
             "inertia": Option(number(0, 10), 1.0),
             "c1": Option(number(0, 100), 2.0),
@@ -61,7 +85,8 @@ _ALL = [
     Optimiser(
         "woa",
         whale,
-        "the whale optimisation algorithm (Mirjalili and Lewis, 2016)",
+        "the whale optimisation algorithm (Mirjalili and Lewis, 2016), changed to draw A and "
+        "C for each coordinate",
         options={
             **engine_keys("a_range"),
             "spiral": Option(number(0, 10), 1.0),
@@ -74,7 +99,7 @@ _ALL = [
         "sequential forward selection (Whitney, 1971)",
         options={"patience": Option(word_or(["none"], whole(1, 10_000)), "none")},
     ),
-    Optimiser("random", random_search, "random search"),
+    Optimiser("random", random_search, "random search over subsets of all sizes"),
 ]
 OPTIMISERS = {optimiser.name: optimiser for optimiser in _ALL}
 WEIGHTS_GWO = Optimiser("weights", weights_gwo, "GWO", options=engine_keys("a_range"))

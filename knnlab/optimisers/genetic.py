@@ -5,7 +5,7 @@ It has the usual operators: tournaments, uniform crossover, bit flips and an eli
 
 import numpy as np
 
-from knnlab.optimisers.problem import Problem, scattered
+from knnlab.optimisers.problem import Problem
 
 
 def genetic(
@@ -15,7 +15,7 @@ def genetic(
     flip_chance = 1 / max(features, 2) if isinstance(mutation, str) else mutation
     elite = min(elite, size - 1)
     shape = (size - elite, features)
-    genomes = scattered(problem) > 0.5
+    genomes = problem.start > 0.5
     scores = problem.fitness(genomes)
     while True:  # until the budget is spent
         order = scores.argsort(kind="stable")

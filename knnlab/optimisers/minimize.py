@@ -55,11 +55,14 @@ def minimize(
     except (TypeError, ValueError) as error:
         raise InputError(f"seed: {seed!r} is not allowed: {error}.") from error
 
+    bests: list[float] = []
+
     def objective(pack: np.ndarray) -> np.ndarray:
         shown = pack.copy()  # `f` may change what it is given
         scores = np.asarray(f(shown) if vectorized else [f(wolf) for wolf in shown], np.float64)
         if scores.size != wolves:
             raise InputError(f"f must give one number for each wolf, not shape {scores.shape}.")
+        bests.append(np.fmin.reduce(scores.ravel(), initial=np.inf))
         return scores.ravel()
 
     def move(pack: np.ndarray, leaders: np.ndarray, a: float) -> np.ndarray:
@@ -67,7 +70,7 @@ def minimize(
 
     problem = Problem(objective, len(low), wolves, iterations, rng)
     best = gwo(problem, rng.uniform(low, high, (wolves, len(low))), move)
-    history = problem.history
+    history = np.minimum.accumulate(bests)
     found = bool(history[-1] < np.inf)
     return OptimizeResult(
         x=best,

@@ -1,9 +1,8 @@
-"""New random subsets until the budget is spent: the control."""
+"""Random subsets of all sizes until the budget is spent: the control."""
 
-from knnlab.optimisers.problem import Problem, Visited, of_all_sizes
+from knnlab.optimisers.problem import Problem, of_all_sizes
 
 
 def random_search(problem: Problem) -> None:
-    visited = Visited(problem)
     for _ in range(problem.iterations):
-        problem.fitness(visited.avoid(of_all_sizes(problem)))
+        problem.fitness(of_all_sizes(problem.population, problem.features, problem.rng))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from knnlab.optimisers.gwo import gwo, step
-from knnlab.optimisers.problem import Problem, scattered
+from knnlab.optimisers.problem import Problem
 
 
 def weights_gwo(problem: Problem, a_range: tuple[float, float]) -> None:
@@ -14,4 +14,4 @@ def weights_gwo(problem: Problem, a_range: tuple[float, float]) -> None:
         origin = rng.random(problem.features)
         return (origin + step(pack - origin, leaders - origin, a, rng)).clip(0, 1)
 
-    gwo(problem, scattered(problem), move, a_range)
+    gwo(problem, problem.start, move, a_range)

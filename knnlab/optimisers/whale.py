@@ -3,15 +3,15 @@
 import numpy as np
 
 from knnlab.core.gwo import coefficients, decay, follow
-from knnlab.optimisers.problem import Problem, scattered
+from knnlab.optimisers.problem import Problem
 from knnlab.optimisers.transfer import after_step
 
 
 def whale(problem: Problem, a_range: tuple[float, float], spiral: float, transfer: str) -> None:
     """With no transfer function, whales swim in the unit cube, where above 0.5 means kept."""
     rng, size = problem.rng, problem.population
-    x = scattered(problem)
-    if transfer != "auto":
+    x = problem.start
+    if transfer != "none":
         x = x.round()
     best, best_score = x[0], np.inf
     for j in range(problem.iterations):
@@ -30,7 +30,7 @@ def whale(problem: Problem, a_range: tuple[float, float], spiral: float, transfe
         spiralling = abs(best - x) * np.exp(spiral * turn) * np.cos(2 * np.pi * turn) + best
 
         reached = np.where(rng.random((size, 1)) < 0.5, encircling, spiralling)
-        if transfer == "auto":
+        if transfer == "none":
             x = reached.clip(0, 1)
         else:
             x = after_step(transfer, x, reached, rng).astype(np.float64)

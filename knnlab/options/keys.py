@@ -68,6 +68,9 @@ ENGINE_KEYS = {
         "N",
         "Features that a filter passes to a search; auto or none.",
     ),
+    "aids": Option(
+        values.aids, values.AIDS, "NAMES", "Of a search: scouting, start, escape or none."
+    ),
     "tiebreak": choice("auto", "brier", "none"),
     "transfer": choice("auto", "s1", "s2", "s3", "s4", "v1", "v2", "v3", "v4"),
 }
@@ -99,6 +102,9 @@ STUDY_KEYS = {
         "none, standard or minmax (default).",
     ),
     "score": Option(_score, None, "NAME", "The score to go by, such as auc or mae."),
+    "decision": Option(
+        one_of("auto", "majority"), "auto", "KIND", "auto, or majority for the largest share."
+    ),
     "seed": Option(whole(0, 2**53 - 1), 0, "N", "Default: 0."),
     "baseline": Option(_later),
     "claims": Option(_later),
@@ -107,7 +113,7 @@ STUDY_KEYS = {
     **ENGINE_KEYS,
 }
 # Those that a single model takes too, and its own defaults.
-MODEL_KEYS = ("engines", "k", "metric", "p", "scale", "seed", "score", "duplicates")
+MODEL_KEYS = ("engines", "k", "metric", "p", "scale", "seed", "score", "decision", "duplicates")
 MODEL_DEFAULTS = {"engines": "classic-knn", "k": "auto", "metric": "euclidean"}
 
 

@@ -13,6 +13,7 @@ Parser = Callable[[Node], Any]
 K = int | Literal["auto"]
 AUTO: Final = "auto"
 MOST_K = 10_000
+AIDS = ("scouting", "start", "escape")
 _RANGE = re.compile(r"(\d{1,9})\s*(?:[-‐‑–—−…]|\.\.\.?|to)\s*(\d{1,9})")
 _KS = "a number (5), a range (1-15), a list ([1, 3, 5]) or auto"
 
@@ -180,3 +181,11 @@ def encoding(node: Node) -> str:
     except (LookupError, ValueError) as error:
         raise node.error("is no encoding. Examples: utf-8, cp1251, cp1252, shift-jis.") from error
     return name
+
+
+def aids(node: Node) -> tuple[str, ...]:
+    """What a feature search gives its optimiser: all, none, or some of AIDS."""
+    named = () if node.value == [] else several(one_of("all", "none", *AIDS))(node)
+    if len(named) > 1 and {"all", "none"} & set(named):
+        raise node.error(f"is not allowed. Allowed: all, none, or some of {', '.join(AIDS)}.")
+    return tuple(aid for aid in AIDS if aid in named or "all" in named)

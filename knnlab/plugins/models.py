@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier, is_regressor
+from scipy.special import softmax
+from sklearn import config_context
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
+from sklearn.ensemble import StackingClassifier, StackingRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
@@ -28,19 +31,39 @@ def seeded(model: Any, seed: int) -> Any:
     return model
 
 
-def group_arguments(model: Any) -> set[str]:
-    """The arguments of `fit` by which the model, or a part of it, takes the rows' groups."""
-    if isinstance(model, Pipeline):
-        return {f"{name}__{key}" for name, step in model.steps for key in group_arguments(step)}
-    if not hasattr(model, "fit"):  # a step that is switched off
-        return set()
-    found = set()
-    if hasattr(model, "param_grid") or hasattr(model, "param_distributions"):
-        found = group_arguments(model.estimator) - {"groups"}  # a search keeps that for itself
-    splitter = get_routing_for_object(getattr(model, "cv", None))
-    if has_fit_parameter(model, "groups") or splitter.consumes("split", ["groups"]):
-        found.add("groups")
-    return found
+def _splits_by_groups(part: Any) -> bool:
+    is_splitter = hasattr(part, "get_n_splits")
+    return is_splitter and bool(get_routing_for_object(part).consumes("split", ["groups"]))
+
+
+def _asks_for_groups(model: Any) -> bool:
+    """Whether a part splits by groups, or takes them in `fit` and is now set to request them."""
+    asks = False
+    for part in model, *model.get_params().values():
+        asks |= _splits_by_groups(part)
+        if isinstance(part, BaseEstimator) and has_fit_parameter(part, "groups"):
+            part.set_fit_request(groups=True)
+            asks = True
+    return asks
+
+
+def _split_for_stacking(model: Any, labels: np.ndarray, groups: np.ndarray) -> None:
+    """scikit-learn routes nothing to a stack's splitter, so that gets its splits ready made."""
+    while isinstance(model, Pipeline):
+        model = model[-1]
+    if isinstance(model, StackingClassifier | StackingRegressor) and _splits_by_groups(model.cv):
+        model.cv = list(model.cv.split(labels, labels, groups))
+
+
+def _fit(model: Any, rows: np.ndarray, labels: np.ndarray, groups: np.ndarray | None) -> None:
+    """scikit-learn keeps its settings for each thread, so its routing is turned on here."""
+    if groups is not None:
+        _split_for_stacking(model, labels, groups)
+    with config_context(enable_metadata_routing=True):
+        if groups is not None and _asks_for_groups(model):
+            model.fit(rows, labels, groups=groups)
+            return
+    model.fit(rows, labels)
 
 
 def _steps(model: Any) -> list[Any]:
@@ -74,8 +97,7 @@ class External(Engine):
 
     def fitted(self, training: Training, labels: np.ndarray) -> tuple[Any, Records]:
         model = seeded(self.own_code, training.seed % 2**32)
-        keys = () if training.groups is None else group_arguments(model)
-        model.fit(training.rows, labels, **dict.fromkeys(keys, training.groups))
+        _fit(model, training.rows, labels, training.groups)
         columns = selected_columns(model, len(training.feature_of_column))
         if columns is None:
             return model, Records()
@@ -102,6 +124,14 @@ class Regressor(External):
         return FittedModel(*self.fitted(training, training.target.values), numbers=None)
 
 
+def _from_margins(margins: np.ndarray, classes: int) -> np.ndarray | float:
+    """Shares that rank the rows as a classifier's margins do, for the decision to work on."""
+    if margins.ndim == 1:
+        margins = np.column_stack([-margins, margins])
+    # The margins of pairs of classes cannot be told apart here.
+    return softmax(margins, axis=1).clip(1e-200) if margins.shape[1] == classes else 0.0
+
+
 @dataclass(frozen=True)
 class FittedModel(Fitted):
     model: Any
@@ -117,12 +147,23 @@ class FittedModel(Fitted):
         labels = predicted.tolist()
         if unknown := [label for label in labels if label not in self.numbers]:
             raise ValueError(f"the classifier predicted {quoted(unknown[0])}, which is no class")
-        shares = np.full((len(queries), len(self.numbers)), np.nan)
-        if hasattr(self.model, "predict_proba"):
-            # Without `classes_`, scikit-learn's convention is that the columns are sorted.
-            order = getattr(self.model, "classes_", sorted(self.numbers))
-            shares[:, [self.numbers[label] for label in order]] = self.model.predict_proba(queries)
-        return Votes(np.array([[self.numbers[label] for label in labels]]), shares[None])
+        winners = np.array([self.numbers[label] for label in labels])
+        shares = np.zeros((len(queries), len(self.numbers)))
+        # Without `classes_`, scikit-learn's convention is that the columns are sorted.
+        order = [self.numbers[x] for x in getattr(self.model, "classes_", sorted(self.numbers))]
+        if self.gives_probabilities:
+            shares[:, order] = self.model.predict_proba(queries)
+        elif hasattr(self.model, "decision_function"):
+            shares[:, order] = _from_margins(self.model.decision_function(queries), len(order))
+        if not np.isfinite(shares).all():
+            raise ValueError("the classifier gave a probability that is not a finite number")
+        silent = ~shares.any(axis=1)
+        shares[silent, winners[silent]] = 1
+        return Votes(winners[None], shares[None].clip(0))
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return hasattr(self.model, "predict_proba")
 
     def records(self, queries: np.ndarray) -> Records:
         return self.found

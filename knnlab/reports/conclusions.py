@@ -1,11 +1,13 @@
 """What a study shows, in sentences. Every one is computed."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from knnlab.errors import counted, joined, listed
+from knnlab.options.values import AUTO
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.tables.scores import averaged_over
 from knnlab.stats import claims, comparisons
@@ -100,14 +102,18 @@ def on_all_datasets(analysis: Analysis) -> str:
     return " ".join(sentences)
 
 
-def what_is_averaged(analysis: Analysis) -> list[str]:
-    runs, sentences = analysis.runs, []
-    if varied := averaged_over(runs):
-        sentences.append(f"Scores here are averaged over all {varied}; the tables give each cell.")
-    differing = {frozenset(own) for own in runs.engines.values() if any(own)}
-    if len(differing) > 1 and any(runs.engines[runs.baseline]):
-        sentences.append("Gaps are taken at any iteration counts shared with the baseline.")
-    return [" ".join(sentences)] if sentences else []
+def which_cells(analysis: Analysis) -> Iterator[str]:
+    """Where the headlines stand for several cells, what they are."""
+    if varied := averaged_over(analysis.headlines[0].runs):
+        yield f"Scores here are averaged over all {varied}; the tables give each cell."
+    elif (
+        analysis.headlines[0].setting and analysis.typical_k != AUTO and len(analysis.config.k) > 1
+    ):
+        yield (
+            f"Of the values of k, {analysis.typical_k} stands here as the nearest to the usual 5, "
+            "and the tables give the rest. "
+            "The best of them would flatter; add auto to k to have one chosen on the training rows."
+        )
 
 
 def _covered(analysis: Analysis, dataset: str) -> pd.DataFrame:

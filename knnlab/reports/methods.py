@@ -1,9 +1,12 @@
 """A methods section, from the manifest."""
 
+import numpy as np
+
 from knnlab.data.summary import one_line
 from knnlab.errors import joined
 from knnlab.options.values import AUTO
 from knnlab.reports.analysis import Analysis
+from knnlab.reports.tables.scores import averaged_over
 from knnlab.stats.runs import Runs
 
 _SCALED = {
@@ -65,7 +68,7 @@ def data_and_splits(analysis: Analysis) -> list[str]:
         f"We ran {protocols} (seed {config.seed}), with the same splits for every engine.",
         _SCALED[config.scale],
     ]
-    if any(summary.missing_values for summary in summaries):
+    if any(summary.missing_values.keys() - set(summary.categorical) for summary in summaries):
         sentences.append("Missing numbers became the training median.")
     if any(summary.categorical for summary in summaries):
         exception = ", except under Hamming distance" if "hamming" in config.metric else ""
@@ -74,30 +77,52 @@ def data_and_splits(analysis: Analysis) -> list[str]:
 
 
 def _engines(analysis: Analysis) -> list[str]:
-    """Each engine's sentence. A setup that several share is stated once."""
-    sentences = []
-    setups: dict[str, list[str]] = {}
-    for name, engine in analysis.manifest.engines.items():
-        setup = engine.setup
-        sentences.append(engine.method.removesuffix(f" It {setup}"))
-        if setup:
-            setups.setdefault(setup, []).append(name)
-    return sentences + [f"{joined(names)} {setup}" for setup, names in setups.items()]
+    """What each engine is, and then what they did. A step that several took is stated once."""
+    engines = analysis.manifest.engines
+    takers: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for name, engine in engines.items():
+        for step, datasets in engine.steps.items():
+            takers.setdefault((step, tuple(datasets)), []).append(name)
+    sentences = [engine.method for engine in engines.values()]
+    for (step, on), names in takers.items():
+        where = "" if len(on) == len(analysis.datasets) else f"On {joined(on)}, "
+        who = joined(names)
+        if len(names) == len(engines) > 2:
+            who = "every engine" if where else "Every engine"
+        sentences.append(f"{where}{who} {step}.")
+    return sentences
 
 
-def _comparisons(runs: Runs) -> list[str]:
+def _test(runs: Runs, dataset: str) -> str:
+    if runs.has_test_file(dataset):
+        return _JACKKNIFE
+    pooled = ", on the folds' jackknife pseudo-values" if runs.pooled_folds(dataset) > 1 else ""
+    grouped = (
+        ", with degrees of freedom limited by the number of groups"
+        if runs.groups(dataset) < np.inf
+        else ""
+    )
+    return _RESAMPLED + pooled + grouped
+
+
+def _comparisons(analysis: Analysis) -> list[str]:
+    runs = analysis.runs
     scores = for_each({d: runs.measure(d).score.title for d in runs.datasets})
     sentences = [f"The leading score was {scores}."]
+    if settings := [own.setting for own in analysis.headlines if own.setting]:
+        sentences.append(f"Overall results are for {', and for '.join(settings)}.")
     if len(runs.engines) > 1:
-        tests = {d: _JACKKNIFE if runs.has_test_file(d) else _RESAMPLED for d in runs.datasets}
+        tests = {dataset: _test(runs, dataset) for dataset in runs.datasets}
         sentences += [
             f"Engines were compared with {runs.baseline} by {for_each(tests)}.",
             _ADJUSTED,
         ]
-        if runs.per_cell:
+        if averaged_over(analysis.headlines[0].runs):
             sentences.append(_WITHIN_CELLS)
         if len(runs.datasets) > 1:
             test = _FRIEDMAN if len(runs.engines) > 2 else _WILCOXON
+            if analysis.manifest.names_baseline and len(runs.engines) > 2:
+                test = f"{_WILCOXON} against {runs.baseline}, with Holm's adjustment"
             sentences.append(f"Across datasets they were compared by {test}.")
     return sentences
 
@@ -111,6 +136,6 @@ def about_datasets(analysis: Analysis) -> list[str]:
 def methods(analysis: Analysis) -> list[str]:
     sentences = data_and_splits(analysis)
     sentences += _engines(analysis)
-    sentences += _comparisons(analysis.runs)
+    sentences += _comparisons(analysis)
     sentences.append(f"The software was knnlab {analysis.manifest.versions['knnlab']}.")
     return [" ".join(sentences), *about_datasets(analysis)]

@@ -7,7 +7,6 @@ from knnlab.errors import counted, joined, listed
 from knnlab.reports import conclusions
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.methods import for_each, what_was_measured
-from knnlab.reports.recommendation import best_cell
 from knnlab.stats import comparisons
 
 _MOST_NAMED = 4
@@ -66,7 +65,15 @@ def _verdicts_in_short(analysis: Analysis, dataset: str) -> str:
 
 
 def answer(analysis: Analysis) -> str:
-    """The conclusion in a sentence or two."""
+    """The conclusion in a sentence or two for each metric."""
+    text = " ".join(own.introduced(_in_short(own)) for own in analysis.headlines)
+    dataset, *others = analysis.datasets
+    if not others and (tally := conclusions.published_tally(analysis, dataset)) is not None:
+        text += f" {tally.index[0]} comes closest to the published values."
+    return text
+
+
+def _in_short(analysis: Analysis) -> str:
     runs = analysis.runs
     if analysis.across:
         return analysis.across.headline
@@ -80,10 +87,6 @@ def answer(analysis: Analysis) -> str:
     text += " (lower is better)." if measure.sign < 0 else "."
     if len(runs.engines) > 1:
         text += f" Compared with it, {_verdicts_in_short(analysis, dataset)}."
-    elif len(runs.fixed_ks) > 1 and (best := best_cell(analysis, dataset, runs.baseline)):
-        text += f" It did best with k = {best.k}."
-    if (tally := conclusions.published_tally(analysis, dataset)) is not None:
-        text += f" {tally.index[0]} comes closest to the published values."
     return text
 
 

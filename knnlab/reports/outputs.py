@@ -1,6 +1,9 @@
 """Every file that is derived from a study's results."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import pandas as pd
 
 from knnlab.escape import file_name
 from knnlab.reports import latex, opening, writers
@@ -40,15 +43,28 @@ def _tables(page: Page, folders: dict[str, str]) -> Texts:
             yield from _in_each_format(table, folders[dataset])
 
 
+def _of_each_metric(analysis: Analysis, rows_of: Callable[[Analysis], Any]) -> pd.DataFrame:
+    """The rows of every headline that has any, each with its metric and k."""
+    frames = []
+    for own in analysis.headlines:
+        if (rows := rows_of(own)) is not None:
+            runs = own.runs
+            is_one = len(runs.metrics) == len(runs.ks) == 1 and any(
+                map(own.uses_neighbours, runs.engines)
+            )
+            frames.append(rows.assign(metric=runs.metrics[0], k=runs.ks[0]) if is_one else rows)
+    return pd.concat(frames) if frames else pd.DataFrame()
+
+
 def derived_files(analysis: Analysis) -> Iterator[tuple[str, bytes]]:
     several = len(analysis.datasets) > 1
     folders = {name: f"{file_name(name)}/" if several else "" for name in analysis.datasets}
     yield "comparisons.csv", csv_bytes(analysis.by_cell)
-    yield "overall.csv", csv_bytes(analysis.overall)
+    yield "overall.csv", csv_bytes(_of_each_metric(analysis, lambda own: own.overall))
     if len(analysis.claims):
         yield "claims.csv", csv_bytes(analysis.claims)
-    if analysis.across:
-        yield "across-datasets.csv", csv_bytes(analysis.across.frame)
+    if len(across := _of_each_metric(analysis, lambda own: own.across and own.across.frame)):
+        yield "across-datasets.csv", csv_bytes(across)
 
     page, drawn = Page(analysis), pictures(analysis, folders)
     for picture in drawn:

@@ -22,11 +22,17 @@ def claimed(analysis: Analysis) -> list[str]:
 
 
 def score_tables(analysis: Analysis, dataset: str) -> Iterator[Table]:
-    yield scores.scores(analysis, dataset)
-    if searches := scores.searches(analysis, dataset):
-        yield searches
-    if len(analysis.runs.engines) > 1:
-        yield scores.verdicts(analysis, dataset)
+    for own in analysis.headlines:
+        tables = [scores.scores(own, dataset), scores.searches(own, dataset)]
+        if own.runs.rivals:
+            tables.append(scores.verdicts(own, dataset))
+        yield from map(own.titled, filter(None, tables))
+
+
+def class_tables(analysis: Analysis, dataset: str) -> Iterator[Table]:
+    for own in analysis.headlines:
+        if table := scores.per_class(own, dataset):
+            yield own.titled(table)
 
 
 def claim_tables(analysis: Analysis, dataset: str) -> Iterator[Table]:
@@ -60,7 +66,11 @@ class Page:
 
     @cached_property
     def standard(self) -> list[Table]:
-        return list(summary.standard_tables(self.analysis))
+        return [
+            own.titled(table)
+            for own in self.analysis.headlines
+            for table in summary.standard_tables(own)
+        ]
 
     @cached_property
     def tables(self) -> dict[str, DatasetTables]:
@@ -69,7 +79,7 @@ class Page:
         tables = {}
         for name in analysis.datasets:
             details = [*numbered_tables(analysis, name, spread, stars)]
-            details += filter(None, [scores.per_class(analysis, name), features(analysis, name)])
+            details += filter(None, [*class_tables(analysis, name), features(analysis, name)])
             tables[name] = DatasetTables(
                 list(score_tables(analysis, name)), list(claim_tables(analysis, name)), details
             )
@@ -96,7 +106,10 @@ class Page:
             for name, tables in self.tables.items():
                 yield Heading(f"Dataset: {name}")
                 if analysis.has_many_datasets:
-                    yield conclusions.on_dataset(analysis, name)
+                    yield from (
+                        own.introduced(conclusions.on_dataset(own, name))
+                        for own in analysis.headlines
+                    )
                 yield from self._shown([*tables.scores, *tables.published, *tables.details])
                 yield from (picture for picture in pictures if picture.dataset == name)
         yield Heading("Methods")
@@ -105,8 +118,10 @@ class Page:
     def _shown(self, tables: list[Table]) -> Iterator[Table]:
         """Tables as a page has them: none that repeats the scores, and none that is very long."""
         for table in tables:
-            if table.name == "per-class" and len(table.rows) > _MOST_ROWS:
-                note = f"The first {_MOST_ROWS} of {len(table.rows):,} rows; per-class.csv has all."
+            if table.name.startswith("per-class") and len(table.rows) > _MOST_ROWS:
+                note = (
+                    f"The first {_MOST_ROWS} of {len(table.rows):,} rows; {table.name}.csv has all."
+                )
                 yield replace(table, rows=table.rows[:_MOST_ROWS], notes=[note])
             elif not (table.name.startswith("side-by-side") and is_one_cell_of_many(self.analysis)):
                 yield table
@@ -119,19 +134,22 @@ class Page:
             yield from tables.published
         yield Heading("Tables")
         yield from self._shown(tables.details)
-        yield from (t for t in self.standard if t.name in ("summary-fitness", "summary-stability"))
+        yield from (
+            t for t in self.standard if t.name.startswith(("summary-fitness", "summary-stability"))
+        )
         yield Heading("Figures")
         yield from (picture for picture in pictures if not picture.path.endswith("/hunt"))
 
 
 def conclusion(analysis: Analysis) -> Iterator[str]:
     """The answer, in a few paragraphs."""
-    if analysis.across:
-        yield analysis.across.sentence
-    if analysis.has_many_datasets:
-        yield conclusions.on_all_datasets(analysis)
-    else:
-        yield from (conclusions.on_dataset(analysis, dataset) for dataset in analysis.datasets)
-    yield from conclusions.what_is_averaged(analysis)
+    for own in analysis.headlines:
+        found = [own.across.sentence] if own.across else []
+        if own.has_many_datasets:
+            found.append(conclusions.on_all_datasets(own))
+        else:
+            found += [conclusions.on_dataset(own, dataset) for dataset in own.datasets]
+        yield from [own.introduced(found[0]), *found[1:]]
+    yield from conclusions.which_cells(analysis)
     yield from (conclusions.on_claims(analysis, dataset) for dataset in claimed(analysis))
     yield from opening.paragraphs(analysis.config.conclusion)

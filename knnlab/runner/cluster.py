@@ -72,6 +72,30 @@ def _lost(address: str) -> KnnlabError:
     )
 
 
+class _Remote(Future):
+    """Dask's future of a batch, as one of Python's. The thread that asks fetches its result."""
+
+    def __init__(self, remote: Any, tasks: int, address: str) -> None:
+        super().__init__()
+        self.remote, self.tasks, self.address = remote, tasks, address
+        remote.add_done_callback(lambda _: self.set_result(None))
+
+    def result(self, timeout: float | None = None) -> list[Finished]:
+        from distributed import KilledWorker
+
+        try:
+            return self.remote.result(timeout)
+        except KilledWorker as error:
+            return [Finished(None, 0, f"KilledWorker: {error}")] * self.tasks
+        except Exception as error:
+            if self.remote.status != "error":
+                raise _lost(self.address) from error
+            raise InputError(
+                f"--scheduler: a worker cannot run the tasks of {_versions()}: {error}. "
+                "Install the same versions everywhere."
+            ) from error
+
+
 class _Cluster:
     def __init__(self, client: Any, plan: Plan, address: str) -> None:
         self.client, self.plan, self.address = client, plan, address
@@ -89,8 +113,6 @@ class _Cluster:
         return 2 * max(self.threads, 1)  # enough in flight to hide the network's delay
 
     def submit(self, batch: list[Task]) -> Future:
-        from distributed import KilledWorker
-
         place = batch[0].setting.dataset
         if place not in self.datasets:
             # It is sent once, as a task: unlike scattered data, that outlives its worker.
@@ -100,24 +122,7 @@ class _Cluster:
         # The worker looks the function up by its name, so that the scheduler needs no knnlab.
         names = {"find": pkgutil.resolve_name, "arguments": arguments}
         call = f"find('{__name__}:run_packed')(*arguments)"
-        remote = self.client.submit(eval, call, names, pure=False)
-        local: Future = Future()
-
-        def relay(ended: Any) -> None:
-            try:
-                local.set_result(ended.result())
-            except KilledWorker as error:
-                local.set_result([Finished(None, 0, f"KilledWorker: {error}")] * len(batch))
-            except BaseException as error:
-                unfit = InputError(
-                    f"--scheduler: a worker cannot run the tasks of {_versions()}: {error}. "
-                    "Install the same versions everywhere."
-                )
-                local.set_exception(unfit if ended.status == "error" else _lost(self.address))
-
-        remote.add_done_callback(relay)
-        local.remote = remote  # type: ignore[attr-defined]  # Dask cancels what nothing refers to.
-        return local
+        return _Remote(self.client.submit(eval, call, names, pure=False), len(batch), self.address)
 
 
 @contextmanager

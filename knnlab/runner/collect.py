@@ -4,9 +4,10 @@ import json
 import platform
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
+from itertools import product
 from statistics import fmean
 from typing import Any
 
@@ -103,39 +104,51 @@ class _CellOutcomes:
             yield feature.name, count, searches, mean
 
 
-def _cells(
-    plan: Plan, setting: Setting, store: Store, times: list[float]
-) -> dict[K, _CellOutcomes]:
-    """The setting's cells. Each task's seconds are added to `times`."""
+@dataclass
+class Seen:
+    """What the tasks of one engine on one dataset tell, apart from their results."""
+
+    seconds: list[float] = field(default_factory=list)  # for a split
+    # The splits in which it took each step.
+    steps: dict[str, set[tuple[int, int]]] = field(default_factory=lambda: defaultdict(set))
+
+
+def _cells(plan: Plan, setting: Setting, store: Store, seen: Seen) -> dict[K, _CellOutcomes]:
     ks, stored = plan.study.grid(setting.engine).ks, store.under(setting.digest)
     cells = {k: _CellOutcomes(plan.datasets[setting.dataset], k == ks[0]) for k in ks}
-    for repeat, fold in plan.rounds(setting):
+    for repeat in range(1, setting.protocol.repeats + 1):
         waiting = dict(cells)
-        for record in reversed(stored.pop(Task(setting, repeat, fold, ks).key)):
-            outcome = Outcome(*json.loads(record.outcome))
-            wanted = [(place, k) for place, k in enumerate(outcome.ks) if k in waiting]
-            for place, k in wanted:
-                waiting.pop(k).add(outcome, place)
+        for record in reversed(stored.pop(Task(setting, repeat, ks).key)):
+            outcomes = [Outcome(*values) for values in json.loads(record.outcome)]
+            wanted = [
+                (place, waiting.pop(k)) for place, k in enumerate(outcomes[0].ks) if k in waiting
+            ]
+            for (place, cell), (fold, outcome) in product(wanted, enumerate(outcomes)):
+                cell.add(outcome, place)
+                is_auto = outcome.ks[place] == AUTO
+                for step in outcome.steps:
+                    if is_auto or "k: auto" not in step:  # A stored task may have served more k.
+                        seen.steps[step].add((repeat, fold))
             if wanted:
-                times.append(record.seconds)
+                seen.seconds.append(record.seconds / len(outcomes))
     return cells
 
 
 def _runs(plan: Plan, setting: Setting, cells: dict[K, _CellOutcomes]) -> pd.DataFrame:
-    repeats, folds = zip(*plan.rounds(setting), strict=True)
+    dataset, protocol = plan.datasets[setting.dataset], setting.protocol
+    repeats, folds = 1 + np.indices((protocol.repeats, protocol.fold_count(dataset))).reshape(2, -1)
     keys = pd.DataFrame([plan.cell(setting, k).row() for k in cells], columns=CELL_COLUMNS)
-    dataset = plan.datasets[setting.dataset]
     columns: dict[str, Any] = {"repeat": np.tile(repeats, len(cells))}
     columns["score"] = setting.protocol.leading_score(dataset)
     if groups := dataset.summary.groups:
         columns["groups"] = groups
     if setting.protocol.per_cell:
         columns["splits"] = setting.protocol.splits
-    if any(folds):
+    if folds.max() > 1:
         columns["fold"] = np.tile(folds, len(cells))
     for name in {name for cell in cells.values() for name in cell.columns}:
         values = [cell.columns.pop(name, []) or [None] * len(repeats) for cell in cells.values()]
-        is_number = name in SCORES or name in SCALARS
+        is_number = name in SCORES or name in SCALARS or name == "without_fold"
         columns[name] = np.array(values, np.float64 if is_number else None).ravel()
     return keys.loc[keys.index.repeat(len(repeats))].assign(**columns)
 
@@ -149,31 +162,29 @@ def _typed(frame: pd.DataFrame, columns: list[str], ks: tuple[K, ...]) -> pd.Dat
     return frame.astype(kinds).assign(metric=frame["metric"].infer_objects())
 
 
-def collect(plan: Plan, store: Store) -> tuple[dict[str, pd.DataFrame], dict[str, dict]]:
-    """The frames that have rows, and the mean seconds of a task by dataset and engine."""
+def collect(
+    plan: Plan, store: Store
+) -> tuple[dict[str, pd.DataFrame], dict[tuple[str, str], Seen]]:
+    """The frames that have rows, and what else was seen of each dataset and engine."""
     runs = []
     summaries: dict[str, list[tuple]] = defaultdict(list)
-    times: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    seen: dict[tuple[str, str], Seen] = defaultdict(Seen)
     for setting in plan.settings:
-        own_times = times[plan.datasets[setting.dataset].name][setting.engine.name]
-        cells = _cells(plan, setting, store, own_times)
+        cells = _cells(plan, setting, store, seen[plan.cell(setting)[:2]])
         runs.append(_runs(plan, setting, cells))
         for k, cell in cells.items():
             keys = plan.cell(setting, k).row()
             for name in _SUMMARIES:
                 summaries[name] += [(*keys, *row) for row in getattr(cell, name)()]
     columns = [*CELL_COLUMNS, "repeat", "fold", "correct", "total", *SCORES, *SCALARS]
-    columns += ["features", "feature_weights", "train", "groups", "splits", "score", "jackknife"]
+    columns += ["features", "feature_weights", "train", "groups", "splits", "score"]
+    columns += ["jackknife", "without_fold"]
     frames = {"runs": _typed(pd.concat(runs, ignore_index=True), columns, plan.study.ks)}
     for name, rows in summaries.items():
         if rows:
             columns = CELL_COLUMNS + _SUMMARIES[name]
             frames[name] = _typed(pd.DataFrame(rows, columns=columns), columns, plan.study.ks)
-    task_seconds = {
-        dataset: {engine: round(fmean(seconds), 6) for engine, seconds in engines.items()}
-        for dataset, engines in times.items()
-    }
-    return frames, task_seconds
+    return frames, seen
 
 
 _LIBRARIES = ["numpy", "numba", "llvmlite", "scipy", "pandas", "matplotlib"]
@@ -192,16 +203,25 @@ def _record(dataset: Dataset, protocol: Protocol) -> DatasetRecord:
     )
 
 
-def make_manifest(plan: Plan, timings: Timings) -> Manifest:
+def make_manifest(plan: Plan, timings: Timings, seen: dict[tuple[str, str], Seen]) -> Manifest:
     study, used = plan.study, _LIBRARIES
     if not all(engine.uses_neighbours for engine in study.engines):
         used = [*used, "scikit-learn"]
     libraries = {name: version(name) for name in used}
+    engines = {engine.name: EngineRecord(**engine.described()) for engine in study.engines}
+    for dataset, name in product(plan.datasets, engines):
+        own = seen[dataset.name, name]
+        timings.task_seconds.setdefault(dataset.name, {})[name] = round(fmean(own.seconds), 6)
+        splits = study.protocol.repeats * study.protocol.fold_count(dataset)
+        for step, taken in own.steps.items():
+            where = "" if len(taken) == splits else f", in {len(taken):,} of {splits:,} splits"
+            engines[name].steps.setdefault(step + where, []).append(dataset.name)
     return Manifest(
         config=msgspec.convert(study.resolved(), Config),
         datasets=[_record(dataset, study.protocol) for dataset in plan.datasets],
-        engines={engine.name: EngineRecord(**engine.described()) for engine in study.engines},
+        engines=engines,
         claims=study.claims,
+        names_baseline="baseline" in study.written,
         versions={"knnlab": __version__, "python": platform.python_version(), **libraries},
         engine_code=engine_code(),
         finished=datetime.now(UTC).isoformat(timespec="seconds"),

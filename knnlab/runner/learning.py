@@ -10,8 +10,8 @@ from knnlab.core.target import Target, Votes
 from knnlab.data.dataset import Dataset
 from knnlab.data.prepare import Preparation, fit_preparation
 from knnlab.data.splits import derive_seed
-from knnlab.engine import Fitted, Training
-from knnlab.options.values import AUTO, K, in_order
+from knnlab.decision import Predictor, fit_predictor
+from knnlab.engine import Training
 from knnlab.runner.plan import Task
 from knnlab.study.cell import VARIED
 
@@ -19,23 +19,23 @@ from knnlab.study.cell import VARIED
 @dataclass(frozen=True)
 class Learner:
     preparation: Preparation
-    fitted: Fitted
-    ks: list[K]  # the task's, with the one chosen in place of AUTO
+    predictor: Predictor
     classes: np.ndarray | None  # the dataset's number for each class in training
     all_classes: int
 
     def predict(self, prepared: np.ndarray) -> Votes:
-        """A set of votes for each of `ks`, in the dataset's class numbers."""
-        places = {k: place for place, k in enumerate(in_order(self.ks))}
-        votes, order = self.fitted.predict(prepared), [places[k] for k in self.ks]
+        """A set of votes for each k of the task, in the dataset's class numbers."""
+        votes = self.predictor.predict(prepared)
         if self.classes is None or votes.shares is None:
-            return Votes(votes.predictions[order], None)
-        shares = np.zeros((len(order), len(prepared), self.all_classes))
-        shares[:, :, self.classes] = votes.shares[order]
-        return Votes(self.classes[votes.predictions[order]], shares)
+            return votes
+        shares = np.zeros((*votes.predictions.shape, self.all_classes))
+        shares[:, :, self.classes] = votes.shares
+        return Votes(self.classes[votes.predictions], shares)
 
 
-def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> Learner:
+def learn(
+    task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray, fold: int = 0
+) -> Learner:
     """Fit on the rows in `mask`. `gappy` marks the features that may have values missing."""
     setting = task.setting
     engine, protocol = setting.engine.with_settings(dict(setting.parameters)), setting.protocol
@@ -51,7 +51,7 @@ def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> 
         target, seen = Target(numbers, len(classes)), classes.tolist()
     coded = preparation.coded
     parameters = (engine.settings.get(key, 0) for key in VARIED)
-    draw = protocol.seed, task.repeat, task.fold or 0, metric, *parameters, *task.cell_seed
+    draw = protocol.seed, task.repeat, fold, metric, *parameters, *task.cell_seed
     training = Training(
         rows=preparation.apply(rows),
         target=target,
@@ -64,7 +64,8 @@ def learn(task: Task, dataset: Dataset, mask: np.ndarray, gappy: np.ndarray) -> 
         coded=coded.astype(np.float64) if coded.any() and metric != "hamming" else None,
         categorical=dataset.categorical,
         class_names=tuple(dataset.classes[number] for number in seen),
+        decides_by=protocol.decides_by(dataset),
     )
-    ks = [engine.choose_k(training) if k == AUTO else k for k in task.ks]
-    fitted = engine.fit(training, in_order(ks))
-    return Learner(preparation, fitted, ks, classes, len(dataset.classes))
+    return Learner(
+        preparation, fit_predictor(engine, training, task.ks), classes, len(dataset.classes)
+    )

@@ -6,7 +6,7 @@ from knnlab.core.parallel import free_memory
 from knnlab.core.scores import SCORES
 from knnlab.data.dataset import Dataset
 from knnlab.errors import InputError, counted, joined, listed
-from knnlab.knn.engine import LARGEST_AUTO_K
+from knnlab.knn.engine import auto_ks
 from knnlab.options.values import AUTO
 from knnlab.study.study import Study
 
@@ -73,8 +73,9 @@ def fit_ks(study: Study, name: str, rows: int) -> Study:
 
 def check_memory(study: Study, dataset: Dataset, queries: int, at_once: int) -> None:
     """Refuse work that cannot fit: copies of the encoded rows, the rankings and the votes."""
-    rows, k = len(dataset.rows), max([LARGEST_AUTO_K, *(k for k in study.ks if k != AUTO)])
-    if AUTO in study.ks or any(engine.fits_each_k for engine in study.engines):
+    rows = len(dataset.rows)
+    k = max(auto_ks(rows)[-1] if k == AUTO else k for k in study.ks)
+    if any(engine.fits_each_k for engine in study.engines):
         queries = max(queries, rows)
     most = max(engine.most_one_hot(metric) for engine in study.engines for metric in study.metrics)
     counts = (len(feature.categories or [None]) for feature in dataset.features)

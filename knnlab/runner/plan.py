@@ -22,7 +22,9 @@ def engine_code() -> str:
     """A digest of all code between a dataset's arrays and a task's outcome."""
     methods = "knn", "gwo_knn", "optimisers", "selection", "ensemble", "plugins", "_fast", "core"
     running = "study/protocol.py", "runner/learning.py", "runner/work.py"
-    return code_hash(*methods, "engine.py", "data/splits.py", "data/prepare.py", *running)
+    return code_hash(
+        *methods, "engine.py", "decision.py", "data/splits.py", "data/prepare.py", *running
+    )
 
 
 @dataclass(frozen=True)
@@ -38,14 +40,15 @@ class Setting:
 
 
 class Task(NamedTuple):
+    """One repeat. That of a cross-validation has all its folds, as they are scored together."""
+
     setting: Setting
     repeat: int  # from 1
-    fold: int | None  # from 1
     ks: tuple[K, ...]
 
     @property
     def key(self) -> str:
-        return f"{self.setting.digest}/{self.repeat}/{self.fold}"
+        return f"{self.setting.digest}/{self.repeat}"
 
     @property
     def cell_seed(self) -> tuple:
@@ -61,13 +64,10 @@ class Plan:
     datasets: list[Dataset]
     settings: list[Setting]
 
-    def rounds(self, setting: Setting) -> list[tuple[int, int | None]]:
-        return setting.protocol.rounds(self.datasets[setting.dataset].test is not None)
-
     def tasks(self, setting: Setting) -> Iterator[Task]:
         batches = self.study.grid(setting.engine).batches
-        for (repeat, fold), ks in product(self.rounds(setting), batches):
-            yield Task(setting, repeat, fold, ks)
+        for repeat, ks in product(range(1, setting.protocol.repeats + 1), batches):
+            yield Task(setting, repeat, ks)
 
     def cell(self, setting: Setting, k: K | None = None) -> Cell:
         dataset, engine = self.datasets[setting.dataset].name, setting.engine
@@ -77,7 +77,7 @@ class Plan:
 
     def name(self, task: Task) -> str:
         *names, k = self.cell(task.setting, task.ks[0] if len(task.ks) == 1 else None)
-        parts = *names, k and f"k = {k}", f"repeat {task.repeat}", task.fold and f"fold {task.fold}"
+        parts = *names, k and f"k = {k}", f"repeat {task.repeat}"
         return ", ".join(str(part) for part in parts if part)
 
 
@@ -115,7 +115,9 @@ def make_plan(study: Study, jobs: int) -> Plan:
         least_training, most_tested = split_sizes(study, dataset)
         study = fit_ks(study, dataset.name, least_training)
         own = list(_settings(study, place, dataset))
-        tasks = len(own) * len(study.protocol.rounds(dataset.test is not None))
+        tasks = len(own) * study.protocol.repeats
+        if study.protocol.fold_count(dataset) > 1:
+            most_tested = len(dataset.rows)
         check_memory(study, dataset, most_tested, min(jobs, tasks))
         settings += own
     return Plan(study, datasets, settings)

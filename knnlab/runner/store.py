@@ -1,4 +1,4 @@
-"""Finished tasks in SQLite. Only --fresh deletes any, so editing a config loses no work."""
+"""Finished tasks in SQLite. Editing a config deletes none, and so loses no work."""
 
 import json
 import sqlite3
@@ -49,6 +49,9 @@ class Store:
     def forget(self, tasks: Iterable[Task]) -> None:
         self._database.executemany("DELETE FROM outcomes WHERE key = ?", ([t.key] for t in tasks))
 
+    def forget_under(self, digest: str) -> None:
+        self._database.execute("DELETE FROM outcomes WHERE key GLOB ?", [digest + "/*"])
+
     def commit(self) -> None:
         self._database.commit()
         self._committed = time.monotonic()
@@ -60,9 +63,8 @@ class Store:
     def under(self, digest: str) -> dict[str, list[Stored]]:
         """The records of one setting, by task key, oldest first. Damaged ones are left out."""
         found = defaultdict(list)
-        query = "SELECT * FROM outcomes WHERE key > ? AND key < ? ORDER BY rowid"
-        # The character 0 follows /, so this range holds the keys that start with the digest.
-        rows = self._database.execute(query, (digest + "/", digest + "0"))
+        query = "SELECT * FROM outcomes WHERE key GLOB ? ORDER BY rowid"
+        rows = self._database.execute(query, [digest + "/*"])
         for key, ks, seconds, outcome, checksum in rows:
             if _checksum(key, ks, outcome) == checksum:
                 found[key.decode()].append(Stored(ks, seconds, outcome))

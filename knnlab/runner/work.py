@@ -9,19 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knnlab.core.parallel import each
 from knnlab.core.records import Records
-from knnlab.core.scores import SCORES, Score, Tested, all_scores, without_nan
-from knnlab.core.target import Target
+from knnlab.core.scores import MOST_PARTS, SCORES, Score, Tested, all_scores, without_nan
+from knnlab.core.target import Target, Votes, joined_votes
 from knnlab.data.dataset import Dataset
 from knnlab.data.splits import fold_numbers
 from knnlab.options.values import K
 from knnlab.runner.learning import learn
 from knnlab.runner.plan import Task
 
-_CURVE_POINTS, _JACKKNIFE_PARTS, _SAMPLE_ROWS = 50, 100, 300
+_CURVE_POINTS, _SAMPLE_ROWS = 50, 300
 
 
 class Outcome(NamedTuple):
+    """Of one split. Its scores are those of its whole repeat."""
+
     ks: list[K]
     by_k: dict[str, list]  # columns of runs.csv, with a value for each k
     confusion: list[list[list[int]]]  # for each k: the cells that occur, and their counts
@@ -30,6 +33,7 @@ class Outcome(NamedTuple):
     curves: dict[str, list[list]]  # the iterations, and the value after each
     kept: list[int] | None  # the features selected
     weights: list[float] | None  # of those features, if they are graded
+    steps: tuple[str, ...]
 
 
 def _confusion(tested: Tested) -> list[list[list[int]]]:
@@ -66,16 +70,8 @@ def jackknife(tested: Tested, score: Score, groups: np.ndarray | None) -> list[s
 
     The parts are the same for every engine, so these lists allow a paired test on one test set.
     """
-    parts = fold_numbers(tested.truth.values, _JACKKNIFE_PARTS, False, 0, groups)
-    scores = np.full((len(tested.predictions), parts.max() + 1), np.nan)
-    for part in range(scores.shape[1]):
-        if (rest := parts != part).any():
-            shares = None
-            if score.uses_shares and tested.shares is not None:
-                shares = tested.shares[:, rest]
-            truth = tested.truth.take(rest)
-            others = Tested(tested.predictions[:, rest], shares, truth, tested.positive)
-            scores[:, part] = score.function(others)
+    parts = fold_numbers(tested.truth.values, MOST_PARTS, False, 0, groups)
+    scores = score.without_each(tested, parts).T
     return [json.dumps(without_nan(_rounded(row, 9)), separators=(",", ":")) for row in scores]
 
 
@@ -93,7 +89,9 @@ def make_outcome(
         if selection.graded:
             weights = selection.weights[kept].round(4).tolist()
     curves = {name: _thinned(curve) for name, curve in records.curves.items()}
-    return Outcome(ks, by_k, confusion, sample, records.scalars, curves, kept, weights)
+    return Outcome(
+        ks, by_k, confusion, sample, records.scalars, curves, kept, weights, records.steps
+    )
 
 
 class Finished(NamedTuple):
@@ -102,31 +100,56 @@ class Finished(NamedTuple):
     failure: str = ""
 
 
-def outcome(task: Task, dataset: Dataset) -> Outcome:
-    split = task.setting.protocol.split(dataset, task.repeat, task.fold, task.cell_seed)
+def _split(
+    task: Task, dataset: Dataset, fold: int, held: np.ndarray
+) -> tuple[Tested, dict[str, list], Records]:
+    """Fit on all rows but those `held` out, and test on those or on the test file."""
+    rows, labels, _ = dataset.test or (dataset.rows[held], dataset.labels[held], None)
+    training = np.ones(len(dataset.rows), bool)
+    training[held] = False
     # This only spares the medians of columns that have no gap to fill. It changes no value.
-    gappy = np.isnan(dataset.rows.sum(axis=0) + split.test_rows.sum(axis=0))
-    learner = learn(task, dataset, split.training, gappy)
-    queries = learner.preparation.apply(split.test_rows)
-    votes = learner.predict(queries)
-    tested = Tested(*votes, Target(split.test_labels, dataset.target.classes), dataset.positive)
+    gappy = np.isnan(dataset.rows.sum(axis=0) + rows.sum(axis=0))
+    learner = learn(task, dataset, training, gappy, fold)
+    queries = learner.preparation.apply(rows)
+    tested = Tested(
+        *learner.predict(queries), Target(labels, dataset.target.classes), dataset.positive
+    )
 
-    sets = len(task.ks)
-    by_k: dict[str, list] = {
-        "total": [tested.rows] * sets,
-        "train": [int(split.training.sum())] * sets,
-        **all_scores(tested),
-    }
+    sets, used = len(task.ks), learner.predictor.ks
+    by_k: dict[str, list] = {"total": [tested.rows] * sets, "train": [int(training.sum())] * sets}
     if dataset.classes:
         by_k["correct"] = tested.hits.sum(axis=1).tolist()
+    if used != list(task.ks):
+        by_k["chosen_k"] = [
+            None if k == asked else k for asked, k in zip(task.ks, used, strict=True)
+        ]
+    return tested, by_k, learner.predictor.records(queries)
+
+
+def outcomes(task: Task, dataset: Dataset) -> list[Outcome]:
+    """An outcome for each of the repeat's splits, whose predictions are scored together."""
+    protocol = task.setting.protocol
+    held = protocol.tested_rows(dataset, task.repeat, task.cell_seed)
+    folds = enumerate(held, 1 if len(held) > 1 else 0)
+    splits = each(lambda fold: _split(task, dataset, *fold), folds)
+    votes = joined_votes([Votes(tested.predictions, tested.shares) for tested, _, _ in splits])
+    labels = np.concatenate([tested.truth.values for tested, _, _ in splits])
+    pooled = Tested(*votes, Target(labels, dataset.target.classes), dataset.positive)
+
+    scores: dict[str, list] = all_scores(pooled)
+    leading = SCORES[protocol.leading_score(dataset)]
     if dataset.test:
-        score = SCORES[task.setting.protocol.leading_score(dataset)]
-        by_k["jackknife"] = jackknife(tested, score, dataset.test.groups)
-    if learner.ks != list(task.ks):
-        pairs = zip(task.ks, learner.ks, strict=True)
-        by_k["chosen_k"] = [None if used == asked else used for asked, used in pairs]
-    records = learner.fitted.records(queries)
-    return make_outcome(list(task.ks), by_k, tested, records, sampled=task.repeat == 1)
+        scores["jackknife"] = jackknife(pooled, leading, dataset.test.groups)
+    elif len(held) > 1:
+        parts = np.repeat(np.arange(len(held)) % MOST_PARTS, list(map(len, held)))
+        without = np.full((len(held), len(task.ks)), np.nan)
+        without[:MOST_PARTS] = leading.without_each(pooled, parts)
+        for (_, by_k, _), row in zip(splits, without, strict=True):
+            by_k["without_fold"] = without_nan(row)
+    return [
+        make_outcome(list(task.ks), by_k | scores, tested, records, sampled=task.repeat == 1)
+        for tested, by_k, records in splits
+    ]
 
 
 def run_batch(tasks: Sequence[Task], dataset: Dataset) -> list[Finished]:
@@ -134,7 +157,7 @@ def run_batch(tasks: Sequence[Task], dataset: Dataset) -> list[Finished]:
     for task in tasks:
         start = time.perf_counter()
         try:
-            text = json.dumps(outcome(task, dataset), separators=(",", ":"))
+            text = json.dumps(outcomes(task, dataset), separators=(",", ":"))
         except CancelledError:
             raise
         except Exception as error:

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from knnlab.engine import Engine, Training
-from knnlab.errors import joined
+from knnlab.errors import counted
 from knnlab.optimisers.catalog import OPTIMISERS, WEIGHTS_GWO, Optimiser
 from knnlab.optimisers.problem import Problem
 from knnlab.options.keys import MOST_FEATURES, engine_keys
 from knnlab.options.option import Option
 from knnlab.options.values import MOST_K, whole, word_or
 from knnlab.selection.engine import FITNESS_KEYS, WIDE, Selector, is_wide
-from knnlab.selection.fitness import Found, search
 from knnlab.selection.ranking import by_anova, by_mrmr, by_relieff, narrowed
+from knnlab.selection.search import Found, search
 
 MOST_CANDIDATES, _SIZES_TRIED = 10_000_000, 100
 _CHOSEN = "KNN on features chosen by "
@@ -37,53 +37,34 @@ class FeatureSearch(Selector):
         return too_many_candidates(self)
 
     def phrases(self) -> list[str]:
-        """The optimiser's options that were left as they are. The others stand beside its name."""
-        left = [
-            f"{key}: {list(value) if isinstance(value, tuple) else value}"
-            for key, value in self.optimiser.settings.items()
-            if self.settings[key] == value and value not in ("auto", "none")
-        ]
-        return [f"its defaults ({', '.join(left)})"] if left else []
+        words = self.optimiser.with_settings(self.settings).in_words()
+        return [f"the settings ({words})"] if words else []
 
-    def setup(self) -> str:
-        iterations, screen = joined(self.settings["iterations"]), self.settings["screen"]
-        budget = f"{iterations} iterations of {self.settings['wolves']} candidates"
-        setup = f"had {budget} to minimise {self.fitness_in_words()}."
-        cut = "An mRMR screen, fitted on the training rows, first cut"
-        if screen == "auto":
-            wide = f"over {WIDE} features, and more than training rows"
-            return f"{setup} {cut} wide data ({wide}) to {WIDE} features."
-        return (
-            setup if screen == "none" else f"{setup} {cut} the data to at most {screen} features."
-        )
-
-    def find(self, training: Training, k: int) -> Found:
+    def find(self, training: Training, k: int) -> tuple[Found, list[str]]:
         passed, screened, most = np.arange(training.features), training, self.settings["screen"]
         if most == "auto":
             most = WIDE if is_wide(training) else "none"
+        steps = []
         if most != "none" and most < training.features:
             passed = np.sort(by_mrmr(training, most))
             screened = narrowed(training, passed)
-        found = search(
-            self.optimiser.with_settings(self.settings),
-            self.inner_knn(screened, k, self.breaks_ties(training)).error,
-            len(passed),
-            self.settings["wolves"],
-            self.settings["iterations"],
-            training.seed,
-            self.settings["error_weight"],
-            self.graded,
-            out_of=training.features,
-            worst=1.0 if training.target.classes else 100.0,  # A regression's error has no bound.
-        )
+            steps.append(f"first cut the data to {most} features by mRMR on the training rows")
+        fitness, words = self.fitness(training, screened, k)
+        wolves, iterations = self.settings["wolves"], self.settings["iterations"]
+        optimiser, aids = self.optimiser.with_settings(self.settings), self.settings.get("aids", ())
+        found = search(optimiser, fitness, wolves, iterations, training.seed, aids)
+        steps.append(f"had {iterations} iterations of {wolves} candidates to minimise {words}")
+        steps.append(f"had, within that budget, {found.aids}" if found.aids else "had no aids")
         weights = np.zeros(training.features)
         weights[passed] = found.weights
-        return found._replace(weights=weights)
+        return found._replace(weights=weights), steps
 
 
 def search_by(optimiser: Optimiser, kind: str, about: str = "", graded: bool = False) -> Engine:
     """The engine of an optimiser, which has that one's options too."""
     budget = engine_keys("iterations") | FITNESS_KEYS | engine_keys("wolves", "screen")
+    if not graded:
+        budget |= engine_keys("aids")
     return FeatureSearch(
         kind=kind,
         about=about or _CHOSEN + optimiser.title,
@@ -101,12 +82,7 @@ class Filter(Selector):
         """The features, best first."""
         return by_anova(training)
 
-    def setup(self) -> str:
-        if self.settings["size"] == "auto":
-            return f"kept as many of the best features as minimised {self.fitness_in_words()}."
-        return f"kept the best {self.settings['size']} features."
-
-    def find(self, training: Training, k: int) -> Found:
+    def find(self, training: Training, k: int) -> tuple[Found, list[str]]:
         features, places = training.features, self.ranking(training).argsort()
         sizes = np.array([self.settings["size"]])
         if self.settings["size"] == "auto":
@@ -115,9 +91,11 @@ class Filter(Selector):
         def each_size(problem: Problem) -> None:
             problem.fitness(places < sizes[:, None])
 
-        error = self.inner_knn(training, k, self.breaks_ties(training)).error
-        weight = self.settings["error_weight"]
-        return search(each_size, error, features, len(sizes), 1, training.seed, weight)
+        fitness, words = self.fitness(training, training, k)
+        step = f"kept as many of the best features as minimised {words}"
+        if self.settings["size"] != "auto":
+            step = f"kept the best {counted(min(sizes[0], features), 'feature')}"
+        return search(each_size, fitness, len(sizes), 1, training.seed), [step]
 
 
 class ReliefF(Filter):
@@ -134,7 +112,12 @@ _FILTER = FITNESS_KEYS | {"size": Option(word_or(["auto"], whole(1, MOST_FEATURE
 _RELIEF = {"neighbours": Option(whole(1, MOST_K), 10), "samples": Option(whole(1, 10**8), 1000)}
 SELECTORS = [
     *(search_by(optimiser, f"{name}-select") for name, optimiser in OPTIMISERS.items()),
-    search_by(WEIGHTS_GWO, "gwo-weights", "KNN with feature weights found by GWO", graded=True),
+    search_by(
+        WEIGHTS_GWO,
+        "gwo-weights",
+        "KNN with feature weights found by GWO, with steps measured from a random point",
+        graded=True,
+    ),
     Filter(kind="anova-select", about=_CHOSEN + "ANOVA's F statistic", options=_FILTER),
     ReliefF(
         kind="relieff-select",

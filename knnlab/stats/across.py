@@ -32,9 +32,13 @@ _COLUMNS = [
 
 @dataclass(frozen=True)
 class Across:
-    """Friedman's test asks whether any engines differ. If so, Wilcoxon's says which do."""
+    """Friedman's test asks whether any engines differ. If so, Wilcoxon's says which do.
+
+    With a `baseline`, the question is only which engines differ from it, and Wilcoxon's answers.
+    """
 
     merits: pd.DataFrame  # datasets by engines: mean scores in points, signed so higher is better
+    baseline: str | None = None
 
     @cached_property
     def ranks(self) -> np.ndarray:
@@ -57,9 +61,12 @@ class Across:
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
-        """Wilcoxon's test for every pair of engines, all one family for Holm's adjustment."""
-        rows = []
-        for engine, other in combinations(self.mean_ranks.index, 2):
+        """Wilcoxon's test for each pair in question, all one family for Holm's adjustment."""
+        rows, asked = [], list(combinations(self.mean_ranks.index, 2))
+        if self.baseline:
+            asked = [(name, self.baseline) for name in self.mean_ranks.index.drop(self.baseline)]
+        is_gated = not self.baseline and self.friedman is not None and self.friedman.p >= ALPHA
+        for engine, other in asked:
             test = wilcoxon((self.merits[engine] - self.merits[other]).to_numpy())
             rows.append((engine, other, *self.record(engine, other), *test))
         columns = ["engine", "other", "wins", "ties", "losses", "p", "least_p", "lead"]
@@ -69,7 +76,7 @@ class Across:
             IDENTICAL: adjusted.isna(),
             TOO_FEW: (adjusted >= ALPHA) & (pairs["least_p"] * adjusted.count() >= ALPHA),
             UNCLEAR: adjusted >= ALPHA,
-            NOT_JUDGED: np.full(len(pairs), bool(self.friedman and self.friedman.p >= ALPHA)),
+            NOT_JUDGED: np.full(len(pairs), is_gated),
             BETTER: pairs["lead"] > 0,
         }
         verdicts = np.select(list(rules.values()), list(rules), WORSE)
@@ -89,6 +96,8 @@ class Across:
         datasets = counted(len(self.merits), "dataset")
         if (self.pairs["verdict"] == IDENTICAL).all():
             return f"{joined(self.merits.columns)} score the same on all {datasets}."
+        if self.friedman and self.baseline:
+            return f"Across {datasets} {self._leaders()}. {self._against_baseline()}"
         if self.friedman:
             return f"Across {datasets} {self._of_many(self.friedman.p)}"
         return f"Across {datasets} {self._of_two()}"
@@ -96,7 +105,7 @@ class Across:
     @cached_property
     def headline(self) -> str:
         """What holds for the engine with the best mean rank, in few words."""
-        if self.friedman is None or (self.pairs["verdict"] == IDENTICAL).all():
+        if self.baseline or self.friedman is None or (self.pairs["verdict"] == IDENTICAL).all():
             return self.sentence
         leader = self.mean_ranks.index[0]
         beaten = [worse for better, worse in self.separated if better == leader]
@@ -114,6 +123,23 @@ class Across:
         leaders = list(ranks.index[ranks == ranks.iloc[0]])
         verb = "has" if len(leaders) == 1 else "have"
         return f"{joined(leaders)} {verb} the best mean rank ({ranks.iloc[0]:.2f} of {len(ranks)})"
+
+    def _against_baseline(self) -> str:
+        tests = f"By Wilcoxon tests against {self.baseline}, with Holm's adjustment,"
+        if self.pairs["verdict"].isin([TOO_FEW, IDENTICAL]).all():
+            return f"{tests} there are too few datasets to tell any engine from it."
+        findings = []
+        for verdict in BETTER, WORSE:
+            if engines := list(self.pairs["engine"][self.pairs["verdict"] == verdict]):
+                findings.append(
+                    f"{joined(engines)} {'is' if len(engines) == 1 else 'are'} {verdict}"
+                )
+        rest = "; no other differs clearly" if len(self.separated) < len(self.pairs) else ""
+        return (
+            f"{tests} {', and '.join(findings)}{rest}."
+            if findings
+            else f"{tests} none differs clearly."
+        )
 
     def _of_two(self) -> str:
         (pair,) = self.pairs.itertuples()
@@ -167,7 +193,7 @@ class Across:
         return pd.DataFrame(rows, columns=_COLUMNS).astype(counts)
 
 
-def across_datasets(runs: Runs) -> Across | None:
+def across_datasets(runs: Runs, baseline: str | None = None) -> Across | None:
     """The comparison on the datasets where every engine has a score, if there are several."""
     merits = {}
     for dataset in runs.datasets:
@@ -175,4 +201,4 @@ def across_datasets(runs: Runs) -> Across | None:
         means = [runs.mean(dataset, engine) for engine in runs.engines]
         merits[dataset] = measure.sign * np.array(means) / measure.point
     frame = pd.DataFrame(merits, index=list(runs.engines)).T.dropna()
-    return Across(frame) if min(frame.shape) > 1 else None
+    return Across(frame, baseline) if min(frame.shape) > 1 else None

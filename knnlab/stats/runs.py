@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from knnlab.core.scores import SCORES
+from knnlab.core.scores import MOST_PARTS, SCORES
 from knnlab.options.values import AUTO, K
 from knnlab.stats.measure import Measure
-from knnlab.stats.statistics import Sample, average
+from knnlab.stats.statistics import Sample, average, deviation, fold_values
 from knnlab.study.cell import CELL_COLUMNS, VARIED, Cell, Parameters
 
 _ABSENT = -1  # This is the place of a row that the frame lacks.
@@ -53,14 +53,17 @@ class Runs:
         self._measures: dict[tuple[str, str], Measure] = {}
         self._places: dict[Cell, np.ndarray] = {}
         self._splits: dict[str, int] = {}
+        self._folds: dict[str, int] = {}
         self._place_rows(pd.Index(self.ks, dtype=object).get_indexer(given))
 
     def _place_rows(self, k_numbers: np.ndarray) -> None:
-        splits = self.frame.filter(["dataset", "repeat", "fold"])
-        split_numbers = splits.groupby(list(splits), dropna=False).ngroup().to_numpy(copy=True)
+        split_numbers = np.empty(len(self.frame), np.intp)
         for dataset, rows in self._rows_of.items():
-            split_numbers[rows] -= split_numbers[rows].min()
-            self._splits[dataset] = int(split_numbers[rows].max()) + 1
+            repeats = np.unique(self._column("repeat")[rows], return_inverse=True)[1]
+            folds = np.unique(self._column("fold")[rows], return_inverse=True)[1]
+            self._folds[dataset] = int(folds.max()) + 1
+            split_numbers[rows] = repeats * self._folds[dataset] + folds
+            self._splits[dataset] = (int(repeats.max()) + 1) * self._folds[dataset]
         keys = self.frame[CELL_COLUMNS[:-1]]
         numbers = keys.groupby(list(keys), dropna=False, sort=False).ngroup()
         for rows in numbers.groupby(numbers.to_numpy()).indices.values():
@@ -111,12 +114,21 @@ class Runs:
         """The leading score for each k, with all that a test must know of its splits."""
         dataset, rows, measure = cell.dataset, self.places(cell), self.measure(cell.dataset)
         own = self._rows_of[dataset] if (rows == _ABSENT).all() else rows[rows != _ABSENT]
+        scores, folds = self._column(measure.score.name)[rows], self.pooled_folds(dataset)
+        test_to_train = self._column("total")[own].sum() / self._column("train")[own].sum()
+        if folds > 1:
+            by_repeat = (
+                x.reshape(len(rows), -1, folds)
+                for x in (scores, self._column("without_fold")[rows])
+            )
+            scores = fold_values(*by_repeat).reshape(rows.shape)
+            test_to_train = max(test_to_train, 1 / (MOST_PARTS - 1))
         return Sample(
-            scores=self._column(measure.score.name)[rows],
-            test_to_train=self._column("total")[own].sum() / self._column("train")[own].sum(),
+            scores=scores,
+            test_to_train=test_to_train,
             left_out=self._left_out(dataset, rows) if self.has_test_file(dataset) else None,
             point=measure.point,
-            groups=np.nan_to_num(self._column("groups")[own[0]], nan=np.inf),
+            groups=self.groups(dataset),
             per_cell=self.per_cell,
         )
 
@@ -138,6 +150,18 @@ class Runs:
 
     def splits(self, dataset: str) -> int:
         return self._splits[dataset]
+
+    def groups(self, dataset: str) -> float:
+        """How many groups of rows the splits dealt out. Without `group` there is no such limit."""
+        return np.nan_to_num(self._column("groups")[self._rows_of[dataset][0]], nan=np.inf)
+
+    def pooled_folds(self, dataset: str) -> int:
+        """How many adjacent splits share the score of their repeat. Earlier formats pooled none."""
+        return self._folds[dataset] if "without_fold" in self.frame else 1
+
+    def spread(self, dataset: str, scores: np.ndarray) -> np.ndarray:
+        """The standard deviation of `scores` (..., splits), in which a pooled one counts once."""
+        return deviation(scores[..., :: self.pooled_folds(dataset)])
 
     def leading(self, dataset: str) -> str:
         """The name of the score that verdicts go by."""

@@ -48,9 +48,21 @@ class Estimate(NamedTuple):
         return self.mean - margin, self.mean + margin
 
 
+def fold_values(pooled: np.ndarray, without_fold: np.ndarray) -> np.ndarray:
+    """What each fold adds to its repeat's score: Tukey's pseudo-values, (..., repeats, folds).
+
+    Their mean is the `pooled` score. For accuracy on equal folds they are the folds' own scores.
+    """
+    others = np.count_nonzero(~np.isnan(without_fold), axis=-1, keepdims=True) - 1
+    return pooled + others * (average(without_fold, -1)[..., None] - without_fold)
+
+
 @dataclass(frozen=True)
 class Sample:
-    """The scores of some cells on one dataset, or the gaps between two engines' scores."""
+    """The scores of some cells on one dataset, or the gaps between two engines' scores.
+
+    Where folds were pooled, each has its `fold_values` as its score.
+    """
 
     scores: np.ndarray  # (cells, splits); NaN where undefined
     test_to_train: float

@@ -10,7 +10,7 @@ from knnlab.options.values import K
 from knnlab.study.cell import Parameters, variants
 from knnlab.study.claims import Claims
 
-FORMAT = 2
+FORMAT = 3
 Count = Annotated[int, Meta(ge=1)]
 
 
@@ -35,6 +35,7 @@ class Config(Struct, kw_only=True, omit_defaults=True):
     duplicates: str
     scale: Literal["none", "minmax", "standard"]
     score: str | None = None
+    decision: str
     seed: int
     baseline: str
     spread: bool
@@ -60,7 +61,7 @@ class EngineRecord(Struct, omit_defaults=True):
     signed_sum: bool
     uses_k: bool
     uses_metric: bool
-    setup: str = ""
+    steps: dict[str, list[str]] = {}  # what it did, each with the datasets on which it did so
 
 
 class Timings(Struct):
@@ -68,7 +69,7 @@ class Timings(Struct):
     tasks_computed: int
     tasks_reused: int
     jobs: int | None
-    task_seconds: dict[str, dict[str, float]] = {}  # the mean, by dataset and engine
+    task_seconds: dict[str, dict[str, float]] = {}  # the mean for a split, by dataset and engine
 
 
 class Manifest(Struct, kw_only=True):
@@ -77,6 +78,7 @@ class Manifest(Struct, kw_only=True):
     datasets: list[DatasetRecord]
     engines: dict[str, EngineRecord]
     claims: Claims | None
+    names_baseline: bool = False  # whether the config chose its baseline
     versions: dict[str, str]
     engine_code: str
     finished: str

@@ -45,15 +45,32 @@ def _from_version_1(manifest: dict[str, Any]) -> None:
     config |= {"duplicates": "apart", "splits": "shared"}
 
 
+def _from_version_2(manifest: dict[str, Any]) -> None:
+    """Version 2 had no decision step, and one sentence for what a search did on any dataset."""
+    manifest["config"]["decision"] = "majority"
+    datasets = [summary["name"] for summary in manifest["datasets"]]
+    for engine in manifest["engines"].values():
+        if setup := engine.pop("setup", ""):
+            engine["method"] = engine["method"].removesuffix(f" It {setup}")
+            engine["steps"] = {setup.removesuffix("."): datasets}
+
+
 def complete_runs(runs: pd.DataFrame, manifest: Manifest) -> pd.DataFrame:
-    """A runs.csv of version 1 stays on disk as it is, without `train` and `score`."""
-    if "train" in runs or "score" in runs:
-        return runs
-    rows = {dataset.name: dataset.rows for dataset in manifest.datasets}
-    return runs.assign(train=runs["dataset"].map(rows) - runs["total"], score="accuracy")
+    """An earlier runs.csv stays on disk as it is, so it is completed each time that it is read.
+
+    Version 1 lacks `train` and `score`. Version 2 left a score empty where a model had failed.
+    """
+    if "train" not in runs and "score" not in runs:
+        rows = {dataset.name: dataset.rows for dataset in manifest.datasets}
+        return runs.assign(train=runs["dataset"].map(rows) - runs["total"], score="accuracy")
+    for name in runs.columns.intersection(["mcc", "kappa", "precision"]):
+        runs[name] = runs[name].mask(runs[name].isna() & runs["accuracy"].notna(), 0)
+    return runs
 
 
 def read_manifest(stored: dict[str, Any]) -> Manifest:
     if stored["format_version"] == 1:
         _from_version_1(stored)
+    if stored["format_version"] <= 2:
+        _from_version_2(stored)
     return msgspec.convert(stored | {"format_version": FORMAT}, Manifest)

@@ -1,23 +1,16 @@
 """How a study splits, prepares and scores its rows."""
 
 from dataclasses import dataclass, replace
-from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from knnlab.core.scores import leading_score
+from knnlab.core.scores import Score, leading_score
 from knnlab.data.splits import derive_seed, fold_numbers, hold_out, merge_groups
 from knnlab.errors import counted
 
 if TYPE_CHECKING:
     from knnlab.data.dataset import Dataset
-
-
-class Split(NamedTuple):
-    training: np.ndarray  # a mask over the dataset's rows
-    test_rows: np.ndarray
-    test_labels: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -32,6 +25,7 @@ class Protocol:
     duplicates: str
     scale: str
     score: str | None  # None stands for the one that suits the data.
+    decision: str
     seed: int
 
     @property
@@ -39,10 +33,9 @@ class Protocol:
         """Whether each cell of a table has splits of its own."""
         return self.splits == "per-cell"
 
-    def rounds(self, has_test_file: bool) -> list[tuple[int, int | None]]:
-        """Each repeat and fold, from 1. A repeat that is a single split has no fold."""
-        folds = range(1, self.folds + 1) if self.folds and not has_test_file else [None]
-        return list(product(range(1, self.repeats + 1), folds))
+    def fold_count(self, dataset: "Dataset") -> int:
+        """How many splits a repeat has."""
+        return self.folds if self.folds and not dataset.test else 1
 
     def _tested_in(self, dataset: "Dataset", repeat: int, cell: tuple) -> np.ndarray:
         """The fold in which each row is tested, from 1. A hold-out gives its training rows 0."""
@@ -52,11 +45,12 @@ class Protocol:
         assert self.test_size
         return hold_out(dataset.labels, self.test_size, *draw)
 
-    def split(self, dataset: "Dataset", repeat: int, fold: int | None, cell: tuple = ()) -> Split:
+    def tested_rows(self, dataset: "Dataset", repeat: int, cell: tuple = ()) -> list[np.ndarray]:
+        """The numbers of the rows that each of a repeat's splits tests."""
         if dataset.test:
-            return Split(np.ones(len(dataset.rows), bool), dataset.test.rows, dataset.test.labels)
-        tested = self._tested_in(dataset, repeat, cell) == (fold or 1)
-        return Split(~tested, dataset.rows.compress(tested, axis=0), dataset.labels[tested])
+            return [np.empty(0, np.intp)]
+        folds = self._tested_in(dataset, repeat, cell)
+        return [np.flatnonzero(folds == fold + 1) for fold in range(self.fold_count(dataset))]
 
     def tested_sizes(self, dataset: "Dataset") -> np.ndarray:
         """How many rows its splits test. Repeats differ in that only where there are groups."""
@@ -73,6 +67,8 @@ class Protocol:
         else:
             how = f"of {kind} {self.folds}-fold cross-validation"
         text = f"{counted(self.repeats, 'repeat')} {how}"
+        if self.fold_count(dataset) > 1:
+            text += ", each scored on its pooled predictions"
         if self.per_cell:
             text += ", drawn anew for each cell"
         if group := dataset.summary.group:
@@ -81,6 +77,13 @@ class Protocol:
 
     def leading_score(self, dataset: "Dataset") -> str:
         return leading_score(dataset.target, self.score).name
+
+    def decides_by(self, dataset: "Dataset") -> Score | None:
+        """The score that classes are called for: the leading one if it can say, or the default."""
+        if not dataset.classes or self.decision == "majority":
+            return None
+        score = leading_score(dataset.target, self.score)
+        return leading_score(dataset.target) if score.power is None else score
 
     def _keeps_copies_together(self, dataset: "Dataset") -> bool:
         if self.duplicates == "auto":

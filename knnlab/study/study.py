@@ -70,7 +70,7 @@ class Study:
                 )
             columns = splits * len(grid.metrics) * len(grid.variants)
             rows += columns * len(grid.ks)
-            tasks += columns * len(grid.batches)
+            tasks += columns * len(grid.batches) // (self.protocol.folds or 1)
         for count, most, what in (rows, MOST_ROWS, "rows of results"), (tasks, MOST_TASKS, "tasks"):
             if count > most:
                 raise InputError(

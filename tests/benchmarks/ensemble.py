@@ -1,19 +1,12 @@
 """gwo-ensemble against scikit-learn's classifiers, and against itself with random search."""
 
-import io
-import json
-import os
-import subprocess
-import sys
-import tarfile
 import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from harness import CORES, KNNLAB, best_of, command, heading, row
-from helpers import ROOT, config, read, table_file
+from helpers import config, read, table_file
 from quality import public_sets
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -26,11 +19,11 @@ import knnlab
 from knnlab.core.metrics import Metric
 from knnlab.core.scores import SCORES
 from knnlab.core.target import Target
+from knnlab.decision import fit_predictor
 from knnlab.engine import Training
 from knnlab.estimators import GWOEnsembleClassifier
 from knnlab.study.engines import ENGINES
 
-RELEASED = "b1fce38"  # version 0.1.0
 STUDY = {"k": "auto", "metric": "euclidean", "repeats": 20}
 CONTROL = {"engine": "gwo-ensemble", "name": "random search", "optimiser": "random"}
 PEERS = {
@@ -39,17 +32,10 @@ PEERS = {
     "logistic": LogisticRegression(max_iter=1000),
 }
 SYNTHETIC = ["Exactly", "M-of-n"]
-# A stump's hits differ from split to split, so equal hits show that the splits are the same.
-IN_RELEASED = """
-import json, sys, knnlab
-from sklearn.tree import DecisionTreeClassifier
-stump = DecisionTreeClassifier(max_depth=1, random_state=0)
-knnlab.run(json.loads(sys.argv[1]), classifiers={"stump": stump}).to_csv(sys.stdout)
-"""
 
 
 def as_csv(pattern):
-    """The sets in a form that every version reads alike, by name."""
+    """The sets as CSV files, by name."""
     sets = {Path(s["path"]).stem: read(**s) for s in public_sets(pattern, most_rows=np.inf)}
     for name, dataset in sets.items():
         table_file(f"{name}.csv", dataset.rows, [f"class {label}" for label in dataset.labels])
@@ -58,23 +44,6 @@ def as_csv(pattern):
 
 def study_of(names):
     return {**STUDY, "dataset": [{"path": f"{name}.csv", "label": "label"} for name in names]}
-
-
-def released_search(names):
-    """gwo-select as it was released, from the project's history."""
-    archive = subprocess.check_output(["git", "archive", RELEASED, "knnlab"], cwd=ROOT)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall("released", filter="data")
-    study = json.dumps({**study_of(names), "engines": ["gwo-select"]})
-
-    def run(package, study):
-        line, env = [sys.executable, "-c", IN_RELEASED, study], {"PYTHONPATH": str(package)}
-        return pd.read_csv(io.BytesIO(subprocess.check_output(line, env={**os.environ, **env})))
-
-    then = run("released", study)
-    now = run(ROOT, json.dumps({**study_of(names), "engines": ["stump"], "duplicates": "apart"}))
-    assert then.query("engine == 'stump'")["correct"].tolist() == now["correct"].tolist()
-    return then.query("engine == 'gwo-select'").assign(engine="gwo-select 0.1.0")
 
 
 def summarise(runs, parts):
@@ -86,9 +55,8 @@ def summarise(runs, parts):
         row(f"**{part}**", *(f"{cell:.2f}" for cell in means.loc[names].mean()))
 
     heading("gwo-ensemble is clearly", "Better on", "Worse on")
-    today = runs[runs["engine"] != "gwo-select 0.1.0"]
     for baseline in "classic-knn", "random search", *PEERS:
-        pair = today[today["engine"].isin([baseline, "gwo-ensemble"])]
+        pair = runs[runs["engine"].isin([baseline, "gwo-ensemble"])]
         tests = knnlab.compare(pair, baseline=baseline).drop_duplicates("dataset")
         better, worse = (tests.query(side)["dataset"] for side in ("ci_low > 0", "ci_high < 0"))
         row(f"against {baseline}", ", ".join(better), ", ".join(worse))
@@ -101,7 +69,7 @@ def against_peers(pattern):
         return
     engines = ["classic-knn", "gwo-ensemble", CONTROL]
     study = {**study_of(names), "engines": engines, "duplicates": "apart"}
-    runs = pd.concat([knnlab.run(study, classifiers=PEERS), released_search(names)])
+    runs = knnlab.run(study, classifiers=PEERS)
     parts = {"All": names, "Design half": names[::2], "Other half": names[1::2]}
     if SYNTHETIC[0] in names:
         parts["Without Exactly and M-of-n"] = [name for name in names if name not in SYNTHETIC]
@@ -156,7 +124,7 @@ def seconds_for_a_split(dataset, engine):
     for seed in range(3):
         training = Training(rows[~tested], target, features, metric, seed, score)
         start = time.process_time()
-        engine.fit(training, [engine.choose_k(training)]).predict(rows[tested])
+        fit_predictor(engine, training, ["auto"]).predict(rows[tested])
         times.append(time.process_time() - start)
     return np.median(times)
 

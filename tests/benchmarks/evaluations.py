@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from harness import CORES, best_of, heading, row
+from helpers import training_mask
 from niapy.algorithms.basic import GreyWolfOptimizer
 from niapy.problems import Problem
 from niapy.task import Task
@@ -96,7 +97,7 @@ def main():
     for source in sources or ["wine", "breast-cancer", "digits"]:
         plan = planned(source, "gwo-select", 1, 1)
         (dataset,) = plan.datasets
-        training = plan.study.protocol.split(dataset, 1, None).training
+        training = training_mask(plan.study, dataset, 1)
         subsets = Subsets(minmax_scale(dataset.rows[training]), dataset.labels[training])
         with threadpool_limits(1):
             theirs = by_niapy(subsets, PEER_EVALUATIONS) / PEER_EVALUATIONS

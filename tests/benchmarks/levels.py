@@ -11,6 +11,7 @@ from simulation import (
     Design,
     knn_gaps,
     per_cell_rates,
+    pooled_rates,
     rate_on_a_test_file,
     rates,
     search_gaps,
@@ -45,6 +46,24 @@ def false_positives():
             designs = [Design(signals, folds, size, rows) for signals in SIGNALS.values()]
             gaps = np.concatenate([knn_gaps(design, STUDIES, 100, seed) for design in designs])
             _row([name, _split_name(folds)], designs[0], gaps, (folds or 5, 20, 100))
+
+
+def pooled():
+    names = "accuracy", "mcc", "auc", "average_precision", "brier", "log_loss", "rmse", "r2"
+    heading("False positives on pooled folds, weak and strong signal", *names)
+    for data, folds, repeats in (
+        ("100 rows", 5, 4),
+        ("100 rows", 10, 1),
+        ("100 rows", 50, 1),
+        ("20 groups of 5", 10, 2),
+    ):
+        rows, size = DATA[data]
+        designs = [Design(signals, folds, size, rows) for signals in SIGNALS.values()]
+        found = [pooled_rates(design, STUDIES // 2, repeats, names) for design in designs]
+        row(
+            f"{data}, {repeats} x {folds} folds",
+            *(_range([own[name] for own in found]) for name in names),
+        )
 
 
 def searches():
@@ -84,6 +103,7 @@ def power():
 
 def main():
     false_positives()
+    pooled()
     searches()
     per_cell()
     test_file()

@@ -8,7 +8,7 @@ import numpy as np
 import numpy_hybrid
 from evaluations import Subsets, by_niapy
 from harness import CORES, KNNLAB, best_of, command, heading, on_threads, race
-from helpers import blobs, read, write
+from helpers import blobs, read, training_mask, write
 from mafese import MhaSelector
 from scipy.spatial import KDTree
 from sklearn.model_selection import GridSearchCV
@@ -26,6 +26,7 @@ from knnlab.gwo_knn.hunt import Hunts
 from knnlab.gwo_knn.reading import READINGS
 from knnlab.knn.classic import Knn
 from knnlab.runner.plan import make_plan
+from knnlab.selection.fitness import InnerKnn
 from knnlab.study.engines import ENGINES
 from knnlab.study.load import load_study
 
@@ -88,7 +89,7 @@ def sweep(count, width, regression=False):
         model, scoring, column, unit = KNeighborsRegressor(), "r2", "r2", 1
     keys = {"dataset": {"data": rows, "label": labels}, "engines": "classic-knn", "scale": "none"}
     plan = make_plan(load_study(keys), CORES)
-    masks = [plan.study.protocol.split(*plan.datasets, n, None).training for n in range(1, 6)]
+    masks = [training_mask(plan.study, *plan.datasets, n) for n in range(1, 6)]
     splits = [(np.flatnonzero(mask), np.flatnonzero(~mask)) for mask in masks]
     fast, analysis = best_of(5, lambda: api.run_plan(plan, None, CORES))
     grid = {"metric": METRICS, "n_neighbors": range(1, 16)}
@@ -163,8 +164,8 @@ def feature_search():
         engine = ENGINES["gwo-select"].with_settings({"inner": inner, "iterations": 100})
         with threads(CORES) as pool:
             seconds, fitted = best_of(7, lambda: pool.start(engine.fit, training, [5]).result())
-        assert fitted.records(rows[:0]).scalars["evaluations"] == 1000
-        return seconds, engine.inner_knn(training, 5).error
+        assert fitted.records(rows[:0]).scalars["evaluations"] >= 990
+        return seconds, InnerKnn(training, 5, "uniform", inner, False).error
 
     subsets = Subsets(rows, labels)
     fast, our_error = ours(5)

@@ -43,6 +43,8 @@ def shown(value, digits=1):
 def narrow_data():
     study = load_study("feature-selection").resolved()
     datasets = public_sets("selection/*.csv") or ["wine", "breast-cancer"]
+    searches = [engine for engine in study["engines"] if "aids" in engine]
+    study["engines"] += [x | {"name": f"{x['name']}, no aids", "aids": "none"} for x in searches]
     runs = knnlab.run({**study, "dataset": datasets, "repeats": 10})
     heading(
         f"Mean of {len(datasets)} sets",

@@ -62,7 +62,7 @@ PEERS = {
 
 def optimisers():
     datasets = public_sets("selection/*.csv", most_rows=400) or ["wine", "breast-cancer"]
-    study = {"dataset": datasets, "engines": OURS, **ONE_CELL, "repeats": REPEATS}
+    study = {"dataset": datasets, "engines": OURS, **ONE_CELL, "repeats": REPEATS, "aids": "none"}
     runs = knnlab.run(study, optimisers={name: peer for name, (_, peer) in PEERS.items()})
     fitness = 100 * runs.pivot(index=["dataset", "repeat"], columns="engine", values="fitness")
     heading(f"Fitness x 100 on {len(datasets)} sets", "Ours", "Peer", "Theirs", "Difference")

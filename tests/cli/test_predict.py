@@ -1,3 +1,4 @@
+import csv
 from functools import partial
 from pathlib import Path
 
@@ -152,3 +153,45 @@ def test_text_stays_text_and_only_csv_needs_an_apostrophe(suffix):
     assert out["prediction"].tolist() == [f"{mark}-ve", f"{mark}=1+1"]
     assert (out["code"].tolist(), out["size"].tolist()) == (["007", "010"], [1.25, 9])
     assert ("apostrophe" in notes) == (suffix == "csv")
+
+
+@pytest.mark.parametrize("repeats", [1, 40_000])
+def test_every_row_comes_back_with_its_cells_as_given(repeats):
+    write("t.csv", "a,b,class\n1,1,p\n9,9,n\n")
+    rows = [
+        ["", "", ""],
+        ["x\r=1+1", "1.50", "01"],
+        ["  lead ", " 9", ""],
+        ["", "", ""],
+        ['a "b", c', "", "2"],
+    ]
+    with Path("n.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["note", "a", "b"], *rows * repeats])
+    cli("predict", "t.csv", "n.csv", "--k", 1, "--out", "o.csv")
+    with Path("o.csv").open(newline="") as file:
+        assert [row[:3] for row in csv.reader(file)][1:] == rows * repeats
+
+
+@pytest.mark.parametrize(("new", "count"), [("a\n1\n\n9\n\n\n", 3), ('a\n""\n1\n""\n', 3)])
+def test_an_empty_line_among_the_rows_of_one_column_is_a_row(new, count):
+    assert len(predicted(write("t.csv", "a,class\n1,p\n9,n\n"), write("n.csv", new))) == count
+
+
+def test_no_two_columns_get_one_name():
+    write("t.csv", "a,class\n1,p\n9,n\n")
+    write("n.csv", "a,prediction,prediction (given),x,x\n1,2,3,4,5\n")
+    for new, out in ("n.csv", "o.csv"), ("o.csv", "again.csv"):
+        cli("predict", "t.csv", new, "--k", 1, "--out", out)
+        names = Path(out).read_text().splitlines()[0].split(",")
+        assert len(set(names)) == len(names)
+    assert pd.read_csv("again.csv")[["prediction (given)", "prediction"]].to_numpy().tolist() == [
+        [3, "p"]
+    ]
+
+
+def test_a_replaced_file_keeps_its_permissions_and_its_link():
+    write("private.csv", "earlier").chmod(0o600)
+    Path("out.csv").symlink_to("private.csv")
+    predicted("iris", "iris")
+    assert Path("private.csv").stat().st_mode & 0o777 == 0o600
+    assert "prediction" in Path("private.csv").read_text()

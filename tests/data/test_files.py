@@ -272,7 +272,7 @@ def test_values_that_only_look_alike_stay_apart():
     text = 'a,b,region,class\n1.250,3,NA,1.1\n2.125,"4,5",EU,1.10\n' + "1.5,3,EU,1.1\n" * 3
     fails(text, "'1.10' is the same number as '1.1'", "--categorical class")
     data = read("d.csv", categorical="class")
-    assert data.rows[:2].tolist() == [[1.25, 3, 0], [2.125, 4.5, 1]]
+    assert data.rows[:2].tolist() == [[1.25, 3, 1], [2.125, 4.5, 0]]
     assert data.classes == ["1.1", "1.10"]
 
 

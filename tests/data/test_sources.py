@@ -27,7 +27,7 @@ def test_a_test_file_is_read_in_the_training_files_terms():
     train = rows("site,colour,size,label|p,red,1.5,a|p,blue,2.5,b|q,,3.5,a", "t.csv")
     test = rows("Label;Size;Colour;site|B;1,5;Blue;r|c;?;green;q|?;1;red;r|a;2;NA;r", "n.csv")
     data = read(train, test=test, group="site")
-    assert np.array_equal(data.test.rows, [[1, 1.5], [-1, np.nan], [2, 2]], equal_nan=True)
+    assert np.array_equal(data.test.rows, [[1, 1.5], [-1, np.nan], [0, 2]], equal_nan=True)
     assert data.test.labels.tolist() == [1, 2, 0]
     assert data.test.groups.tolist() == [0, 1, 0]
     assert data.summary.class_counts == {"a": 2, "b": 1, "c": 0}
@@ -64,7 +64,7 @@ def test_a_misnamed_header_is_not_classified():
     train = "colour,size,label|red,big,p|blue,small,q"
     with pytest.raises(InputError, match="'colour', 'size' cannot be found"):
         second(train, "sz,color|big,red|small,blue")
-    assert second(train, "blue,big|red,small").rows.tolist() == [[1, 0], [0, 1]]
+    assert second(train, "blue,big|red,small").rows.tolist() == [[0, 0], [1, 1]]
 
 
 def test_reading_options_hold_for_the_second_file():
@@ -72,7 +72,7 @@ def test_reading_options_hold_for_the_second_file():
     schema = read("t.csv", encoding="cp1251", missing="none").schema
     for encoding in "cp1251", "utf-8":
         new = read_new(source(write("n.csv", "town,a\nОмск,none\n".encode(encoding))), schema)
-        assert np.array_equal(new.rows, [[1, np.nan]], equal_nan=True)
+        assert np.array_equal(new.rows, [[0, np.nan]], equal_nan=True)
 
 
 def test_a_libsvm_test_file_may_lack_the_last_features():

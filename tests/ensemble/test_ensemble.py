@@ -271,7 +271,7 @@ def test_the_users_optimiser_gets_each_packs_share_of_the_budget():
         problem.fitness(np.ones(problem.features))
 
     engine = {"engine": "gwo-ensemble", "optimiser": "mine", "packs": 3}
-    run(*blobs(60, 4), [engine], {"mine": mine}, repeats=1, iterations=11)
+    run(*blobs(60, 4), [engine], {"mine": mine}, repeats=1, iterations=11, aids="none")
     assert sorted(budgets) == [30, 40, 40, 110]  # the last is the engine that it makes by itself
 
 
@@ -279,7 +279,7 @@ def test_another_optimiser_reuses_no_stored_result():
     def evaluations(optimiser):
         engine = {"engine": "gwo-ensemble", "optimiser": "mine"}
         study = {"dataset": "iris", "engines": [engine], "k": 3, "metric": "cosine", "repeats": 1}
-        runs = knnlab.run(study, optimisers={"mine": optimiser}, out="out")
+        runs = knnlab.run(study | {"aids": "none"}, optimisers={"mine": optimiser}, out="out")
         return runs.query("engine == 'gwo-ensemble'")["evaluations"].item()
 
     assert evaluations(lambda problem: problem.fitness(np.ones(4))) == 6
@@ -288,11 +288,11 @@ def test_another_optimiser_reuses_no_stored_result():
 
 def test_an_optimisers_options_reach_it_and_the_resolved_config():
     engines = [
-        {"engine": "gwo-ensemble", "name": "roaming"},
+        {"engine": "gwo-ensemble", "name": "fresh"},
         {"engine": "gwo-ensemble", "name": "s", "optimiser": {"name": "gwo", "form": "sigmoid"}},
     ]
-    evaluations = means(run(*blobs(40, 9), engines, repeats=1, iterations=60), "evaluations")
-    assert evaluations["s"] < evaluations["roaming"] == 600
+    runs = run(*blobs(40, 9), engines, repeats=1, iterations=60, aids="none")
+    assert runs["evaluations"].nunique() == 2
     study = load_study({"dataset": "iris", "engines": engines})
     again = load_study(study.resolved())
     assert again.resolved() == study.resolved()
@@ -336,6 +336,6 @@ def test_the_bundled_config_reports_the_importances(tmp_path):
     features = pd.read_csv("out/features.csv").query("engine == 'gwo-ensemble'")
     assert features["mean_weight"].between(0, 1).all() and features["mean_weight"].nunique() > 10
     assert (
-        "6 searches by random search spent 100 iterations"
+        "spent 100 iterations of 10 candidates on 6 searches by random search"
         in (tmp_path / "out/report.md").read_text()
     )

@@ -1,13 +1,17 @@
 """Plain KNN: against cases worked on paper, exact fractions and scikit-learn, and in any order."""
 
+import itertools
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
+from helpers import blobs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
+import knnlab
 from knnlab.core.metrics import METRICS, Metric
 from knnlab.core.target import Target
 from knnlab.gwo_knn.hunt import Hunts
@@ -242,3 +246,64 @@ def test_each_hunt_casts_one_vote(weights):
     assert shares[0, :, 1] == pytest.approx(np.average(labels[found] == 1, axis=1, weights=parts))
     if weights == "uniform":
         assert winners[0].tolist() == [max(each, key=each.count) for each in labels[found].tolist()]
+
+
+@pytest.fixture(params=["plain", "compiled"])
+def either(request):
+    request.getfixturevalue(request.param)
+
+
+@pytest.mark.parametrize("direction", [(1, 1), (0.1, 0.7, 0.3), (1e-200, 3e-200)])
+def test_cosine_ties_rows_that_point_the_same_way(direction, either):
+    rows = np.outer([1, 3, 7], direction)
+    votes = Knn(Metric("cosine"), rows, Target(np.array([0, 1, 1]), 2)).predict(rows, [1])
+    assert votes.shares[0] == pytest.approx(np.array([[1 / 3, 2 / 3]] * 3))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "minkowski", "cosine"])
+@pytest.mark.parametrize("tiny", [1e-60, 1e-200, 1e-300])
+def test_tiny_values_rank_as_ordinary_ones(metric, tiny, either):
+    rows, labels = blobs(60, 3)
+    ordinary, small = (
+        Knn(Metric(metric, 10), rows[:40] * x, Target(labels[:40], 3)) for x in (1, tiny)
+    )
+    expected, distances = ordinary.neighbours(rows[40:], 5)
+    found, small_distances = small.neighbours(rows[40:] * tiny, 5)
+    assert np.array_equal(found, expected)
+    assert small_distances / (1 if metric == "cosine" else tiny) == pytest.approx(distances)
+
+
+@pytest.mark.parametrize("engine", ["classic-knn", "gwo-knn", "gwo-select"])
+def test_a_tiny_column_still_parts_rows_that_agree_in_a_large_one(engine):
+    tiny = np.linspace(1, 9, 40)
+    rows = np.c_[np.arange(40) % 2, 1e-200 * tiny]
+    model = knnlab.fit(rows, tiny > 5, engine=engine, k=1, scale="none")
+    assert model.predict([[0, 1.1e-200], [1, 8.5e-200]]).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("engine", ["classic-knn", "gwo-knn"])
+@pytest.mark.parametrize("scale", ["minmax", "standard"])
+def test_row_order_does_not_move_the_coin_on_categories(engine, scale):
+    cells = list(
+        itertools.product(["red", "green", "blue"], ["oak", "elm", "ash"], [0.1, 0.7, 0.35])
+    )
+    frame = pd.DataFrame(cells * 2, columns=["colour", "wood", "size"])
+    frame["label"] = ["a"] * 27 + ["b"] * 27
+    frame.loc[0, "size"] = 0.9  # Otherwise both classes would have the very same rows.
+
+    def predictions(seed):
+        shuffled = frame.sample(frac=1, random_state=seed)
+        keys = {"engine": engine, "k": 1, "scale": scale, "duplicates": "apart"}
+        return tuple(knnlab.fit(shuffled, "label", **keys).predict(frame[1:27]))
+
+    (same,) = set(map(predictions, range(6)))
+    assert set(same) == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    "engine", ["classic-knn", "gwo-knn", "gwo-select", "anova-select", "gwo-ensemble"]
+)
+def test_every_engine_lists_its_tied_voters(engine):
+    rows = np.repeat([[0.0, 0], [5, 5], [9, 9]], 14, axis=0)
+    model = knnlab.fit(rows, np.repeat(list("abc"), 14), engine=engine, k=3, duplicates="apart")
+    assert set(range(14)) <= set(model.neighbours([[0.1, 0.1]])["neighbour"])

@@ -9,14 +9,20 @@ from scipy.optimize import Bounds, rosen
 import knnlab
 from knnlab.optimisers.catalog import OPTIMISERS, WEIGHTS_GWO
 from knnlab.optimisers.gwo import gwo
-from knnlab.optimisers.problem import Problem, Stop
+from knnlab.optimisers.problem import Problem
 from knnlab.optimisers.transfer import CHANCES, after_velocity
-from knnlab.selection.fitness import search
+from knnlab.options.values import AIDS
+from knnlab.selection.search import Fitness, search
+
+
+def searched(optimiser, error, features, *budget, graded=False, aids=AIDS):
+    return search(optimiser, Fitness(error, features, graded=graded), *budget, aids)
+
 
 SEARCHES = {
-    **{name: partial(search, optimiser) for name, optimiser in OPTIMISERS.items()},
-    "sigmoid": partial(search, OPTIMISERS["gwo"].with_settings({"form": "sigmoid"})),
-    "weights": partial(search, WEIGHTS_GWO, weighted=True),
+    **{name: partial(searched, optimiser) for name, optimiser in OPTIMISERS.items()},
+    "sigmoid": partial(searched, OPTIMISERS["gwo"].with_settings({"form": "sigmoid"})),
+    "weights": partial(searched, WEIGHTS_GWO, graded=True, aids=()),
 }
 
 
@@ -109,24 +115,63 @@ def test_a_search_scores_nothing_empty_or_twice_and_keeps_the_best(
     assert tuple(found.weights) == scored[np.argmin(np.round(fitness, 12))]
 
 
-@pytest.mark.parametrize("name", ["gwo", "random"])
-@pytest.mark.parametrize(("features", "subsets"), [(1, 1), (5, 31), (12, 400)])
-def test_no_budget_goes_on_repeats_while_subsets_are_left(name, features, subsets):
-    assert SEARCHES[name](lambda p: p.mean(axis=1), features, 10, 40, 0).evaluations == subsets
+def stubborn(problem):
+    while True:
+        problem.fitness(np.ones(problem.features))
+
+
+@pytest.mark.parametrize(
+    "optimiser", [*(OPTIMISERS[x] for x in ("gwo", "pso", "ga", "woa")), stubborn]
+)
+def test_every_optimiser_escapes_its_repeats(optimiser):
+    def scored(features, aids):
+        return searched(optimiser, distance_to(1), features, 10, 40, 0, aids=aids).evaluations
+
+    assert [scored(features, AIDS) for features in (1, 5)] == [1, 31]
+    assert 375 <= scored(14, AIDS) <= 400
+    assert scored(14, ()) < 330
+
+
+def test_the_aids_help_an_optimiser_that_knows_nothing_of_them_and_never_lie_to_it():
+    told = []
+
+    def listening(problem):
+        while True:
+            told.append(problem.fitness(np.ones(30)))
+
+    helped, alone = (searched(listening, HALF, 30, 10, 100, 0, aids=aids) for aids in (AIDS, ()))
+    assert (HALF([helped.weights]), HALF([alone.weights])) == (0, 0.5)
+    assert told == pytest.approx([0.99 * 0.5 + 0.01] * (900 + 1000))
+    assert "scouting" in helped.aids
+    assert "start" not in helped.aids  # It did not take that.
+    assert alone.aids == ""
+
+
+@pytest.mark.parametrize(
+    ("aids", "most"), [(("start",), 60), (("scouting", "start"), 8), ((), 600)]
+)
+def test_the_start_is_of_all_sizes_or_the_best_of_the_scouts(aids, most):
+    starts = []
+
+    def starting(problem):
+        starts.append((problem.start > 0.5).sum(axis=1))
+        problem.fitness(problem.start)
+
+    found = searched(starting, distance_to(0), 1000, 10, 100, 0, aids=aids)
+    assert most / 10 < np.median(starts) < most
+    assert ("start" in found.aids) == bool(aids)
 
 
 @pytest.mark.parametrize("name", ["gwo", "weights"])
-def test_the_origin_does_not_pull_a_search(name, monkeypatch):
+def test_the_origin_does_not_pull_a_search(name):
     """From a start that favours no size, a target is as easy to find as its mirror image."""
-    start = "knnlab.optimisers.binary_gwo.of_all_sizes"
-    monkeypatch.setattr(start, lambda problem: problem.rng.random((10, 60)) < 0.5)
 
     def misses(target):
         def error(pack):
             return 100 * np.abs(pack - target).mean(axis=1)
 
         return error(
-            [SEARCHES[name](error, 60, 10, 12, seed).weights for seed in range(200)]
+            [SEARCHES[name](error, 60, 10, 12, seed, aids=()).weights for seed in range(200)]
         ).mean()
 
     target = (np.arange(60) % 4 == 0) * 1.0
@@ -143,7 +188,9 @@ HALF = distance_to(np.arange(30) % 2)
 @pytest.mark.parametrize("name", [name for name in SEARCHES if name not in ("random", "weights")])
 def test_every_optimiser_beats_random_search(name):
     def misses(name):
-        return HALF([SEARCHES[name](HALF, 30, 10, 60, seed).weights for seed in range(8)]).mean()
+        return HALF(
+            [SEARCHES[name](HALF, 30, 10, 60, seed, aids=()).weights for seed in range(8)]
+        ).mean()
 
     assert misses(name) < 0.85 * misses("random")
 
@@ -161,7 +208,7 @@ def test_every_option_takes_effect(name, key):
             packs.extend(pack.tolist())
             return HALF(pack)
 
-        search(OPTIMISERS[name].with_settings(options), error, 30, 10, 60, 0)
+        searched(OPTIMISERS[name].with_settings(options), error, 30, 10, 60, 0, aids=())
         return packs
 
     other = 0.5 if key == "crossover" else OTHER_VALUES.get(key, 3)
@@ -192,19 +239,18 @@ def test_the_default_search_finds_a_few_features_among_thousands():
 
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=12))
 def test_the_budget_and_the_record_do_not_depend_on_how_positions_are_grouped(sizes):
-    values = np.random.default_rng(len(sizes)).random((sum(sizes), 1))
-    problem = Problem(lambda pack: pack[:, 0], 1, 4, 5, None)
-    problem.population = problem.iterations = problem.budget = 1000  # which gains it nothing
-    stopped = False
-    try:
+    values, finished = np.random.default_rng(len(sizes)).random((sum(sizes), 1)), []
+
+    def in_groups(problem):
+        problem.population = problem.iterations = problem.budget = 1000  # which gains it nothing
         for pack in np.split(values, np.cumsum(sizes)[:-1]):
-            assert np.ravel(problem.fitness(pack if len(pack) > 1 else pack[0])) == pytest.approx(
-                pack[:, 0]
-            )
-    except Stop:
-        stopped = True
-    assert stopped == (len(values) > 20)
-    assert problem.history.tolist() == [values[: 4 * (j + 1)].min() for j in range(5)]
+            told = problem.fitness(pack if len(pack) > 1 else pack[0])
+            assert np.ravel(told) == pytest.approx(pack[:, 0])
+        finished.append(True)
+
+    found = search(in_groups, Fitness(lambda pack: pack[:, 0], 1, 1, graded=True), 4, 5, 0)
+    assert bool(finished) == (len(values) <= 20)
+    assert found.history.tolist() == [values[: 4 * (j + 1)].min() for j in range(5)]
 
 
 @pytest.mark.parametrize("name", SEARCHES)

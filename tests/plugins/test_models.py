@@ -12,18 +12,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import blobs, cli, table_file, write
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.decomposition import PCA
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_selection import RFE, RFECV, SelectKBest
+from sklearn.ensemble import RandomForestClassifier, StackingClassifier, VotingClassifier
+from sklearn.feature_selection import RFE, RFECV, SelectKBest, SequentialFeatureSelector
 from sklearn.linear_model import LinearRegression, RidgeClassifier
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TunedThresholdClassifierCV
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import knnlab
 from knnlab.core.fingerprint import fingerprint
+from knnlab.estimators import GWOFeatureSelector
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -145,6 +147,19 @@ class NeedsGroups(DummyClassifier):
         GridSearchCV(KNN, {}, cv=GroupKFold(2)),
         GridSearchCV(make_pipeline(NeedsGroups()), {}, cv=GroupKFold(2), error_score="raise"),
         make_pipeline(RFECV(RidgeClassifier(), cv=GroupKFold(2)), KNN),
+        make_pipeline(
+            SequentialFeatureSelector(KNN, n_features_to_select=1, cv=GroupKFold(2)), KNN
+        ),
+        make_pipeline(StandardScaler(), CalibratedClassifierCV(KNN, cv=GroupKFold(2))),
+        GridSearchCV(
+            RFECV(RidgeClassifier(), cv=GroupKFold(2)), {}, cv=GroupKFold(2), error_score="raise"
+        ),
+        VotingClassifier(
+            [("grid", GridSearchCV(KNN, {}, cv=GroupKFold(2))), ("own", NeedsGroups())]
+        ),
+        TunedThresholdClassifierCV(KNN, cv=GroupKFold(2)),
+        make_pipeline(StandardScaler(), StackingClassifier([("knn", KNN)], cv=GroupKFold(2))),
+        make_pipeline(GWOFeatureSelector(iterations=2), KNN),
     ],
 )
 def test_groups_reach_a_classifier_that_can_take_them(model):
@@ -166,6 +181,7 @@ SHIFT = 0
 
 def test_an_optimiser_resumes_until_its_code_changes():
     keys = {"dataset": "iris", "engines": "mine", "k": 3, "metric": "euclidean", "iterations": 2}
+    keys["aids"] = "none"
     counts = []
     for shift in "0", "0", "1":
         mine = defined(OPTIMISER.replace("= 0", f"= {shift}"))
@@ -271,6 +287,7 @@ def defined(code):
         "class Own:\n @staticmethod\n def step(): return VALUE\nmine = Own()",
         "class Own:\n def go(self): pass\nown = Own()\nown.step = VALUE\nmine = own.go",
         "import dataclasses\n@dataclasses.dataclass\nclass Own: step: int = VALUE\nmine = Own()",
+        "STEP = VALUE\ndef mine():\n class Own: step = STEP\n return Own",
         "def mine():\n import math\n return math.pi * VALUE",
     ],
 )
@@ -293,16 +310,41 @@ def test_a_helper_module_counts_as_it_is_loaded(name):
     assert fingerprint(mine)[0] != first
 
 
-def test_an_installed_library_counts_by_its_version_and_its_file(monkeypatch):
+def test_an_installed_library_counts_by_its_version(monkeypatch):
     path = write("site-packages/helper.py", "__version__ = '1'\nclass Model: pass")
     monkeypatch.syspath_prepend(path.parent.resolve())
     helper = importlib.import_module("helper")
     first, own = fingerprint(helper.Model())
     assert not own
     helper.__version__ = "2"
-    second = fingerprint(helper.Model())[0]
-    write(path, "class Model: step = 2")
-    assert len({first, second, fingerprint(helper.Model())[0]}) == 3
+    assert fingerprint(helper.Model())[0] != first
+
+
+@pytest.mark.parametrize(
+    "shift", ["float(os.getenv('SHIFT'))", "float(sys.argv[-1])", "float(open('shift').read())"]
+)
+def test_what_no_fingerprint_shows_is_found_by_running_stored_tasks_again(
+    shift, monkeypatch, caplog
+):
+    mine = defined("import os, sys\n" + OPTIMISER.replace("+ SHIFT", f"+ {shift}"))
+
+    def run(value, **keys):
+        monkeypatch.setenv("SHIFT", value)
+        monkeypatch.setattr(sys, "argv", ["study.py", value])
+        write("shift", value)
+        caplog.clear()
+        keys |= {"engines": ["classic-knn", "mine"], "k": 3, "metric": "euclidean", "iterations": 2}
+        runs = knnlab.run(
+            {"dataset": "iris", "aids": "none"} | keys, optimisers={"mine": mine}, out="out"
+        )
+        return runs["features_kept"].min()
+
+    assert run("0", dataset=["iris", "wine"]) < 4
+    assert run("0") < 4
+    assert "5 of classic-knn and 5 of mine. To check your code's, 3 ran again" in caplog.text
+    assert (run("1", repeats=2), reused()) == (4, 2)
+    assert "mine: a stored task now gives another result" in caplog.text
+    assert run("1", dataset=["iris", "wine"]) == 4  # Neither later repeats nor wine are stale.
 
 
 def test_renamed_labels_are_computed_again_for_a_classifier():
@@ -311,13 +353,6 @@ def test_renamed_labels_are_computed_again_for_a_classifier():
         dataset = table_file("d.csv", blobs(20, 2)[0], list(labels * 5))
         runs = knnlab.run({"dataset": dataset, "engines": "mine"}, classifiers=own, out="out")
         assert set(runs["correct"]) == {correct}
-
-
-def test_own_code_that_is_imported_late_is_never_reused(caplog):
-    write("helper.py", "STEP = 1")
-    mine = defined("def mine():\n from helper import STEP\n return STEP")
-    assert fingerprint(mine)[0] != fingerprint(mine)[0]
-    assert "mine imports 'helper' only when it runs" in caplog.text
 
 
 def test_a_new_process_finds_the_same_digest():

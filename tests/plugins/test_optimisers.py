@@ -20,6 +20,7 @@ STUDY = {
     "k": 5,
     "metric": "euclidean",
     "iterations": 4,
+    "aids": "none",
     "repeats": 2,
 }
 GUIDE = (ROOT / "docs/compare-your-optimiser.md").read_text()

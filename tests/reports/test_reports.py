@@ -17,6 +17,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import SVC
 
 import knnlab
 from knnlab import api, escape
@@ -197,7 +198,9 @@ def uneven_file():
 
 
 def test_on_uneven_classes_balanced_accuracy_leads_and_accuracy_stands_beside_guessing(no_figures):
-    shown = " ".join(cli("sweep-k", uneven_file(), "--out", "out").stdout.split())
+    shown = " ".join(
+        cli("sweep-k", uneven_file(), "--decision", "majority", "--out", "out").stdout.split()
+    )
     runs = pd.read_csv("out/runs.csv")
     means = runs.groupby(["k", "metric"])[["balanced_accuracy", "accuracy"]].mean().round(6)
     k, metric = means["balanced_accuracy"].idxmax()
@@ -205,32 +208,32 @@ def test_on_uneven_classes_balanced_accuracy_leads_and_accuracy_stands_beside_gu
     assert k != means["accuracy"].idxmax()[0]
     assert f"classic-knn: {k}, with {metric.title()}: balanced accuracy {best}" in shown
     report = Path("out/report.md").read_text()
-    assert "**Answer.** classic-knn has a mean balanced accuracy of" in report
+    assert (
+        "**Answer.** With Euclidean distance, k = 5: classic-knn has a mean balanced accuracy of"
+        in report
+    )
     conclusion = report.split("## Conclusion\n\n")[1].split("\n\n")[0]
-    assert conclusion.startswith("On uneven, the mean balanced accuracy of classic-knn is")
+    assert "k = 5: On uneven, the mean balanced accuracy of classic-knn is" in conclusion
     assert "no real gain on guessing the majority, which scores 50.0%" in conclusion
     assert "96.0% by guessing" in conclusion
     layout = pd.read_csv("out/classic-knn/table-1.csv", index_col="k")
     assert layout["Euclidean"][15] == pytest.approx(means["accuracy"][15, "euclidean"], abs=0.005)
 
 
-def test_an_undefined_score_is_empty(no_figures):
-    keys = {"dataset": uneven_file(), "engines": ["classic-knn", "gwo-knn"], "k": [24, 25]}
-    knnlab.run({**keys, "score": "precision", "iterations": 2}, out="out")
+def test_a_score_that_a_model_cannot_give_is_empty(no_figures):
+    keys = {"dataset": "iris", "engines": "classic-knn", "k": 3, "score": "brier"}
+    knnlab.run(keys, classifiers={"svm": SVC()}, out="out")
     scores = pd.read_csv("out/tables/scores.csv", index_col="Score")
-    assert scores.loc["Precision (%)"].isna().all()
-    assert (scores.loc["Sensitivity (%)"] == 0).all()
-    assert pd.read_csv("out/classic-knn/table-1.csv")["Euclidean"].isna().all()
+    assert scores.loc["Brier"].isna().tolist() == [False, True, False]
     assert not re.search(r"\bnan\b", Path("out/report.md").read_text(), re.I)
 
 
-def test_a_mean_that_leaves_out_undefined_splits_is_marked(paper):
+def test_no_mean_leaves_out_the_splits_where_a_model_failed(paper):
     runs = pd.read_csv(paper[0] / "runs.csv")
     row = pd.read_csv(paper[0] / "tables/scores.csv", index_col="Score", dtype=str).loc["MCC"]
+    assert (runs["mcc"] == 0).sum() > 500
     for engine, values in runs.groupby("engine")["mcc"]:
-        mark = "* " if values.isna().any() else ""
-        assert row[engine] == f"{mark}{values.mean():.4f}"
-    assert row["gwo-knn-printed"].startswith("*")
+        assert row[engine] == f"{values.sum() / len(values):.4f}"
 
 
 def test_groups_and_copies_are_stated(no_figures):
@@ -263,7 +266,7 @@ def test_in_a_regression_lower_is_better():
     rows = rng.random((120, 2))
     path = table_file("d.csv", rows, (rows[:, 0] + rng.normal(0, 0.2, 120)) / 1000)
     engines = ["classic-knn", "gwo-knn-printed"]
-    keys = {"dataset": path, "engines": engines, "k": "1-9", "metric": "manhattan"}
+    keys = {"dataset": path, "engines": engines, "k": "1-9", "metric": "manhattan", "repeats": 12}
     runs = knnlab.run(keys, out="out")
     means = runs[runs["engine"] == "classic-knn"].groupby("k")["rmse"].mean()
     layout = pd.read_csv("out/classic-knn/table-1.csv", index_col="k")

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import IRIS, blobs, read, table_file, write
+from helpers import IRIS, blobs, read, table_file, training_mask, write
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.impute import SimpleImputer
+from sklearn.metrics import make_scorer
 from sklearn.model_selection import GridSearchCV, LeaveOneOut
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -23,7 +24,7 @@ EVERY_ENGINE = {"engines": list(ENGINES), "iterations": 6, "k": [3, "auto"], "me
 
 
 def held_out(keys, repeat=1, fold=None):
-    return ~load_study(keys).protocol.split(read("d.csv"), repeat, fold).training
+    return ~training_mask(load_study(keys), read("d.csv"), repeat, fold)
 
 
 @given(class_sizes, st.floats(0.05, 0.9), st.integers(0, 2**40))
@@ -73,8 +74,8 @@ def test_a_study_equals_a_scikit_learn_pipeline(protocol, scale, scaler):
         peer = make_pipeline(
             SimpleImputer(strategy="median"), scaler, KNeighborsClassifier(row.k, metric=row.metric)
         )
-        assert row.accuracy == pytest.approx(
-            100 * peer.fit(rows[~tested], labels[~tested]).score(rows[tested], labels[tested])
+        assert row.correct / row.total == pytest.approx(
+            peer.fit(rows[~tested], labels[~tested]).score(rows[tested], labels[tested])
         )
 
 
@@ -86,9 +87,9 @@ def fitted(train, categorical, scale="minmax"):
 def test_categories_come_from_training_rows_alone():
     train = np.array([[2.0, 0], [1, 5], [1, 10], [1, 10]])
     preparation = fitted(train, [True, False])
-    assert preparation.apply(train).tolist() == [[1, 0, 0], [0, 1, 0.5], [0, 1, 1], [0, 1, 1]]
+    assert preparation.apply(train).tolist() == [[0, 1, 0], [1, 0, 0.5], [1, 0, 1], [1, 0, 1]]
     test = preparation.apply(np.array([[0.0, 20], [1, np.nan], [7, 0]]))
-    assert test.tolist() == [[0, 0, 2], [0, 1, 0.75], [0, 0, 0]]
+    assert test.tolist() == [[0, 0, 2], [1, 0, 0.75], [0, 0, 0]]
     assert preparation.feature_of_column.tolist() == [0, 0, 1]
 
 
@@ -128,12 +129,18 @@ def test_k_auto_is_leave_one_out_on_the_training_rows():
     }
     (row,) = knnlab.run(keys).itertuples()
     tested = held_out(keys)
+    brier = make_scorer(
+        lambda y, shares: -((shares - y) ** 2).sum(), response_method="predict_proba"
+    )
+    grid = {"n_neighbors": range(1, 26)}
     peer = GridSearchCV(
-        KNeighborsClassifier(weights="distance"), {"n_neighbors": range(1, 26)}, cv=LeaveOneOut()
+        KNeighborsClassifier(weights="distance"), grid, scoring=brier, cv=LeaveOneOut()
     )
     peer.fit(rows[~tested], labels[~tested])
     assert (row.k, row.chosen_k) == ("auto", peer.best_params_["n_neighbors"])
-    assert row.accuracy == pytest.approx(100 * peer.score(rows[tested], labels[tested]))
+    assert row.accuracy == pytest.approx(
+        100 * peer.best_estimator_.score(rows[tested], labels[tested])
+    )
 
 
 def test_changing_test_rows_changes_nothing_that_was_fitted():

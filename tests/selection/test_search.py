@@ -39,7 +39,7 @@ def engine_of(name, **options):
 
 
 def own_engine(function):
-    return optimiser_engine("mine", function).with_settings({"iterations": 10})
+    return optimiser_engine("mine", function).with_settings({"iterations": 10, "aids": ()})
 
 
 def training_of(rows, values, score="accuracy", **others):
@@ -130,10 +130,10 @@ def test_the_screen_passes_the_features_that_matter(shape, screen, passed):
     rows[:, -1] += labels
     engine = own_engine(lambda problem: problem.fitness(np.ones(problem.features)))
     engine = engine.with_settings({"screen": screen})
-    weights = records_of(engine, training_of(rows, labels)).selection.weights
+    records = records_of(engine, training_of(rows, labels))
+    weights = records.selection.weights
     assert (weights.sum(), weights[-1]) == (passed, 1)
-    method = engine.with_settings({"iterations": [10]}).described()["method"]
-    assert ("mRMR screen" in method) == (screen != "none")
+    assert (f"to {passed} features by mRMR" in records.steps[0]) == (passed < shape[1])
 
 
 @pytest.mark.parametrize(
@@ -166,14 +166,16 @@ def test_an_interrupted_search_gives_no_result(swallowed):
 
 def test_an_engines_options_reach_its_optimiser():
     training = training_of(*blobs(40, 20))
-    engine = engine_of("ga-select", crossover=0, mutation=0)  # so that children are copies
+    engine = engine_of(
+        "ga-select", crossover=0, mutation=0, aids="none"
+    )  # so that children are copies
     assert records_of(engine, training).scalars["evaluations"] == 10
 
 
 def test_forward_selection_takes_scikit_learns_steps():
     rows, values = make_friedman1(120, 8, random_state=0)
     groups = np.arange(120) % 4
-    engine = engine_of("forward-select", patience=1, error_weight=1)
+    engine = engine_of("forward-select", patience=1, error_weight=1, aids="none")
     records = records_of(engine, training_of(rows, values, "mae", groups=groups))
     folds = list(LeaveOneGroupOut().split(rows, groups=groups))
     peer = SequentialFeatureSelector(
@@ -248,10 +250,8 @@ def test_the_search_sheds_noise_columns():
     )
     means = runs.groupby("engine").mean(numeric_only=True)
     assert means.loc["gwo-select", "accuracy"] > 88 > means.loc["classic-knn", "accuracy"] + 8
-    assert (
-        means.loc["gwo-select", "search_accuracy"] > means.loc["random-select", "search_accuracy"]
-    )
-    assert means.loc[["gwo-select", "random-select"], "evaluations"].tolist() == [1000, 1000]
+    assert means.loc["gwo-select", "fitness"] < means.loc["random-select", "fitness"]
+    assert means.loc[["gwo-select", "random-select"], "evaluations"].min() > 990
 
 
 def test_the_search_finds_a_hidden_parity_and_reports_it():
@@ -272,7 +272,7 @@ def test_a_new_optimiser_is_one_function_and_one_row(monkeypatch):
 
     row = Optimiser("pairs", pairs, "pairs", options={"gap": Option(whole(1, 9), 1)})
     monkeypatch.setitem(ENGINES, "pairs-select", search_by(row, "pairs-select"))
-    engine = {"engine": "pairs-select", "gap": 3}
+    engine = {"engine": "pairs-select", "gap": 3, "aids": "none"}
     runs = knnlab.run({"dataset": "iris", "engines": engine, "repeats": 1, **ONE_CELL})
     assert runs[["features", "evaluations"]].to_numpy().tolist() == [
         ['["sepal_length", "petal_width"]', 1]

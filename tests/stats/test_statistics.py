@@ -16,6 +16,7 @@ from simulation import (
     knn_gaps,
     knn_hits,
     per_cell_rates,
+    pooled_rates,
     rate_on_a_test_file,
     rates,
 )
@@ -63,6 +64,7 @@ def test_comparisons_csv_matches_an_independent_calculation(protocol, ratio):
     engines = ["classic-knn", "gwo-knn-printed", "gwo-knn-reconstructed"]
     keys = {"dataset": "iris", "engines": engines, "k": [1, 4], "iterations": [40, 90]}
     runs = knnlab.run({**keys, "scale": "none", "repeats": 6, **protocol}, out="out")
+    runs["accuracy"] = 100 * runs["correct"] / runs["total"]  # Equal folds each add their own.
     table = pd.read_csv("out/comparisons.csv").dropna(subset="p")
     assert len(table) >= 14
     for (metric, k, count), family in table.groupby(["metric", "k", "iterations"]):
@@ -140,6 +142,23 @@ def test_false_positives_stay_within_five_percent(design):
     assert found[:, 0].mean() <= 0.055
     assert found[:, 0].max() <= 0.05 + 2.5 * np.sqrt(0.05 * 0.95 / 500)
     assert found[:, 1].max() > 0.07  # so the simulation does expose a test that is too ready
+
+
+def test_pooled_folds_keep_the_level_and_find_a_gap():
+    names = ["mcc", "auc", "brier", "r2"]
+    assert max(pooled_rates(Design(folds=10), 200, 1, names).values()) <= 0.05
+    assert min(pooled_rates(Design((STRONG, WEAK), folds=10), 40, 1, names).values()) > 0.7
+
+
+def test_a_named_baseline_is_tested_against_each_engine_and_no_other_pair():
+    rng = np.random.default_rng(0)
+    merits = pd.DataFrame(rng.normal(80, 1, (9, 10)), columns=list("abcdefghij"))
+    merits["a"] += 9
+    assert Across(merits).separated == []
+    found = Across(merits, "a")
+    assert sorted(found.separated) == [("a", other) for other in "bcdefghij"]
+    assert found.pairs["p_holm"].tolist() == pytest.approx([9 * 2 / 2**9] * 9)
+    assert "are worse" in found.sentence
 
 
 def test_averaging_cells_with_their_own_splits_keeps_the_level():

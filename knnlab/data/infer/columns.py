@@ -187,16 +187,18 @@ def read_column(cells: Cells, marks: DecimalMarks, categorical: bool) -> Values:
     return as_categories(cells, exact=False)
 
 
-def with_absence(values: Values) -> Values:
-    """A feature in which absence is a category, named "", wherever filling it in would erase it.
+def as_feature(values: Values) -> Values:
+    """With its categories in alphabetical order, so that the order of the rows leaves no trace.
 
-    That holds for categories, and for a tick: one number, or else nothing.
+    Absence is a category, named "", wherever filling it in would erase it. That holds for
+    categories, and for a tick: one number, or else nothing.
     """
-    if not values.gaps or (values.categories is None and (values.has_over(1) or not values.count)):
-        return values
-    absent, data, names = np.isnan(values.data), values.data, values.categories
+    data, names = values.data, values.categories
     if names is None:
-        data, names = np.zeros(len(data)), as_text(values.levels)
-    place = int(data[: absent.argmax()].max(initial=-1)) + 1  # in order of appearance
-    codes = np.where(absent, place, data + (data >= place)).astype(np.int32)
-    return Values(codes, [*names[:place], "", *names[place:]])
+        if not values.gaps or values.has_over(1):
+            return values
+        data, names = 0 * data, as_text(values.levels)
+    if values.gaps:
+        data, names = np.nan_to_num(data, nan=len(names)).astype(np.int32), [*names, ""]
+    order = sorted(range(len(names)), key=lambda code: (spelling(names[code]), names[code]))
+    return Values(np.argsort(order).astype(data.dtype)[data], [names[code] for code in order])

@@ -5,7 +5,7 @@ After a question, the rules go on as if its first choice had been made, to find 
 """
 
 from knnlab.data.infer.cells import cells_of
-from knnlab.data.infer.columns import read_column, with_absence
+from knnlab.data.infer.columns import as_feature, read_column
 from knnlab.data.infer.decimal_marks import marks_in
 from knnlab.data.infer.label_choice import label_column
 from knnlab.data.infer.labels import label_values, labels_vary
@@ -74,8 +74,8 @@ def without_empty_columns(so_far: Meaning) -> Meaning:
     return so_far.dropping({i: "empty" for i, x in so_far.features.items() if not x.count})
 
 
-def absence_as_a_category(so_far: Meaning) -> Meaning:
-    return so_far.adding(features={i: with_absence(x) for i, x in so_far.features.items()})
+def ordered_categories(so_far: Meaning) -> Meaning:
+    return so_far.adding(features={i: as_feature(x) for i, x in so_far.features.items()})
 
 
 RULES = (
@@ -92,7 +92,7 @@ RULES = (
     without_empty_columns,
     without_leaks,
     enough_columns,
-    absence_as_a_category,
+    ordered_categories,
     group_values,
 )
 

@@ -49,6 +49,10 @@ class _Text:
         self.separator, prepare = dialect(text[:HEAD], known)
         self.text = "".join(map(prepare, lines_of(text))) if prepare else text
         self.path, self.place, self.line = path, 0, 0
+        # Spaces that begin a cell belong to it, unless the file sets them before its quotes.
+        self.skips_spaces = ' "' in self.text and bool(
+            re.search(rf'(?<![^\r\n{re.escape(self.separator)}]) +"', self.text)
+        )
 
     def _lines(self) -> Iterator[str]:
         for line in _LINE.finditer(self.text, self.place):
@@ -57,7 +61,9 @@ class _Text:
 
     def records(self, end: int) -> Iterator[Record]:
         """The first line and the cells of each further row that starts before `end`."""
-        reader = csv.reader(self._lines(), skipinitialspace=True, delimiter=self.separator)
+        reader = csv.reader(
+            self._lines(), skipinitialspace=self.skips_spaces, delimiter=self.separator
+        )
         while self.place < end:
             first = self.line + 1
             try:
@@ -93,11 +99,8 @@ def _may_hold_other_rows(columns: list[pa.ChunkedArray], header: list[str] | Non
 
 def _plain_columns(piece: str, separator: str, layout: Layout) -> list[pa.ChunkedArray] | None:
     """The piece's columns, or None unless each of its lines is plainly one row of data."""
-    quoted, spaced = '"' in piece, " " in piece
+    quoted = '"' in piece
     if piece[0] == "\ufeff":
-        return None
-    # pyarrow keeps the spaces that begin a cell, and then takes a quote for part of the cell.
-    if quoted and spaced and re.search(rf"[\r\n{re.escape(separator)}] ", "\n" + piece):
         return None
     names = list(map(str, range(layout.width)))
     # A quote that stays open swallows the extra row at the end.
@@ -121,13 +124,14 @@ def _plain_columns(piece: str, separator: str, layout: Layout) -> list[pa.Chunke
     if quoted and len(table) != max(content.count(b"\n"), content.count(b"\r")):
         return None
     columns = table[:-1].columns
-    if spaced and not quoted:
-        columns = [pc.ascii_ltrim(column, " ") for column in columns]
     return None if _may_hold_other_rows(columns, layout.repeated) else columns
 
 
 def _blocks(text: _Text, layout: Layout) -> Iterator[Block]:
     pieces = list(text.pieces(min(_PIECE + _PIECE_PER_COLUMN * layout.width, _LARGEST_PIECE)))
+    if text.skips_spaces:  # pyarrow would take such a quote for part of its cell.
+        yield from layout.blocks(text.records(len(text.text)))
+        return
     with threads(2) as pool:
         cut = pool.map(lambda x: _plain_columns(text.text[x], text.separator, layout), pieces)
         for piece, columns in zip(pieces, cut, strict=True):

@@ -69,9 +69,15 @@ def not_blank(records: Iterable[Record]) -> Iterator[Record]:
 
 
 def _sample(records: Iterator[Record]) -> list[Record]:
-    sample = list(islice(records, _FEWEST_SAMPLED))
-    wanted = min(_MOST_SAMPLED, _SAMPLED_CELLS // len(sample[-1][1])) if sample else 0
-    return sample + list(islice(records, max(0, wanted - len(sample))))
+    """The first records, up to enough that are not blank."""
+    sample, count = [], 0
+    for record in records:
+        sample.append(record)
+        count += any(map(str.strip, record[1]))
+        wanted = min(_MOST_SAMPLED, _SAMPLED_CELLS // max(len(record[1]), 1))
+        if count >= max(_FEWEST_SAMPLED, wanted):
+            break
+    return sample
 
 
 def _names_rows(cells: list[str]) -> bool:
@@ -98,7 +104,8 @@ class Layout:
         padded: bool = False,
     ) -> None:
         self.path, self.known, self.unit, self.padded = path, known, unit, padded
-        sample = _sample(not_blank(records))
+        first_records = _sample(records)
+        sample = list(not_blank(first_records))
         if not sample:
             raise InputError(f"{path}: there are no rows of data in it.")
         widths = Counter(len(cells) for _, cells in sample)
@@ -110,14 +117,16 @@ class Layout:
         while known and not self.names and titles and len(sample[titles - 1][1]) == self.width:
             titles -= 1
         self.skipped = [line for line, _ in sample[:titles]]
-        self.first_rows = sample[titles + 1 :] if self.names else sample[titles:]
+        above = max(self.skipped, default=0)  # This is the last line above the rows of data.
         if self.names:
-            count = count_subheaders([cells for _, cells in self.first_rows], self.width)
-            self.skipped += [line for line, _ in self.first_rows[:count]]
-            del self.first_rows[:count]
+            below = sample[titles + 1 :]
+            count = count_subheaders([cells for _, cells in below], self.width)
+            self.skipped += [line for line, _ in below[:count]]
+            above = sample[titles + count][0]
+        self.first_rows = [record for record in first_records if record[0] > above]
         # Files that were joined repeat their header.
         self.repeated = sample[titles][1] if any(map(is_word, self.names or [])) else None
-        self.held: list[Record] = []  # Rows of one phrase are footnotes if nothing follows them.
+        self.held: list[Record] = []  # A phrase or an empty line is no row if nothing follows it.
 
     def _header_names(self, sample: list[Record], header: bool | None) -> list[str] | None:
         line, first = sample[0]
@@ -154,12 +163,16 @@ class Layout:
 
     def rows(self, records: Iterable[Record]) -> Iterator[Record]:
         """The rows of data among `records`, each of the table's width."""
-        for record in not_blank(records):
+        for record in records:
+            # Every row of a second file gets an answer, also if all its cells are empty.
+            is_row = bool(self.known) and max(len(record[1]), 1) == self.width
+            if not (is_row or any(map(str.strip, record[1]))):
+                continue
             if record[1] == self.repeated:
                 self.skipped.append(record[0])
                 continue
-            self.held.append(record)
-            if self._is_phrase(record[1]):
+            self.held.append((record[0], record[1] or [""]))
+            if not record[1] or self._is_phrase(record[1]):
                 continue
             for line, cells in self.held:
                 row = cells if len(cells) == self.width else self._mended(line, cells)
@@ -184,7 +197,7 @@ class Layout:
 
         used = [i for i in range(len(columns)) if not is_margin(i)]
         names = self.names and [self.names[i] for i in used]
-        skipped = sorted(self.skipped + [line for line, _ in self.held])
+        skipped = sorted(self.skipped + [line for line, cells in self.held if any(cells)])
         notes = [f"skipped as titles or notes: {self.unit} {listed(skipped, 5)}"] if skipped else []
         return RawTable(self.path, names, [columns[i] for i in used], lines, self.unit, notes=notes)
 

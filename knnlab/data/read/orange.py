@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, tee
 
 from knnlab.data.numbers import is_number
 from knnlab.data.read.layout import Record, not_blank
@@ -51,9 +51,10 @@ def _declarations(
 
 def split_header(rows: Iterator[Record]) -> tuple[list[Declaration] | None, Iterator[Record]]:
     """What an Orange header says of each column, if there is one, and the rows with plain names."""
+    rows, all_rows = tee(rows)
     head = list(islice(not_blank(rows), 3))
     if len(head) < 3:
-        return None, iter(head)
+        return None, all_rows
     (line, names), (types_line, types), (third_line, third) = head
     roles = _roles(third)
     roles_are_blank = third_line > types_line + 1
@@ -61,7 +62,7 @@ def split_header(rows: Iterator[Record]) -> tuple[list[Declaration] | None, Iter
         return declared, chain(head[:1], [] if roles else head[2:], rows)
     matches = [_PREFIXED.fullmatch(name) for name in names]
     if not any(match and match[2] for match in matches):
-        return None, chain(head, rows)
+        return None, all_rows
     declared = [(_KINDS.get(m[2].lower()), set(m[1])) if m else (None, set()) for m in matches]
     names = [match[3] if match else name for match, name in zip(matches, names, strict=True)]
     return declared, chain([(line, names)], head[1:], rows)

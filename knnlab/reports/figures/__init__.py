@@ -8,10 +8,6 @@ from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Picture
 from knnlab.reports.figures import canvas, convergence, features, hunt, predictions, ranks, scores
 
-OF_THE_STUDY = {
-    "critical-difference": ranks.mean_ranks,
-    "convergence-grid": convergence.fitness_grid,
-}
 OF_A_DATASET = {
     "hunt": hunt.hunt,
     "{score}-by-k": scores.against_k,
@@ -30,8 +26,12 @@ def pictures(analysis: Analysis, folders: dict[str, str]) -> list[Picture]:
     drawn = []
     with matplotlib.rc_context(canvas.STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-        for name, draw_study in OF_THE_STUDY.items():
-            if made := draw_study(analysis):
+        of_the_study = {
+            f"critical-difference{own.suffix}": ranks.mean_ranks(own) for own in analysis.headlines
+        }
+        of_the_study["convergence-grid"] = convergence.fitness_grid(analysis)
+        for name, made in of_the_study.items():
+            if made:
                 drawn.append(Picture(f"figures/{name}", made[1], *canvas.render(made[0]), None))
         for dataset, folder in folders.items():
             score = "score" if analysis.is_regression(dataset) else "accuracy"

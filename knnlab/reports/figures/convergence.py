@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from knnlab.core.records import CURVES
-from knnlab.options.values import AUTO, K
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import key, label, look, sheet
 
@@ -37,14 +36,8 @@ def mark_widths(axes: Axes) -> None:
     )
 
 
-def typical_k(analysis: Analysis) -> K:
-    """The k that figures of a single cell show. It is fixed, so that it is not the luckiest."""
-    ks = analysis.runs.fixed_ks
-    return min(ks, key=lambda k: abs(k - 5)) if ks else AUTO
-
-
 def typical_cell(analysis: Analysis) -> str:
-    return f"{analysis.runs.metrics[0].title()}, k = {typical_k(analysis)}"
+    return f"{analysis.runs.metrics[0].title()}, k = {analysis.typical_k}"
 
 
 def _legend(analysis: Analysis, engines: Iterable[str]) -> list:
@@ -83,7 +76,7 @@ def pack_width(analysis: Analysis, dataset: str) -> tuple[Figure, str] | None:
 
 
 def _fitness_curves(analysis: Analysis, dataset: str) -> pd.DataFrame:
-    metric, k = analysis.runs.metrics[0], typical_k(analysis)
+    metric, k = analysis.runs.metrics[0], analysis.typical_k
     return analysis.part("curves", dataset, metric=metric, k=k, measure="fitness")
 
 

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.figures.canvas import label, look, room_for, sheet
-from knnlab.reports.figures.convergence import typical_cell, typical_k
+from knnlab.reports.figures.convergence import typical_cell
 from knnlab.study.cell import Cell
 
 _MOST_CLASSES, _MOST_WRITTEN, _MOST_ENGINES = 30, 12, 8
@@ -29,7 +29,7 @@ def _typical_rows(analysis: Analysis, frame: str, dataset: str) -> dict[Cell, pd
     if analysis.part(frame, dataset).empty:
         return {}
     firsts = (analysis.runs.cells(dataset, e)[0] for e in _shown_engines(analysis, dataset))
-    cells = (first._replace(k=typical_k(analysis)) for first in firsts)
+    cells = (first._replace(k=analysis.typical_k) for first in firsts)
     return {cell: analysis.in_cell(frame, cell) for cell in cells}
 
 

@@ -27,6 +27,16 @@ def mean_ranks(analysis: Analysis) -> tuple[Figure, str] | None:
         return None
     ranks = across.mean_ranks
     bars = cliques(list(ranks.index), across.separated)
+    told = (
+        "Engines with a dot on the same black bar are not told apart at the 5% level, by "
+        "Friedman's test and then Wilcoxon's"
+    )
+    if across.baseline:
+        bars = [bar for bar in bars if across.baseline in bar]
+        told = (
+            f"Engines with a dot on the black bar are not told apart from {across.baseline} at "
+            "the 5% level, by Wilcoxon's test"
+        )
     labels = [f"{label(name)} ({rank:.2f})" for name, rank in ranks.items()]
     legend = [key("not told apart", **_BAR)]
     size, margins = (4.2, 0.3 * len(ranks) + 0.2 * len(bars) + 0.3), (room_for(labels) + 0.3, 0.55)
@@ -42,7 +52,4 @@ def mean_ranks(analysis: Analysis) -> tuple[Figure, str] | None:
     axes.set_yticks(range(len(ranks)), labels)
     axes.set(xticks=range(1, len(ranks) + 1), xlabel="Mean rank (1 is best)")
     axes.set(xlim=(0.8, len(ranks) + 0.2), ylim=(bottom, -0.6))
-    return figure, (
-        "Engines with a dot on the same black bar are not told apart at the 5% level, "
-        "by Friedman's test and then Wilcoxon's with Holm's adjustment."
-    )
+    return figure, analysis.introduced(f"{told} with Holm's adjustment.")

@@ -7,7 +7,7 @@ import numpy as np
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
 from knnlab.stats.measure import Measure, capitalised
-from knnlab.stats.statistics import average, deviation
+from knnlab.stats.statistics import average
 from knnlab.study.cell import Cell, Parameters
 
 SIGNED = "† A signed sum of differences, as eq. 2 reads without bars: not a true distance."
@@ -18,9 +18,9 @@ def _title(analysis: Analysis, dataset: str, number: int, measure: Measure) -> s
     return analysis.config.tables[number - 1].after(title)
 
 
-def _cells(scores: np.ndarray, measure: Measure, spread: bool) -> list[str]:
-    spreads = deviation(scores) if spread else np.full(len(scores), np.nan)
-    return list(map(measure.with_spread, average(scores, axis=1), spreads))
+def _cells(scores: np.ndarray, measure: Measure, spreads: np.ndarray | float = np.nan) -> list[str]:
+    means = average(scores, axis=1)
+    return list(map(measure.with_spread, means, np.broadcast_to(spreads, len(means))))
 
 
 def _by_k(analysis: Analysis, columns: list[list[str]]) -> list[list[str]]:
@@ -42,7 +42,7 @@ def paper_layout(analysis: Analysis, dataset: str, engine: str, number: int) -> 
         return Table(title, ["k", capitalised(score.title)], [["none", mean]])
     cells = [Cell(dataset, engine, m, analysis.config.tables[number - 1]) for m in runs.metrics]
     headers = [metric_title(analysis, cell) for cell in cells]
-    columns = [_cells(runs.by_k(cell, score.name), measure, False) for cell in cells]
+    columns = [_cells(runs.by_k(cell, score.name), measure) for cell in cells]
     return Table(title, ["k", *headers], _by_k(analysis, columns))
 
 
@@ -53,10 +53,12 @@ def side_by_side(analysis: Analysis, dataset: str, number: int, spread: bool, st
     groups, headers, columns, apart = [""], ["k"], [], {}
     for engine, metric in product(runs.engines_at(parameters), runs.metrics):
         cell = Cell(dataset, engine, metric, parameters)
-        cells = _cells(runs.by_k(cell, measure.score.name), measure, spread)
+        scores = runs.by_k(cell, measure.score.name)
         if not analysis.uses_neighbours(engine):
-            scores = runs.overall(dataset, engine, measure.score.name)
-            apart[engine] = _cells(scores[None], measure, spread)[0] or "undefined"
+            scores = runs.overall(dataset, engine, measure.score.name)[None]
+        cells = _cells(scores, measure, runs.spread(dataset, scores) if spread else np.nan)
+        if not analysis.uses_neighbours(engine):
+            apart[engine] = cells[0] or "undefined"
             continue
         for row, k in enumerate(runs.ks if stars else ()):
             tested = (cell._replace(k=k, parameters=own) for own in (parameters, Parameters()))
@@ -67,7 +69,7 @@ def side_by_side(analysis: Analysis, dataset: str, number: int, spread: bool, st
         columns.append(cells)
 
     notes = [f"{engine}, which uses no k or metric: {text}." for engine, text in apart.items()]
-    if spread and runs.splits(dataset) > 1:
+    if spread and runs.splits(dataset) > runs.pooled_folds(dataset):
         notes.append(spread_note(analysis, [dataset]))
     if any(text.endswith("*") for cells in columns for text in cells):
         adjusted = "p < 0.05 after Holm's adjustment for the engines in that cell"
@@ -81,8 +83,11 @@ def side_by_side(analysis: Analysis, dataset: str, number: int, spread: bool, st
 
 
 def spread_note(analysis: Analysis, datasets: list[str]) -> str:
-    counts = {analysis.runs.splits(dataset) for dataset in datasets}
+    runs, over = analysis.runs, "splits"
+    counts = {runs.splits(dataset) // runs.pooled_folds(dataset) for dataset in datasets}
+    if all(map(runs.has_test_file, datasets)):
+        over = "repeats on the same test rows"
+    elif any(runs.pooled_folds(dataset) > 1 for dataset in datasets):
+        over = "repeats, each with its folds pooled"
     how_many = f"{counts.pop():,}" if len(counts) == 1 else "the"
-    if all(map(analysis.runs.has_test_file, datasets)):
-        return f"± is the standard deviation over {how_many} repeats on the same test rows."
-    return f"± is the standard deviation over {how_many} splits."
+    return f"± is the standard deviation over {how_many} {over}."

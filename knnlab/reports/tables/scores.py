@@ -46,7 +46,7 @@ def _score_row(
     cells = [measure.number(mean) for mean in means]
     for place, own in enumerate(values):
         if cells[place] and np.isnan(own).any():
-            cells[place], means[place] = f"* {cells[place]}", np.nan
+            cells[place] = f"* {cells[place]}"
     guess = measure.number(analysis.guess(dataset, name))
     header = f"{measure.score.header} (%)" if measure.score.unit == "%" else measure.score.header
     return [header, *cells, guess], measure.best_of(means)
@@ -74,7 +74,9 @@ def scores(analysis: Analysis, dataset: str, cells: dict[str, Cell] | None = Non
     if (positive := analysis.datasets[dataset].positive) is not None:
         notes.append(f"The positive class is '{positive}'.")
     if any(cell.startswith("*") for row in rows for cell in row):
-        notes.append("* Undefined in some splits. The mean of the others can flatter.")
+        notes.append(
+            "* Some splits test no row of a class that this needs, for every engine alike."
+        )
     title = f"Scores on {dataset}"
     if averaged_over(runs):
         title += ", at the best k" if cells else ", averaged over all cells"
@@ -116,9 +118,6 @@ def verdicts(analysis: Analysis, dataset: str) -> Table:
         )
     if judged["p"].count() > 1:
         notes.append(f"Intervals and p are adjusted for {judged['p'].count()} comparisons (Holm).")
-    name = measure.score.name
-    if any(np.isnan(runs.all_cells(dataset, engine, name)).any() for engine in runs.engines):
-        notes.append("Gaps leave out the splits where either score is undefined.")
     if measure.sign < 0:
         notes.append("Lower is better.")
     if measure.score.unit != "%" and (judged["verdict"] == comparisons.EQUAL).any():

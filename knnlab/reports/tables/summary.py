@@ -15,7 +15,7 @@ from knnlab.reports.tables.scores import averaged_over, fixed
 from knnlab.stats import comparisons
 from knnlab.stats.across import NOT_JUDGED, Across
 from knnlab.stats.measure import p_clause, p_text
-from knnlab.stats.statistics import average, deviation, ranks_of
+from knnlab.stats.statistics import average, ranks_of
 
 _FIRST = frozenset({0})
 _STABILITY = (
@@ -79,7 +79,7 @@ def score(analysis: Analysis, spread: bool) -> Table:
     for dataset, measure in measures.items():
         scores = np.array([runs.overall(dataset, e, measure.score.name) for e in engines])
         means.append(average(scores, axis=1))
-        spreads = deviation(scores) if spread else np.full(len(engines), np.nan)
+        spreads = runs.spread(dataset, scores) if spread else np.full(len(engines), np.nan)
         cells = list(map(measure.with_spread, means[-1], spreads))
         cells.append(measure.number(analysis.guess(dataset)))
         rows.append(_Row([dataset], cells, measure.best_of(list(means[-1]))))
@@ -94,7 +94,7 @@ def score(analysis: Analysis, spread: bool) -> Table:
         if title != usual:
             others = joined(d for d, measure in measures.items() if measure.title == title)
             notes.append(f"For {others} the score is {title}.")
-    if spread and any(runs.splits(dataset) > 1 for dataset in measures):
+    if spread and any(runs.splits(dataset) > runs.pooled_folds(dataset) for dataset in measures):
         notes.append(spread_note(analysis, list(measures)))
     if varied := averaged_over(runs):
         notes.append(f"Each split's score is averaged over all {varied}.")
@@ -155,8 +155,8 @@ def time(analysis: Analysis) -> Table | None:
     seconds = _each(analysis, lambda dataset, e: known.get(dataset, {}).get(e) or np.nan)
     least = min((x for own in seconds.values() for x in own.values() if x > 0), default=1)
     digits = int(np.clip(np.ceil(-np.log10(least)) + 1, 1, 4))
-    table = _means_table("time", "Mean time of one task (seconds)", seconds, digits)
-    return table and replace(table, notes=["A task fits an engine on one split and tests it."])
+    table = _means_table("time", "Mean time of one split (seconds)", seconds, digits)
+    return table and replace(table, notes=["An engine is fitted on the split and tested."])
 
 
 def win_tie_loss(analysis: Analysis, across: Across) -> Table:
@@ -205,9 +205,8 @@ def wilcoxon(across: Across) -> Table:
     notes = ["W/T/L counts the datasets on which the engine's mean is better, equal and worse."]
     if (pairs["verdict"] == NOT_JUDGED).any():
         notes.append("No pair is told apart unless Friedman's test finds that the ranks differ.")
-    title = (
-        f"Wilcoxon's signed-rank test for each pair of engines, on {len(across.merits)} datasets"
-    )
+    which = f"against {across.baseline}" if across.baseline else "for each pair of engines"
+    title = f"Wilcoxon's signed-rank test {which}, on {len(across.merits)} datasets"
     headers = ["Engine", "Against", "W/T/L", "p", "Holm p", "Verdict"]
     return Table(title, headers, rows, [], notes, frozenset({0, 1, 5}), "summary-wilcoxon", stub=2)
 
