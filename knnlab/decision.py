@@ -77,6 +77,7 @@ def _held_out(
     """Votes on training rows that did not shape them, and in words how they were got."""
     if tested := fitted.held_out(training):
         return tested, training.leaving_out
+    training = training.judged
     labels = training.target.values
     folds = fold_numbers(labels, _FOLDS, True, training.seed, training.groups)
     held = [folds == fold for fold in np.unique(folds) if len(set(labels[folds != fold])) > 1]

@@ -32,6 +32,8 @@ class Training:
     seed: int
     score: Score
     groups: np.ndarray | None = None  # (rows,); a row is never judged by its own group
+    # Where groups are blocks in time, this marks the rows that have no neighbour in another block.
+    inner: np.ndarray | None = None
     positive: int | None = None  # the class that sensitivity, precision and AUC refer to
     coded: np.ndarray | None = None  # (columns,): 1 for a column of category numbers, else 0
     categorical: np.ndarray | None = None  # (features,)
@@ -51,14 +53,25 @@ class Training:
     def leaving_out(self) -> str:
         """In words, how KNN is judged on these rows."""
         grouped = self.groups is not None and self.groups.any()
+        if self.inner is not None:
+            return "leave-one-block-out"
         return "leave-one-group-out" if grouped else "leave-one-out"
 
     def take(self, rows: np.ndarray) -> Self:
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, rows=self.rows[rows], target=self.target.take(rows), groups=groups)
+        inner = None if self.inner is None else self.inner[rows]
+        target = self.target.take(rows)
+        return replace(self, rows=self.rows[rows], target=target, groups=groups, inner=inner)
+
+    @property
+    def judged(self) -> Self:
+        """Without the rows whose neighbours in time would give their labels away."""
+        return self if self.inner is None else replace(self.take(self.inner), inner=None)
 
     def sample(self, count: int = MOST_JUDGED, seed: int = 0) -> np.ndarray:
-        """The numbers of all rows or of about `count`, with each class in proportion."""
+        """The numbers of the rows that may be judged, or of about `count`, class by class."""
+        if self.inner is not None:
+            return np.flatnonzero(self.inner)[self.judged.sample(count, seed)]
         rows = len(self.rows)
         count = min(count, rows, MOST_SHARES // (self.target.classes or 1))
         return np.flatnonzero(~hold_out(self.target.values, 1 - count / rows, True, seed))

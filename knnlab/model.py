@@ -1,6 +1,5 @@
 """One engine, fitted on a whole dataset. `knnlab.fit` and `knnlab predict` both use this."""
 
-import json
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -15,7 +14,7 @@ from knnlab.core.records import Records
 from knnlab.core.target import Votes
 from knnlab.data.dataset import Dataset, load_dataset
 from knnlab.data.new_rows import NewRows, read_new
-from knnlab.data.questions import Questions, as_keys
+from knnlab.data.questions import Questions, with_options
 from knnlab.data.schema import Schema
 from knnlab.engine import Engine
 from knnlab.errors import InputError
@@ -24,7 +23,7 @@ from knnlab.options.nodes import Node, from_python
 from knnlab.plugins.installed import own_engines
 from knnlab.runner.learning import Learner, learn
 from knnlab.runner.limits import check_memory, check_task, fit_ks
-from knnlab.runner.plan import Setting, Task
+from knnlab.runner.plan import Setting, Task, tell_decisions
 from knnlab.study.cell import VARIED
 from knnlab.study.engines import ENGINE_OPTIONS
 from knnlab.study.load import parse_study
@@ -212,10 +211,10 @@ def fit(
     study = _study_from_keywords(_as_table(data), {"label": label, **keys}, own)
     check_single(study)
     try:
-        dataset = load_dataset(study.sources[0])
-    except Questions as questions:
-        keys = json.loads(as_keys(replace(study.sources[0], data=None), questions.options))
-        answers = ", ".join(f"{key}={keys[key]!r}" for key in dict(questions.options))
-        advice = f"To take the first choice given, add:\n{answers}"
-        raise InputError(f"{questions.listing}\n{advice}") from None
+        dataset = load_dataset(study.sources[0], measure=False)
+    except Questions as asked:
+        keys = with_options(asked.source.given(), asked.options)
+        answers = ", ".join(dict.fromkeys(f"{x.key}={keys[x.key]!r}" for x in asked.options))
+        raise InputError(asked.with_answer("add", answers)) from None
+    tell_decisions(dataset, study.protocol)
     return fit_study(study, dataset, jobs)

@@ -1,9 +1,9 @@
 """The commands. Each imports what it needs when it runs, so that help and errors come quickly."""
 
+import dataclasses
 import gc
 import json
 import os
-import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 from knnlab import __version__
+from knnlab.cli.asking import as_arguments, ask
 from knnlab.cli.options import (
     MODELLING,
     READING,
@@ -22,11 +23,12 @@ from knnlab.cli.options import (
     with_keys,
 )
 from knnlab.cli.terminal import note, route_notes, say, spell_out_unprintable
-from knnlab.data.questions import Questions
-from knnlab.errors import KnnlabError, counted
+from knnlab.data.questions import Questions, as_keys, typed
+from knnlab.errors import InputError, KnnlabError, counted
 from knnlab.escape import file_name
 from knnlab.options.keys import MODEL_DEFAULTS
 from knnlab.study.load import load_study
+from knnlab.study.sources import with_answers
 
 app = typer.Typer(
     help="Run, audit and publish studies of KNN and Grey Wolf Optimizer hybrids.",
@@ -78,10 +80,16 @@ def run(
     from knnlab.cli import running
 
     out = out or Path("results", file_name(study.name))
-    if dry_run:
-        running.dry_run(study, out, jobs, fresh, replace)
-        return
-    analysis = running.run_study(study, out, jobs, replace, fresh, scheduler)
+    while True:
+        try:
+            if dry_run:
+                return running.dry_run(study, out, jobs, fresh, replace)
+            analysis = running.run_study(study, out, jobs, replace, fresh, scheduler)
+            break
+        except Questions as asked:
+            source = with_answers(asked.source, ask(asked))
+            note(f"To skip the questions next time, write dataset: {as_keys(source)}")
+            study = dataclasses.replace(study, sources=(source,))
     from knnlab.cli.display import show_study
 
     show_study(analysis)
@@ -122,7 +130,7 @@ def init(
 
     config, doubts = write_config(source_from(dataset, "DATASET", keys), out)
     check = f" Read the {counted(doubts, 'line')} marked CHECK first." if doubts else ""
-    note(f"Wrote {config}.{check} To run it: {shlex.join(['knnlab', 'run', str(config)])}")
+    note(f"Wrote {config}.{check} To run it: {typed(['knnlab', 'run', str(config)])}")
 
 
 @app.command()
@@ -181,15 +189,30 @@ def report(
     note(f"Rebuilt {folder}. Start with report.html.")
 
 
+def _with_questions_asked(arguments: list[str]) -> None:
+    while True:
+        try:
+            return app(arguments, prog_name="knnlab")
+        except Questions as asked:
+            if arguments[0] == "run":
+                raise
+            try:
+                arguments = [*arguments, *as_arguments(ask(asked))]
+            except Questions:
+                command = typed(["knnlab", *arguments, *as_arguments(asked.options)])
+                raise InputError(asked.with_answer("run", command)) from None
+            note(f"To skip the questions next time: {typed(['knnlab', *arguments])}")
+
+
 def exit_status(arguments: list[str]) -> int:
     """Run a command, and turn what goes wrong into a message."""
+    # Typer has no option whose value may be left out.
+    pairs = zip(arguments, [*arguments[1:], ""], strict=False)
+    arguments = [f"{x}=true" if x == "--blocks" and not y.isdigit() else x for x, y in pairs]
     try:
-        app(arguments, prog_name="knnlab")
+        _with_questions_asked(arguments)
     except KnnlabError as error:
-        message = str(error)
-        if isinstance(error, Questions) and arguments[0] != "run":
-            message = error.with_command(["knnlab", *arguments])
-        for line in f"Error: {message}".split("\n"):
+        for line in f"Error: {error}".split("\n"):
             note(line)
         return error.status
     except MemoryError:

@@ -47,7 +47,7 @@ def _parameter(key: str) -> inspect.Parameter:
     option, flags = _KEYS[key], [_flag(key), "-k"] if key == "k" else [_flag(key)]
     kind: Any = list[str] if option.many else str
     if option.parse is values.flag:
-        kind, flags = bool, [f"--{key}/--no-{key}"]
+        kind, flags = bool, [f"--{_flag(key)[2:]}/--no-{_flag(key)[2:]}"]
     shown = typer.Option(*flags, metavar=option.metavar or None, help=option.help)
     annotation = Annotated[kind | None, shown]
     return inspect.Parameter(

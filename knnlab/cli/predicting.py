@@ -12,10 +12,10 @@ from knnlab.core.target import Target, Votes
 from knnlab.data.dataset import Dataset, load_dataset
 from knnlab.data.new_rows import NewRows, read_new
 from knnlab.data.source import Source
-from knnlab.data.summary import one_line
 from knnlab.data.table import Array, text_column
 from knnlab.errors import counted, listed
 from knnlab.model import Model, check_single, fit_study
+from knnlab.runner.plan import tell_decisions
 from knnlab.study.study import Study
 
 
@@ -85,9 +85,9 @@ def _used(model: Model) -> str:
 def predict(study: Study, source: Source, out: Path, jobs: int | None) -> None:
     check_single(study)
     check_target(out, [study.sources[0].path, source.path])
-    dataset = load_dataset(study.sources[0])
+    dataset = load_dataset(study.sources[0], measure=False)
     new = read_new(source, dataset.schema)
-    note(f"{one_line(dataset.summary)} {study.protocol.about_copies(dataset)}".strip())
+    tell_decisions(dataset, study.protocol)
     for text in new.notes:
         note(f"{source.name}: {text}.")
     model = fit_study(study, dataset, jobs, len(new.rows))

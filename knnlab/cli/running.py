@@ -10,13 +10,12 @@ from knnlab import api
 from knnlab.cli.grid import show_table
 from knnlab.cli.terminal import note, say
 from knnlab.core.parallel import cores
-from knnlab.data.summary import one_line
 from knnlab.errors import counted
 from knnlab.reports.analysis import Analysis
 from knnlab.reports.document import Table
 from knnlab.runner.estimate import seconds_left
 from knnlab.runner.execute import Progress
-from knnlab.runner.plan import Plan, make_plan
+from knnlab.runner.plan import make_plan
 from knnlab.study.cell import CELL_COLUMNS
 from knnlab.study.study import Study
 
@@ -65,15 +64,6 @@ def progress() -> Iterator[Progress]:
         yield move
 
 
-def _planned(study: Study, jobs: int) -> Plan:
-    plan = make_plan(study, jobs)
-    for dataset in plan.datasets:
-        note(one_line(dataset.summary))
-        if sentence := study.protocol.about_copies(dataset):
-            note(sentence)
-    return plan
-
-
 def run_study(
     study: Study,
     out: Path | None,
@@ -83,7 +73,7 @@ def run_study(
     scheduler: str | None = None,
 ) -> Analysis:
     jobs = jobs or cores()
-    plan = _planned(study, jobs)
+    plan = make_plan(study, jobs)
     try:
         with progress() as shown:
             analysis = api.run_plan(plan, out, jobs, fresh, scheduler, shown, replace)
@@ -99,7 +89,7 @@ def run_study(
 
 def dry_run(study: Study, out: Path, jobs: int | None, fresh: bool, replace: bool) -> None:
     jobs = jobs or cores()
-    plan = _planned(study, jobs)
+    plan = make_plan(study, jobs)
     work = api.remaining(plan, out, fresh, replace)
     rows = []
     for pending in work:

@@ -6,14 +6,14 @@ from typing import Any
 
 import yaml
 
+from knnlab.cli.asking import is_terminal
 from knnlab.data.dataset import Dataset, load_dataset
 from knnlab.data.questions import Questions
-from knnlab.data.source import LISTS, Source
+from knnlab.data.source import Source
 from knnlab.data.summary import one_line
 from knnlab.errors import InputError
 from knnlab.escape import file_name, printable
-from knnlab.options.nodes import from_python
-from knnlab.study.sources import parse_source
+from knnlab.study.sources import with_answers
 
 _HYBRID_CELLS = 100_000  # the hybrid moves every row for every query, so it is slow beyond this
 _STUDY = """\
@@ -34,23 +34,18 @@ def _scalar(value: Any) -> str:
 
 def _answered(source: Source) -> tuple[dict[str, Any], dict[str, list[str]], Dataset]:
     """The dataset's keys with the first choice taken for each question, and those questions."""
-    keys = source.given()
     doubts_by_key: dict[str, list[str]] = {}
     while True:
         try:
-            return (
-                keys,
-                doubts_by_key,
-                load_dataset(parse_source(from_python(keys, "init"), Path())),
-            )
+            return source.given(), doubts_by_key, load_dataset(source)
         except Questions as asked:
-            before = dict(keys)
-            for key, value in asked.options:
-                keys[key] = [*keys.get(key, []), value] if key in LISTS else value or True
+            if not asked.options or is_terminal():
+                raise
+            if any(str(x) in doubts_by_key.get(x.choices[0].key, []) for x in asked.questions):
+                raise  # Its answer has not helped.
+            source = with_answers(source, asked.options)
             for question in asked.questions:
                 doubts_by_key.setdefault(question.choices[0].key, []).append(str(question))
-            if keys == before:
-                raise
 
 
 def _from_config(path: str, config: Path) -> str:
@@ -73,10 +68,13 @@ def config_text(source: Source, config: Path) -> tuple[str, int]:
         lines += [f"  # CHECK: {printable(question)}" for question in doubts_by_key.get(key, [])]
         lines.append(f"  {key}: {_scalar(value)}")
     is_small = dataset.rows.size <= _HYBRID_CELLS
+    split = "test_size: 0.2  # or, to cross-validate, folds: 10"
+    if dataset.goes_forward:
+        split = "folds: 5  # stretches of the future, each predicted from its past"
     study = _STUDY.format(
         engines="classic-knn, gwo-knn" if is_small else "classic-knn",
         k="[1, 3, 5, 9, auto]" if len(dataset.rows) >= 30 else "[1, auto]",
-        split="" if dataset.test else "test_size: 0.2  # or, to cross-validate, folds: 10\n",
+        split="" if dataset.test else f"{split}\n",
     )
     return "\n".join(lines) + "\n" + study, sum(map(len, doubts_by_key.values()))
 

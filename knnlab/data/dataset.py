@@ -14,9 +14,14 @@ from knnlab.core.hashing import by_appearance, row_hashes
 from knnlab.core.parallel import on_threads
 from knnlab.core.target import Target
 from knnlab.data.copies import can_be_chance
+from knnlab.data.infer.columns import Values
+from knnlab.data.infer.meaning import Meaning
 from knnlab.data.infer.rules import interpret
+from knnlab.data.leaks.copied_rows import are_oversampled, copied_to_test, interpolated
+from knnlab.data.leaks.probe import Columns
 from knnlab.data.matching import positive_class
 from knnlab.data.new_rows import read_new
+from knnlab.data.order import Order, file_blocks, rows_before
 from knnlab.data.questions import Choice, Question, Questions, gathered
 from knnlab.data.read.formats import read_table
 from knnlab.data.schema import Feature, Schema, labelled_rows, schema_of, stacked
@@ -42,6 +47,8 @@ class Dataset:
     positive: int | None  # a place in `classes`
     schema: Schema
     decisions: dict[str, Any]  # what only the summary tells of how it was read
+    order: Order | None = None
+    measured: bool = False  # whether it was checked for leaks
 
     @property
     def features(self) -> list[Feature]:
@@ -54,6 +61,26 @@ class Dataset:
     @cached_property
     def categorical(self) -> np.ndarray:
         return np.array([feature.categories is not None for feature in self.features])
+
+    @property
+    def goes_forward(self) -> bool:
+        return bool(self.order and self.order.forward and not self.test)
+
+    def as_columns(self, with_test: bool = False) -> tuple[Columns, Values]:
+        """The features and the labels as the leak check takes them."""
+        rows, labels = self.rows, self.labels
+        if with_test and self.test:
+            rows, labels = np.vstack([rows, self.test.rows]), np.r_[labels, self.test.labels]
+        columns = {i: Values(rows[:, i], x.categories) for i, x in enumerate(self.features)}
+        return columns, Values(labels, self.classes or None)
+
+    def _copies_are_chance(self) -> bool:
+        if not can_be_chance(self.rows, self.copies):
+            return False
+        has_copies = self.copies.max() + 1 < len(self.rows)
+        return not (
+            self.measured and has_copies and are_oversampled(*self.as_columns(), self.copies)
+        )
 
     @cached_property
     def copies(self) -> np.ndarray:
@@ -69,6 +96,8 @@ class Dataset:
         for array in self.rows, self.labels, self.categorical:
             digest.update(array.data)
         more = {"groups": self.groups, "positive": self.positive}
+        if self.order:
+            more |= self.order._asdict()
         if self.test:
             more |= {f"test {key}": array for key, array in self.test._asdict().items()}
         for key, value in more.items():
@@ -113,7 +142,7 @@ class Dataset:
             categorical=[f.name for f in self.features if f.categories is not None],
             missing_values=self._missing_values(),
             duplicate_rows=len(self.rows) - int(self.copies.max()) - 1,
-            copies_are_chance=can_be_chance(self.rows, self.copies),
+            copies_are_chance=self._copies_are_chance(),
             **self.decisions,
         )
 
@@ -138,9 +167,15 @@ def _with_test(dataset: Dataset, source: Source, groups: list[str | None] | None
     )
 
 
-def load_dataset(source: Source) -> Dataset:
-    """A file's columns are read, rules decide what they mean, and they become arrays."""
-    meaning = interpret(read_table(source), source)
+def _order(meaning: Meaning, kept: np.ndarray) -> Order | None:
+    source = meaning.source
+    if meaning.times is not None:
+        return Order(rows_before(meaning.times[kept]), source.gap or 0, forward=True)
+    return Order(np.arange(kept.sum()), source.gap or 0, forward=False) if source.blocks else None
+
+
+def _dataset(meaning: Meaning) -> Dataset:
+    source = meaning.source
     schema, labels, group_names = schema_of(meaning), meaning.labels, meaning.groups
     kept, groups, notes = labelled_rows(meaning.table, np.isnan(labels.data), group_names)
     if groups is not None and not groups.any() and not source.test:
@@ -150,43 +185,72 @@ def load_dataset(source: Source) -> Dataset:
         "label_reason": meaning.label_reason,
         "dropped": {meaning.table.names[i]: why for i, why in sorted(meaning.dropped.items())},
         "test": None,
+        "time": source.time
+        and ("rows" if meaning.time is None else meaning.table.names[meaning.time]),
+        "gap": source.gap or 0,
+        "leak_check": source.leak_check is not False,
         "notes": [*meaning.table.notes, *meaning.notes, *notes],
     }
     columns = [values.data for values in meaning.features.values()]
-    del meaning  # The file's text makes room for the rows.
+    order, measured = _order(meaning, kept), meaning.measure and source.is_checked
+    targets = labels.present.astype("<i8" if schema.classes else "<f8")
+    if source.blocks:
+        groups = file_blocks(targets, source.blocks)
+    # The file's text makes room for the rows.
+    meaning.cells.clear()
+    meaning.table.columns.clear()
     pa.default_memory_pool().release_unused()
     dataset = Dataset(
         name=source.name,
         rows=stacked(columns, kept),
-        labels=labels.present.astype("<i8" if schema.classes else "<f8"),
+        labels=targets,
         classes=schema.classes,
         groups=groups,
         test=None,
         positive=None,
         schema=schema,
         decisions=decisions,
+        order=order,
+        measured=measured,
     )
     if source.test:
         dataset = _with_test(dataset, source.test, group_names)
     return replace(dataset, positive=positive_class(source, dataset.classes, dataset.labels))
 
 
-def _for_the_pattern(
-    sources: Sequence[Source], datasets: list[Dataset], errors: list[InputError]
-) -> Questions | None:
-    """One question for all the files of a pattern, if `label: last` is all that they lack."""
-    asking = [error for error in errors if isinstance(error, Questions)]
+def load_dataset(source: Source, measure: bool = True) -> Dataset:
+    """A file's columns are read, rules decide what they mean, and they become arrays.
+
+    Raises `Questions` if it leaves any open. Leaks are looked for only with `measure`.
+    """
+    meaning = interpret(read_table(source), source, measure)
+    questions = list(meaning.questions)
+    try:
+        dataset = _dataset(meaning)
+    except InputError:
+        if not questions:  # Otherwise the fault may only follow from a first choice.
+            raise
+        raise Questions(source, questions) from None
+    if dataset.measured and dataset.test:
+        found = copied_to_test(*dataset.as_columns(with_test=True), len(dataset.test.rows))
+        questions += [found] if found else []
+    elif dataset.measured and not dataset.order and (found := interpolated(*dataset.as_columns())):
+        questions.append(found)
+    if questions:
+        raise Questions(source, questions)
+    return dataset
+
+
+def _for_the_pattern(sources: Sequence[Source], errors: list[InputError]) -> InputError | None:
+    """One question for all the files of a pattern, if a label is all that they lack."""
+    asking = [x for x in errors if isinstance(x, Questions) and x.questions[0].is_of_label]
     pattern = sources[0].pattern
     if not pattern or any(source.pattern != pattern for source in sources) or asking != errors:
         return None
-    if any(error.options != [("label", "last")] for error in asking):
-        return None
-    if any(dataset.schema.label.column != dataset.schema.columns - 1 for dataset in datasets):
-        return None
     names = listed(error.source.path.name for error in asking)
-    question = Question(f"the label column is not clear in {names}.", [Choice("label", "last")])
-    whole = replace(sources[0], path=Path(pattern), written=pattern, name=Path(pattern).stem)
-    return Questions(whole, [question])
+    choices = [Choice("label", column) for column in ("first", "last", "a name that they share")]
+    question = Question(f"the label column is not clear in {names}.", choices, has_default=False)
+    return InputError(Questions(replace(sources[0], path=Path(pattern)), [question]).listing)
 
 
 def load_datasets(sources: Sequence[Source]) -> list[Dataset]:
@@ -200,5 +264,5 @@ def load_datasets(sources: Sequence[Source]) -> list[Dataset]:
                 raise
             errors[i] = error
     if errors:
-        raise _for_the_pattern(sources, datasets, [*errors.values()]) or gathered(sources, errors)
+        raise _for_the_pattern(sources, [*errors.values()]) or gathered(sources, errors)
     return datasets

@@ -8,8 +8,8 @@ from knnlab.data.infer.cells import Cells, cells_of
 from knnlab.data.infer.columns import as_numbers, word_problem
 from knnlab.data.infer.decimal_marks import DecimalMarks, marks_in
 from knnlab.data.infer.meaning import Meaning
+from knnlab.data.infer.roles import group_names
 from knnlab.data.infer.samples import one_sheet, without_totals
-from knnlab.data.infer.subjects import group_names
 from knnlab.data.matching import UNSEEN, codes_among, find_columns
 from knnlab.data.numbers import is_number
 from knnlab.data.read.formats import read_table
@@ -29,14 +29,14 @@ class NewRows:
     notes: list[str]
 
 
-def _numbers(cells: Cells, unit: str, marks: DecimalMarks) -> np.ndarray:
+def _numbers(cells: Cells, unit: str, marks: DecimalMarks, source: Source) -> np.ndarray:
     path = cells.table.path
-    if cells.words:
+    if cells.words and not source.numbers_only:
         advice = "Correct it, or write ? for a missing value."
         raise InputError(f"{path}, {word_problem(cells)} {advice}")
     values = as_numbers(cells, marks)
     if values.questions:
-        problem, choices = values.questions[0]
+        problem, choices, _ = values.questions[0]
         if choices[0].key == "decimal":
             problem += " Use one decimal mark throughout both files, and no thousands separator."
         raise InputError(f"{path}, {problem}")
@@ -50,12 +50,14 @@ def _numbers(cells: Cells, unit: str, marks: DecimalMarks) -> np.ndarray:
     return values.data
 
 
-def _feature(cells: Cells, feature: Feature, marks: DecimalMarks) -> tuple[np.ndarray, str]:
+def _feature(
+    cells: Cells, feature: Feature, marks: DecimalMarks, source: Source
+) -> tuple[np.ndarray, str]:
     """The feature's values, and a note on them if one is due."""
     if cells.kind == "lists":
         raise InputError(f"{cells.table.path}: {cells.table.called(cells.column)} holds lists.")
     if feature.categories is None:
-        return _numbers(cells, feature.unit, marks), ""
+        return _numbers(cells, feature.unit, marks, source), ""
     codes = codes_among(cells, feature.categories)
     unseen = np.flatnonzero(codes == UNSEEN)
     strange = [place for place in unseen.tolist() if not cells.gaps[place]]
@@ -100,7 +102,7 @@ def _in_schema(meaning: Meaning, schema: Schema) -> NewRows:
     marks = (
         frozenset({source.decimal}) if source.decimal else schema.decimal_marks | marks_in(numeric)
     )
-    read = [_feature(column, feature, marks) for column, feature in pairs]
+    read = [_feature(column, feature, marks, source) for column, feature in pairs]
     rows = stacked([values for values, _ in read], np.ones(len(table.lines), bool))
     notes += [note for _, note in read if note]
 
@@ -109,7 +111,7 @@ def _in_schema(meaning: Meaning, schema: Schema) -> NewRows:
         if schema.classes:
             labels, classes = _classes(label, schema.classes)
         else:
-            labels = _numbers(label, schema.label_unit, marks).astype(np.float64)
+            labels = _numbers(label, schema.label_unit, marks, source).astype(np.float64)
     if strangers := classes[len(schema.classes) :]:
         notes.append(f"has classes that training lacks: {listed(map(quoted, strangers), 5)}")
     if places.group is not None:

@@ -9,9 +9,10 @@ MISSING_WORDS = frozenset({"na", "n/a", "nan", "null"})
 MISSING = MISSING_SIGNS | MISSING_WORDS
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
+_LAKHS = r"[1-9]\d?(?:,\d\d)+,\d{3}"  # India writes 130,000 as 1,30,000.
 _STYLES = {
     "point": re.compile(
-        rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[, ']\d{{3}})+|\d+)(?:\.\d*)?|\.\d+){_EXPONENT}"
+        rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[, ']\d{{3}})+|{_LAKHS}|\d+)(?:\.\d*)?|\.\d+){_EXPONENT}"
     ),
     "comma": re.compile(
         rf"[-+]?(?:(?:[1-9]\d{{0,2}}(?:[. ']\d{{3}})+|\d+)(?:,\d+)?|,\d+){_EXPONENT}"

@@ -11,7 +11,7 @@ from knnlab.data.infer.meaning import Meaning
 from knnlab.data.table import RawTable, coded
 from knnlab.errors import counted, listed
 
-_READING = ("decimal", "encoding", "transpose", "missing")
+_READING = ("decimal", "encoding", "transpose", "missing", "numbers_only")
 
 
 class Field(NamedTuple):

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from knnlab.files import bundled_datasets
 from knnlab.options.keys import DATASET_KEYS
 from knnlab.options.values import Column
 
@@ -25,14 +26,25 @@ class Source:
     encoding: str | None = None
     transpose: bool | None = None
     missing: tuple[str, ...] = ()
+    numbers_only: bool | None = None
+    ignore_case: bool | None = None
     group: Column | None = None
     group_stem: Column | None = None
+    time: Column | None = None
+    blocks: int | None = None
+    gap: int | None = None
+    leak_check: bool | None = None  # None stands for the default, which is to check.
     task: str | None = None
     positive: str | None = None
     test: "Source | None" = None
     data: Any = field(default=None, compare=False, repr=False)  # a DataFrame or an array
     labels: Any = field(default=None, compare=False, repr=False)  # a target given beside `data`
     pattern: str | None = None  # such as data/*.csv, if that is how the file was named
+
+    @property
+    def is_checked(self) -> bool:
+        """Whether to look for leaks. Bundled datasets are standard benchmarks."""
+        return self.leak_check is not False and self.path not in bundled_datasets().values()
 
     def given(self, public: bool = False) -> dict[str, Any]:
         """The keys as the user would write them."""

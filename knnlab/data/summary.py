@@ -24,6 +24,9 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
     positive: str | None
     group: str | None
     groups: int | None
+    time: str | None = None
+    gap: int = 0
+    leak_check: bool = True
     test_rows: int | None
     feature_names: list[str]
     categorical: list[str]
@@ -41,7 +44,13 @@ def _range(summary: Summary) -> str:
 
 
 def _groups(summary: Summary) -> str:
-    return f"{counted(summary.groups or 0, 'group')} by {summary.group}"
+    """What keeps rows together or apart in the splits; empty if nothing does."""
+    gap = f", with a gap of {counted(summary.gap, 'row')}" if summary.gap else ""
+    if summary.time:
+        return f"in order of time by {summary.time}{gap}"
+    if summary.group:
+        return f"{counted(summary.groups or 0, 'group')} by {summary.group}"
+    return f"{summary.groups} blocks of adjacent rows{gap}" if summary.groups else ""
 
 
 def _test(summary: Summary) -> str:
@@ -54,8 +63,8 @@ def one_line(summary: Summary) -> str:
         parts = [f"{shape}, {summary.classes:,} classes", f"label: {summary.label}"]
     else:
         parts = [shape, f"regression on {summary.label}, {_range(summary)}"]
-    if summary.group:
-        parts.append(_groups(summary))
+    if groups := _groups(summary):
+        parts.append(groups)
     if summary.test:
         parts.append(f"tested on {_test(summary)}")
     if summary.dropped:
@@ -70,6 +79,8 @@ def one_line(summary: Summary) -> str:
         parts.append(counted(missing, "missing value"))
     if summary.duplicate_rows:
         parts.append(counted(summary.duplicate_rows, "duplicate row"))
+    if not summary.leak_check:
+        parts.append("the leak check was turned off")
     return f"{summary.name}: {'; '.join(parts + summary.notes)}."
 
 
@@ -94,8 +105,10 @@ def in_full(summary: Summary) -> dict[str, str]:
         lines["Task"] = f"regression, {_range(summary)}"
     if summary.positive is not None:
         lines["Positive class"] = summary.positive
-    if summary.group:
-        lines["Groups"] = _groups(summary)
+    if groups := _groups(summary):
+        lines["Rows stand" if summary.time else "Groups"] = groups
+    if not summary.leak_check:
+        lines["Leak check"] = "turned off"
     if summary.test:
         lines["Test"] = _test(summary)
     copies = f"{summary.duplicate_rows:,}"

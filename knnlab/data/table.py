@@ -1,8 +1,10 @@
 """A file's cells as named columns, before any decision on what they mean."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -119,7 +121,6 @@ class Declared:
     label: int | None = None
     unused: list[int] = field(default_factory=list)
     all_features: bool = False  # every other column is a feature, so none is an id
-    label_is_usually_last: bool = False
 
 
 @dataclass
@@ -156,10 +157,10 @@ class RawTable:
 
     def choice(self, key: str, column: int, remark: str = "") -> Choice:
         """The option that names this column, in a form that needs no quotes in any shell."""
-        name = self.names[column]
-        simple = name.replace("_", "").replace("-", "").isalnum() and not name.startswith("-")
-        place = "last" if column == len(self.names) - 1 else str(column + 1)
-        return Choice(key, name if simple else place, remark)
+        name, number = self.names[column].replace(" ", "_"), str(column + 1)
+        forms = [] if self.is_unnamed(column) or not re.fullmatch(r"\w[\w.-]*", name) else [name]
+        forms += [number, f"column_{number}", "last" if column else "first"]
+        return Choice(key, next((x for x in forms if self._named(x) == column), number), remark)
 
     def cell(self, row: int, column: int) -> str:
         """A cell's place and text, to start a sentence with."""
@@ -169,20 +170,30 @@ class RawTable:
     def cell_error(self, row: int, column: int, problem: str) -> InputError:
         return InputError(f"{self.path}, {self.cell(row, column)} {problem}")
 
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        """The columns that go by each name. One that has the very name is the only one."""
+        places: dict[str, list[int]] = {}
+        for i, name in enumerate(self.names):
+            places.setdefault(f" {plain_name(name)}", []).append(i)
+        return places | {name: [i] for i, name in enumerate(self.names)}
+
     def matches(self, name: str) -> list[int]:
-        if name in self.names:
-            return [self.names.index(name)]
-        return [i for i, own in enumerate(self.names) if plain_name(own) == plain_name(name)]
+        return self._places.get(name) or self._places.get(f" {plain_name(name)}", [])
+
+    def _named(self, text: str) -> int | None:
+        """The column with this name, or else with this number or at this end."""
+        if len(found := self.matches(text)) == 1:
+            return found[0]
+        number, count = plain_name(text).removeprefix("column "), len(self.names)
+        if number.isdecimal() and len(number) < 9 and text[0] != "-" and 1 <= int(number) <= count:
+            return int(number) - 1
+        return {"first": 0, "last": count - 1}.get(text.lower())
 
     def find(self, column: Column) -> int:
         text, count = column.text, len(self.names)
-        found = self.matches(text)
-        if len(found) == 1:
-            return found[0]
-        if text.isdecimal() and len(text) < 9 and 1 <= int(text) <= count:
-            return int(text) - 1
-        if text.lower() in ("first", "last"):
-            return 0 if text.lower() == "first" else count - 1
+        if (found := self._named(text)) is not None:
+            return found
         named = f" {choices(text, self.names)}" if self.header else ""
         raise InputError(
             f"{column.place}: {self.path} has no column {quoted(text)}.{named} "

@@ -31,13 +31,14 @@ def _columns(help: str) -> Option:
     return Option(values.columns, (), "COLUMNS", help, many=True)
 
 
+_LEAK_CHECK = Option(values.flag, True, help="Look for leaks first. Default: look.")
 DATASET_KEYS = {
     "path": Option(_later),
     "data": Option(_later),
     "name": Option(Node.text),
     "label": _column("The column to predict: a name, or a number from 1."),
     "drop": _columns("Columns to leave out."),
-    "keep": _columns("Columns to use although they look like ids."),
+    "keep": _columns("Columns to use although knnlab doubts them."),
     "categorical": _columns("Columns whose values are categories, exactly as written."),
     "header": Option(values.flag, help="Whether the first row names the columns."),
     "decimal": Option(one_of("point", "comma"), None, "MARK", "point or comma, as in 1,234."),
@@ -45,11 +46,17 @@ DATASET_KEYS = {
     "encoding": Option(values.encoding, None, "NAME", "The text encoding, such as cp1251."),
     "transpose": Option(values.flag, help="Whether samples stand in columns."),
     "missing": Option(values.words, (), "WORDS", "More marks of a missing value.", many=True),
+    "numbers_only": Option(values.flag, help="Take any word among numbers as a missing value."),
+    "ignore_case": Option(values.flag, help="Classes that differ only in letter case are one."),
     "task": Option(
         one_of("classification", "regression"), None, "KIND", "classification or regression."
     ),
     "group": _column("Keep rows with the same value on one side of every split."),
     "group_stem": _column("Like --group, by ids without their counter: S01_3 is in S01."),
+    "time": _column("Train on the past and test on the future, by a column, or by rows."),
+    "blocks": Option(values.blocks, None, "[N]", "Keep N (10) runs of adjacent rows whole."),
+    "gap": Option(whole(0, 10_000_000), 0, "N", "Rows to leave out between training and test."),
+    "leak_check": _LEAK_CHECK,
     "positive": Option(Node.text, None, "CLASS", "The class of sensitivity, precision and AUC."),
     "test": Option(_later, None, "FILE", "Test on this file, in place of splitting."),
 }
@@ -106,6 +113,7 @@ STUDY_KEYS = {
         one_of("auto", "majority"), "auto", "KIND", "auto, or majority for the largest share."
     ),
     "seed": Option(whole(0, 2**53 - 1), 0, "N", "Default: 0."),
+    "leak_check": _LEAK_CHECK,
     "baseline": Option(_later),
     "claims": Option(_later),
     "spread": Option(values.flag, True, help="Show ± in side-by-side tables."),

@@ -99,6 +99,12 @@ def flag(node: Node) -> bool:
     return text in ("true", "yes", "on", "1")
 
 
+def blocks(node: Node) -> int | None:
+    if node.text("a number of blocks").isalpha():
+        return 10 if flag(node) else None
+    return whole(2, 100_000)(node)
+
+
 def several(parse_one: Parser) -> Callable[[Node], tuple]:
     def parse(node: Node) -> tuple:
         parsed: dict[Any, None] = {}

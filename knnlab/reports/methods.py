@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from knnlab.data.order import TESTED_BLOCKS
 from knnlab.data.summary import one_line
 from knnlab.errors import joined
 from knnlab.options.values import AUTO
@@ -21,6 +22,10 @@ _RESAMPLED = (
     "with its term for overlapping splits doubled"
 )
 _JACKKNIFE = "a paired jackknife t-test over the rows of the test file"
+_OVER_TIME = (
+    f"a paired jackknife t-test over {TESTED_BLOCKS} stretches of the tested time, "
+    "with its variance doubled"
+)
 _ADJUSTED = (
     "Holm's method adjusted p-values and 95% intervals for the engines compared on each dataset, "
     "overall and in each cell."
@@ -73,6 +78,8 @@ def data_and_splits(analysis: Analysis) -> list[str]:
     if any(summary.categorical for summary in summaries):
         exception = ", except under Hamming distance" if "hamming" in config.metric else ""
         sentences.append(f"Categorical features were one-hot encoded{exception}.")
+    if unchecked := [summary.name for summary in summaries if not summary.leak_check]:
+        sentences.append(f"The leak check was turned off for {joined(unchecked)}.")
     return sentences + what_was_measured(analysis)
 
 
@@ -94,7 +101,9 @@ def _engines(analysis: Analysis) -> list[str]:
 
 
 def _test(runs: Runs, dataset: str) -> str:
-    if runs.has_test_file(dataset):
+    if runs.goes_forward(dataset):
+        return _OVER_TIME
+    if runs.has_fixed_test(dataset):
         return _JACKKNIFE
     pooled = ", on the folds' jackknife pseudo-values" if runs.pooled_folds(dataset) > 1 else ""
     grouped = (

@@ -144,6 +144,8 @@ def _runs(plan: Plan, setting: Setting, cells: dict[K, _CellOutcomes]) -> pd.Dat
         columns["groups"] = groups
     if setting.protocol.per_cell:
         columns["splits"] = setting.protocol.splits
+    if dataset.goes_forward:
+        columns["splits"] = "forward"
     if folds.max() > 1:
         columns["fold"] = np.tile(folds, len(cells))
     for name in {name for cell in cells.values() for name in cell.columns}:

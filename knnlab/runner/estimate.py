@@ -27,7 +27,7 @@ def _timed(task: Task, dataset: Dataset, rows: int, iterations: int) -> float:
     share = rows / len(dataset.rows)
     sample = _sample(Rows(dataset.rows, dataset.labels, dataset.groups), share)
     test = _sample(dataset.test, share) if dataset.test else None
-    dataset = replace(dataset, **sample._asdict(), test=test)
+    dataset = replace(dataset, **sample._asdict(), test=test, order=None, measured=False)
     parameters = Parameters.of(**dict(task.setting.parameters) | {"iterations": iterations})
     task = task._replace(setting=replace(task.setting, parameters=parameters))
     return min(finished.seconds for finished in run_batch([task, task], dataset))

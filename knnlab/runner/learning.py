@@ -49,6 +49,9 @@ def learn(
         numbers, firsts = by_appearance(target.values)
         classes = target.values[firsts]
         target, seen = Target(numbers, len(classes)), classes.tolist()
+    groups, inner = None if dataset.groups is None else dataset.groups[mask], None
+    if dataset.order:
+        groups, inner = dataset.order.inner(mask, groups)
     coded = preparation.coded
     parameters = (engine.settings.get(key, 0) for key in VARIED)
     draw = protocol.seed, task.repeat, fold, metric, *parameters, *task.cell_seed
@@ -59,7 +62,8 @@ def learn(
         metric=setting.metric,
         seed=derive_seed("engine", *draw),
         score=leading_score(target, protocol.score),
-        groups=None if dataset.groups is None else by_appearance(dataset.groups[mask])[0],
+        groups=None if groups is None else by_appearance(groups)[0],
+        inner=inner,
         positive=seen.index(dataset.positive) if dataset.positive in seen else None,
         coded=coded.astype(np.float64) if coded.any() and metric != "hamming" else None,
         categorical=dataset.categorical,

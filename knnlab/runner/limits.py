@@ -32,17 +32,22 @@ def split_sizes(study: Study, dataset: Dataset) -> tuple[int, int]:
         if blamed and len(study.sources) == 1:
             raise blamed[0].error("cannot go with a test file. Keep one of the two.")
         return len(dataset.rows), len(dataset.test.rows)
-    tested = study.protocol.tested_sizes(dataset)
-    if 0 < tested.min() <= tested.max() < len(dataset.rows):
-        return len(dataset.rows) - int(tested.max()), int(tested.max())
+    trained, tested = study.protocol.sizes(dataset)
+    if trained.min() and tested.min():
+        return int(trained.min()), int(tested.max())
     has = [counted(len(dataset.rows), "row")]
     if dataset.classes:
         has.append(counted(len(dataset.classes), "class", "classes"))
     if dataset.groups is not None:
         has.append(counted(len(set(dataset.groups.tolist())), "group") + " to keep together")
+    if dataset.order:
+        times = counted(len(set(dataset.order.places.tolist())), "point")
+        has += [f"{times} in time", f"a gap of {dataset.order.gap:,}"]
     cause = f"leaves no rows to train on or to test: {dataset.name} has {joined(has)}."
     if blamed:
         raise blamed[0].error(f"{cause} Choose another value, or use more rows.")
+    if dataset.order:
+        raise InputError(f"{study.origin}: a split {cause} Use a smaller gap or fewer folds.")
     raise InputError(
         f"{study.origin}: keeping training rows of each class {cause} "
         "Check the label, or use more rows."

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import product
@@ -9,7 +10,9 @@ from typing import Any, NamedTuple
 
 from knnlab.core.metrics import Metric
 from knnlab.data.dataset import Dataset, load_datasets
+from knnlab.data.summary import one_line
 from knnlab.engine import Engine
+from knnlab.escape import printable
 from knnlab.files import code_hash
 from knnlab.options.values import K
 from knnlab.runner.limits import check_memory, check_task, fit_ks, split_sizes
@@ -107,10 +110,17 @@ def _settings(study: Study, place: int, dataset: Dataset) -> Iterator[Setting]:
             yield Setting(place, engine, metric, parameters, study.protocol, digest)
 
 
+def tell_decisions(dataset: Dataset, protocol: Protocol) -> None:
+    """Say how the dataset was read. As a warning, this shows in Python too."""
+    for sentence in filter(None, [one_line(dataset.summary), protocol.about_copies(dataset)]):
+        logging.getLogger("knnlab").warning(printable(sentence))
+
+
 def make_plan(study: Study, jobs: int) -> Plan:
     datasets = list(map(study.protocol.with_copies_grouped, load_datasets(study.sources)))
     settings: list[Setting] = []
     for place, dataset in enumerate(datasets):
+        tell_decisions(dataset, study.protocol)
         check_task(study, dataset)
         least_training, most_tested = split_sizes(study, dataset)
         study = fit_ks(study, dataset.name, least_training)

@@ -14,6 +14,7 @@ from knnlab.core.records import Records
 from knnlab.core.scores import MOST_PARTS, SCORES, Score, Tested, all_scores, without_nan
 from knnlab.core.target import Target, Votes, joined_votes
 from knnlab.data.dataset import Dataset
+from knnlab.data.order import TESTED_BLOCKS, in_blocks
 from knnlab.data.splits import fold_numbers
 from knnlab.options.values import K
 from knnlab.runner.learning import learn
@@ -105,8 +106,7 @@ def _split(
 ) -> tuple[Tested, dict[str, list], Records]:
     """Fit on all rows but those `held` out, and test on those or on the test file."""
     rows, labels, _ = dataset.test or (dataset.rows[held], dataset.labels[held], None)
-    training = np.ones(len(dataset.rows), bool)
-    training[held] = False
+    training = task.setting.protocol.training_rows(dataset, held)
     # This only spares the medians of columns that have no gap to fill. It changes no value.
     gappy = np.isnan(dataset.rows.sum(axis=0) + rows.sum(axis=0))
     learner = learn(task, dataset, training, gappy, fold)
@@ -140,6 +140,9 @@ def outcomes(task: Task, dataset: Dataset) -> list[Outcome]:
     leading = SCORES[protocol.leading_score(dataset)]
     if dataset.test:
         scores["jackknife"] = jackknife(pooled, leading, dataset.test.groups)
+    elif dataset.order and dataset.goes_forward:
+        blocks = in_blocks(dataset.order.places[np.concatenate(held)], TESTED_BLOCKS)
+        scores["jackknife"] = jackknife(pooled, leading, blocks)
     elif len(held) > 1:
         parts = np.repeat(np.arange(len(held)) % MOST_PARTS, list(map(len, held)))
         without = np.full((len(held), len(task.ks)), np.nan)

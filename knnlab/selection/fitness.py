@@ -27,6 +27,7 @@ class InnerKnn:
     def __init__(
         self, training: Training, k: int, weights: str, inner: str | float, brier: bool
     ) -> None:
+        training = training.judged
         self.training, self.k, self.brier = training, k, brier
         self.judged: np.ndarray | None = None  # a mask of the rows predicted, or None for all
         rows, target, groups, queries = training.rows, training.target, training.groups, None

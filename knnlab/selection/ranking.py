@@ -59,6 +59,7 @@ def by_mrmr(training: Training, count: int) -> np.ndarray:
 
 
 def by_relieff(training: Training, neighbours: int, samples: int) -> np.ndarray:
+    training = training.judged
     rows, feature_of_column = _as_amounts(training)
     target, seed, groups = training.target, training.seed, training.groups
     return best_first(relieff(rows, target, neighbours, samples, seed, feature_of_column, groups))

@@ -116,7 +116,9 @@ class Runs:
         own = self._rows_of[dataset] if (rows == _ABSENT).all() else rows[rows != _ABSENT]
         scores, folds = self._column(measure.score.name)[rows], self.pooled_folds(dataset)
         test_to_train = self._column("total")[own].sum() / self._column("train")[own].sum()
-        if folds > 1:
+        if self.goes_forward(dataset):
+            scores = scores[:, ::folds]
+        elif folds > 1:
             by_repeat = (
                 x.reshape(len(rows), -1, folds)
                 for x in (scores, self._column("without_fold")[rows])
@@ -126,10 +128,11 @@ class Runs:
         return Sample(
             scores=scores,
             test_to_train=test_to_train,
-            left_out=self._left_out(dataset, rows) if self.has_test_file(dataset) else None,
+            left_out=self._left_out(dataset, rows) if self.has_fixed_test(dataset) else None,
             point=measure.point,
             groups=self.groups(dataset),
             per_cell=self.per_cell,
+            forward=self.goes_forward(dataset),
         )
 
     def _column(self, name: str) -> np.ndarray:
@@ -157,7 +160,12 @@ class Runs:
 
     def pooled_folds(self, dataset: str) -> int:
         """How many adjacent splits share the score of their repeat. Earlier formats pooled none."""
-        return self._folds[dataset] if "without_fold" in self.frame else 1
+        is_pooled = "without_fold" in self.frame or self.goes_forward(dataset)
+        return self._folds[dataset] if is_pooled else 1
+
+    def goes_forward(self, dataset: str) -> bool:
+        first = self._rows_of[dataset][0]
+        return "splits" in self.frame and self.frame["splits"].iloc[first] == "forward"
 
     def spread(self, dataset: str, scores: np.ndarray) -> np.ndarray:
         """The standard deviation of `scores` (..., splits), in which a pooled one counts once."""
@@ -177,7 +185,8 @@ class Runs:
             self._measures[dataset, name] = Measure(SCORES[name], baseline)
         return self._measures[dataset, name]
 
-    def has_test_file(self, dataset: str) -> bool:
+    def has_fixed_test(self, dataset: str) -> bool:
+        """Whether every repeat tests the same rows: those of a test file, or the future."""
         first = self._rows_of[dataset][0]
         return "jackknife" in self.frame and pd.notna(self.frame["jackknife"].iloc[first])
 

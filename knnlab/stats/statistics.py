@@ -66,11 +66,12 @@ class Sample:
 
     scores: np.ndarray  # (cells, splits); NaN where undefined
     test_to_train: float
-    # With a test file, (cells, parts): the mean score with each part of its rows left out.
+    # With a fixed test, (cells, parts): the mean score with each part of its rows left out.
     left_out: np.ndarray | None = None
     point: float = 1  # the size of one point, which tells rounding from a real gap
     groups: float = np.inf  # how many groups of rows the splits dealt out, if they dealt groups
     per_cell: bool = False  # whether each cell has splits of its own
+    forward: bool = False  # whether the parts of `left_out` are stretches of time
     cells: np.ndarray | None = None  # if so, and this is their mean: their scores
 
     def __sub__(self, other: Self) -> Self:
@@ -134,6 +135,8 @@ class Sample:
         """The doubt from the test rows (Tukey's jackknife), and that from the engines' draws."""
         parts = left_out.shape[1]
         squares = (left_out - left_out.mean(axis=1, keepdims=True)) ** 2 * (parts - 1) / parts
+        if self.forward:  # Adjacent stretches are alike, and are predicted from the same past.
+            squares = 2 * squares
         of_rows = squares.sum(axis=1)
         of_draws = np.nan_to_num(deviation(self.scores) ** 2) / np.maximum(count, 1)
         # Satterthwaite's degrees of freedom, from how uncertain each variance is itself.

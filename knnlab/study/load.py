@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +51,11 @@ def parse_study(
     if keys["folds"]:
         keys["test_size"] = None
     sources = parse_sources(keys["dataset"], folder)
+    if not keys["leak_check"]:
+        sources = tuple(replace(source, leak_check=bool(source.leak_check)) for source in sources)
+    if all(x.time and not x.test for x in sources) and not {"folds", "test_size"} & set(written):
+        # One stretch of the future says little, and repeats would all test that same one.
+        keys["folds"], keys["test_size"] = 5, None
 
     # These load NumPy, which a mistake in the keys above need not wait for.
     from knnlab.study.claims import load_claims

@@ -49,19 +49,42 @@ class Protocol:
         """The numbers of the rows that each of a repeat's splits tests."""
         if dataset.test:
             return [np.empty(0, np.intp)]
+        if dataset.order and dataset.goes_forward:
+            return dataset.order.futures(self.folds, self.test_size)
         folds = self._tested_in(dataset, repeat, cell)
         return [np.flatnonzero(folds == fold + 1) for fold in range(self.fold_count(dataset))]
 
-    def tested_sizes(self, dataset: "Dataset") -> np.ndarray:
-        """How many rows its splits test. Repeats differ in that only where there are groups."""
+    def training_rows(self, dataset: "Dataset", held: np.ndarray) -> np.ndarray:
+        """The mask of the rows that a split trains on, if it tests those `held` out."""
+        mask = np.ones(len(dataset.rows), bool)
+        if dataset.order and len(held):
+            mask = dataset.order.may_train(held)
+            if self._keeps_copies_together(dataset):  # Copies cannot move in time, so they go.
+                mask &= ~np.isin(dataset.copies, dataset.copies[held])
+        mask[held] = False
+        return mask
+
+    def sizes(self, dataset: "Dataset") -> tuple[np.ndarray, np.ndarray]:
+        """How many rows its splits train on, and test. Only groups make repeats differ in that."""
         repeats = range(1, self.repeats + 1) if dataset.groups is not None else [1]
+        if dataset.order:
+            held = [rows for repeat in repeats for rows in self.tested_rows(dataset, repeat)]
+            trained = [self.training_rows(dataset, rows).sum() for rows in held]
+            return np.array(trained), np.array(list(map(len, held)))
         folds = (self._tested_in(dataset, repeat, ()) for repeat in repeats)
-        return np.array([np.bincount(own, minlength=1 + (self.folds or 1))[1:] for own in folds])
+        tested = np.array([np.bincount(own, minlength=1 + (self.folds or 1))[1:] for own in folds])
+        return len(dataset.rows) - tested, tested
 
     def sentence(self, dataset: "Dataset") -> str:
+        summary = dataset.summary
         kind = "stratified" if self.stratify and dataset.classes else "unstratified"
         if dataset.test:
             how = f"on one given test set of {counted(len(dataset.test.labels), 'row')}"
+        elif dataset.goes_forward:
+            future = f"each of {self.folds} later stretches"
+            if self.test_size:
+                future = f"the last {100 * self.test_size:g}% of the rows"
+            how = f"of training on the past by {summary.time} and testing on {future}"
         elif self.test_size:
             how = f"of {kind} hold-out of {100 * self.test_size:g}% of the rows"
         else:
@@ -71,8 +94,11 @@ class Protocol:
             text += ", each scored on its pooled predictions"
         if self.per_cell:
             text += ", drawn anew for each cell"
-        if group := dataset.summary.group:
-            text += f", keeping the rows of each {group} together"
+        if summary.groups:
+            each = summary.group or f"of {summary.groups} blocks of adjacent rows"
+            text += f", keeping the rows of each {each} together"
+        if summary.gap:
+            text += f", with a gap of {counted(summary.gap, 'row')} between training and test"
         return text
 
     def leading_score(self, dataset: "Dataset") -> str:
@@ -91,7 +117,7 @@ class Protocol:
         return self.duplicates == "together" and dataset.summary.duplicate_rows > 0
 
     def with_copies_grouped(self, dataset: "Dataset") -> "Dataset":
-        if not self._keeps_copies_together(dataset):
+        if dataset.order or not self._keeps_copies_together(dataset):
             return dataset
         if dataset.groups is None:
             return replace(dataset, groups=dataset.copies)

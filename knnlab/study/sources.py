@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from knnlab.data.source import Source
+from knnlab.data.questions import Choice
+from knnlab.data.source import LISTS, Source
 from knnlab.errors import InputError, choices
 from knnlab.files import bundled_datasets
 from knnlab.options.keys import DATASET_KEYS
@@ -81,17 +82,27 @@ def parse_source(node: Node, folder: Path, is_test: bool = False) -> Source:
         if "data" not in given:
             raise given["label"].error("is not allowed with a file. Name one of its columns.")
         fields["labels"] = given.pop("label").data
-    if "group" in given and "group_stem" in given:
-        raise given["group_stem"].error("cannot be given together with group. Choose one.")
     named = {key: given[key] for key in given.keys() - {"path", "data"}}
     fields |= parse_given(DATASET_KEYS, named)
-    if fields["path"].absolute() == bundled_datasets()["diabetes"] and "label" not in given:
-        fields.setdefault("task", "regression")  # Its whole numbers could pass for classes.
+    splitters = [key for key in ("group", "group_stem", "time", "blocks") if fields.get(key)]
+    if len(splitters) > 1:
+        problem = f"cannot be given together with {splitters[0]}. Choose one."
+        raise given[splitters[1]].error(problem)
+    if fields.get("gap") and not {"time", "blocks"} & set(splitters):
+        raise given["gap"].error("needs time or blocks, which say what is near.")
     if "test" in given:
         fields["test"] = parse_source(given["test"], folder, is_test=True)
     source = Source(**fields)
     if source.test and _is_same_table(source, source.test):
         raise given["test"].error("is the training file itself. Test on other rows.")
+    return source
+
+
+def with_answers(source: Source, answers: Iterable[Choice]) -> Source:
+    """The source as it would be if the user had given these options too."""
+    for key, value, _ in answers:
+        parsed = DATASET_KEYS[key].parse(Node(value or "true", Choice(key).arguments()[0]))
+        source = replace(source, **{key: getattr(source, key) + parsed if key in LISTS else parsed})
     return source
 
 

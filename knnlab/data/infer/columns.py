@@ -69,19 +69,13 @@ class Values:
         parts = self.data[:100], self.data  # a few rows settle most columns
         return not any(((x > np.floor(x)) | (np.abs(x) > _LARGEST_WHOLE)).any() for x in parts)
 
-    @cached_property
-    def share_that_differ(self) -> float:
-        """The chance that two rows drawn at random have different values."""
-        shares = np.unique(self.present.astype(float), return_counts=True)[1] / self.count
-        return float(1 - shares @ shares)
 
-
-def missing_choice(cells: Cells) -> list[Choice]:
-    """The option that makes the column's words missing values, if they are few enough to list."""
+def missing_choice(cells: Cells) -> Choice:
+    """The option that makes the column's words missing values. It lists them, if they are few."""
     words = [cells.texts[place] for place in cells.words[: _FEW_WORDS + 1]]
     if len(words) > _FEW_WORDS or not all("," not in x and x.isprintable() for x in words):
-        return []
-    return [Choice("missing", ",".join(words))]
+        return Choice("numbers_only")
+    return Choice("missing", ",".join(words))
 
 
 def as_numbers(cells: Cells, marks: DecimalMarks) -> Values:
@@ -105,11 +99,11 @@ def as_numbers(cells: Cells, marks: DecimalMarks) -> Values:
     return values
 
 
-def as_categories(cells: Cells, exact: bool) -> Values:
+def as_categories(cells: Cells, exact: bool, doubted: re.Pattern[str] = _CASED_CODE) -> Values:
     """The column's categories, numbered by first appearance.
 
-    Unless `exact`, `Rose` and `rose.` are one category. Codes such as `Aa` and `AA`
-    may well be two, so they raise a question.
+    Unless `exact`, `Rose` and `rose.` are one category. Spellings that are `doubted`, such as
+    `Aa` and `AA`, may well be two, so they raise a question.
     """
     places = np.flatnonzero(~cells.blanks)
     texts = list(compress(cells.texts, ~cells.blanks))
@@ -124,7 +118,7 @@ def as_categories(cells: Cells, exact: bool) -> Values:
     values = Values(codes[cells.places], [texts[first] for first in firsts.tolist()])
     for other in np.delete(np.arange(len(texts)), firsts).tolist():
         text, first = texts[other], texts[firsts[alike[other]]]
-        if _CASED_CODE.fullmatch(spelling(text)) and text.rstrip(".") != first.rstrip("."):
+        if doubted.fullmatch(spelling(text)) and text.rstrip(".") != first.rstrip("."):
             problem = (
                 f"{cells.cell(places[other])} differs from {quoted(first)} "
                 "only in letter case. Spell them alike, unless they are two categories."
@@ -147,10 +141,10 @@ def _numbers_with_words(cells: Cells, marks: DecimalMarks) -> Values:
     numbers = as_numbers(cells, marks)
     if numbers.is_whole and len(cells.texts) <= _FEW_VALUES and cells.kind != "numbers":
         values = as_categories(cells, exact=True)
-        choices = [categorical, *missing_choice(cells), drop]
+        choices = [categorical, missing_choice(cells), drop]
     else:
         values = numbers
-        choices = [*missing_choice(cells), drop, categorical]
+        choices = [missing_choice(cells), drop, categorical]
     values.questions.insert(
         0, Question(f"{word_problem(cells)} Correct it if it is wrong.", choices)
     )
@@ -172,8 +166,8 @@ def _declared_text(cells: Cells, marks: DecimalMarks) -> Values:
     return values
 
 
-def read_column(cells: Cells, marks: DecimalMarks, categorical: bool) -> Values:
-    """The column's values. `categorical` is the user's word that they are categories."""
+def read_column(cells: Cells, marks: DecimalMarks, categorical: bool, numbers_only: bool) -> Values:
+    """The column's values. The last two arguments are the user's options of those names."""
     if cells.kind == "lists":
         problem = f"{cells.table.called(cells.column)} holds lists. Give each value a column."
         question = Question(problem, [cells.table.choice("drop", cells.column)])
@@ -183,7 +177,8 @@ def read_column(cells: Cells, marks: DecimalMarks, categorical: bool) -> Values:
     if cells.kind == "text":
         return _declared_text(cells, marks)
     if cells.holds_numbers or cells.kind == "numbers":
-        return _numbers_with_words(cells, marks) if cells.words else as_numbers(cells, marks)
+        in_doubt = cells.words and not numbers_only
+        return _numbers_with_words(cells, marks) if in_doubt else as_numbers(cells, marks)
     return as_categories(cells, exact=False)
 
 

@@ -1,10 +1,9 @@
-"""Which columns identify rows or subjects, or tell the time. docs/data.md states the rules."""
+"""Columns whose names or values show them to be no features. docs/data.md states the rules."""
 
 import re
 
-import numpy as np
-
 from knnlab.data.infer.columns import Values
+from knnlab.data.infer.meaning import Meaning
 from knnlab.data.table import RawTable, plain_name
 
 _NUMBER = r"(id|no\.?|nr\.?|num|number|code number|#)"
@@ -15,7 +14,6 @@ _ID = re.compile(
     rf"|({_THING}|sl?\.?) ?{_NUMBER}|unnamed: 0(\.\d)?|\.\.\.1"
 )
 _ENDS_IN_ID = re.compile(r".*([ _.-][iI][dD]|[a-z]I[dD])|[iI][dD][ _].*")
-_NUMBERED = re.compile(r".*(number|[ _](no|nr|num)\.?)", re.I)
 _CLOCK = re.compile(r"(.* )?(time|timestamp|date|datetime|epoch|ts|t)( .*)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d")
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "holdout"}
@@ -32,34 +30,23 @@ def named_like_id(name: str, values: Values) -> bool:
     return bool(_ID.fullmatch(plain)) and (values.distinct > 5 or plain.endswith("id"))
 
 
-def is_unnamed_id(table: RawTable, column: int, values: Values) -> bool:
-    """A first column of whole numbers that the header leaves unnamed, or of long ones."""
-    if column or not table.is_unnamed(0) or values.categories is not None or not values.is_whole:
-        return False
-    if values.count < FEW_ROWS or values.distinct < 0.9 * values.count:
-        return False
-    return table.header is not None or bool(np.median(values.present) >= 1e5)
-
-
-def marks_a_split(values: Values) -> bool:
-    names = values.categories or []
-    return 1 < len(names) < 5 and all(name.lower() in _SPLITS for name in names)
-
-
 def holds_dates(values: Values) -> bool:
     return sum(bool(_DATE.match(text)) for text in (values.categories or [])[:20]) > FEW_ROWS
+
+
+def _runs_in_order(values: Values) -> bool:
+    present = values.present
+    later, earlier = present[1:], present[:-1]
+    return bool((later >= earlier).all() or (later <= earlier).all())
 
 
 def evident_id(table: RawTable, column: int, values: Values) -> str | None:
     """Why this column is plainly no feature, if so. One that repeats a value may be a subject."""
     rows, name = values.count, table.names[column]
-    if rows == 0:
-        return "empty"
-    if not values.is_whole or values.distinct < rows:
+    if not values.is_whole or values.distinct < max(rows, 1):
         return None
-    is_text = values.categories is not None
-    plain = plain_name(name)
-    if plain == "id" or _ENDS_IN_ID.fullmatch(name) or is_unnamed_id(table, column, values):
+    is_text, plain = values.categories is not None, plain_name(name)
+    if plain == "id" or _ENDS_IN_ID.fullmatch(name):
         return "an id"
     if _ID.fullmatch(plain) and (
         is_text or " " in plain or plain.endswith("id") or _runs_in_order(values)
@@ -69,43 +56,62 @@ def evident_id(table: RawTable, column: int, values: Values) -> str | None:
         stems = {re.sub(r"\d+$", "#", text) for text in (values.categories or [])[:FEW_ROWS]}
         numbered = column == 0 and rows > 3 and len(stems) == 1  # such as s1, s2, s3
         return "different text in every row" if numbered or rows >= 2 * FEW_ROWS else None
-    lowest, highest = float(values.present.min()), float(values.present.max())
-    if rows >= FEW_ROWS and lowest in (0, 1) and highest - lowest + 1 == rows:
-        return "row numbers"
-    return None
-
-
-def _runs_in_order(values: Values) -> bool:
-    present = values.present
-    later, earlier = present[1:], present[:-1]
-    return bool((later >= earlier).all() or (later <= earlier).all())
-
-
-def doubtful_id(table: RawTable, column: int, values: Values, sorted_labels: bool) -> str | None:
-    """Why this column may be no feature, if so. `sorted_labels`: the classes come in runs."""
-    rows, name = values.count, table.names[column]
-    all_differ = values.is_whole and values.distinct == rows
-    if named_like_id(name, values) or (all_differ and _NUMBERED.fullmatch(name)):
-        return "is named like an id"
-    if values.categories is not None:
-        if marks_a_split(values):
-            return "seems to mark training and test rows"
-        if holds_dates(values):
-            return "holds dates or times"
-        texts = values.distinct
-        many = texts > max(2 * FEW_ROWS, rows / 2) or (rows >= FEW_ROWS and texts > 0.9 * rows)
-        return f"may be an id, as it holds {texts:,} different texts" if many else None
-    if not values.has_over(2 * FEW_ROWS - 1):
+    if column or not table.is_unnamed(0) or rows < FEW_ROWS:
         return None
-    named_clock = _CLOCK.fullmatch(plain_name(name))
-    if named_clock and values.present.min() > 1e8:
+    counts_rows = values.levels[0] in (0, 1) and values.levels[-1] <= rows
+    return "row numbers" if counts_rows or table.header else None
+
+
+def _numbers_rows(name: str, values: Values) -> str | None:
+    """Why a column of numbers may be an id or a clock, if so."""
+    if not values.has_over(FEW_ROWS - 1):
+        return None
+    is_clock, rows = _CLOCK.fullmatch(plain_name(name)), values.count
+    if not (is_clock or (values.is_whole and values.distinct >= 0.9 * rows)):
+        return None
+    lowest, highest = float(values.levels[0]), float(values.levels[-1])
+    if rows < 2 * FEW_ROWS and highest - lowest >= rows:
+        return None
+    if is_clock and lowest > 1e8:
         return "holds dates or times"
-    counter = values.is_whole and values.distinct >= 0.9 * rows
-    if (counter or named_clock or sorted_labels) and _runs_in_order(values):
+    if _runs_in_order(values):
         return "may be a clock or a counter, as its numbers run in order"
-    if all_differ:
-        # Measurements in so narrow a range would have repeated some values by chance.
-        span = float(values.present.max()) - float(values.present.min())
-        if rows**2 / (2 * span) > 6 or (column == 0 and table.is_unnamed(0)):
-            return "may be an id, as it holds a different whole number in every row"
+    # Measurements in so narrow a range would have repeated some values by chance.
+    is_crowded = values.distinct == rows and rows**2 > 12 * (highest - lowest)
+    is_serial = lowest >= 1e4 and (highest < 1.5 * lowest or name == "column 1")
+    if values.is_whole and (is_crowded or is_serial):
+        return "may be an id, as its whole numbers hardly repeat"
     return None
+
+
+def doubtful_id(name: str, values: Values) -> str | None:
+    """Why this column may be no feature, if so."""
+    if named_like_id(name, values):
+        return "is named like an id"
+    if values.categories is None:
+        return _numbers_rows(name, values)
+    texts, rows = values.distinct, values.count
+    if 1 < texts < 5 and all(text.lower() in _SPLITS for text in values.categories):
+        return "seems to mark training and test rows"
+    if holds_dates(values):
+        return "holds dates or times"
+    if texts > min(max(2 * FEW_ROWS, rows / 2), max(100, rows / 5)) or texts > 0.9 * rows >= 9:
+        return f"may be an id, as it holds {texts:,} different texts"
+    return None
+
+
+def without_ids(so_far: Meaning) -> Meaning:
+    """Drops the evident ids, and sets the doubtful ones aside for the leak check to ask about."""
+    table, dropped, doubts = so_far.table, {}, {}
+    if table.declared.all_features:
+        return so_far
+    for column, values in so_far.unvouched.items():
+        reason = evident_id(table, column, values)
+        if values.questions and values.categories and reason != "an id":
+            continue  # Measurements that are stored as text differ in every row too.
+        if reason:
+            dropped[column] = reason
+        elif reason := doubtful_id(table.names[column], values):
+            doubts[column] = reason
+    ids = {column: so_far.features[column] for column in dropped}
+    return so_far.adding(ids=ids, doubts=doubts).dropping(dropped)

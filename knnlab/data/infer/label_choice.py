@@ -1,188 +1,68 @@
-"""Which column is the label. docs/data.md states the rules."""
+"""Which column is the label. It is taken only where that is plain, and otherwise asked."""
 
 import re
-from collections import Counter
-from functools import cached_property
 
 from knnlab.data.infer.columns import Values
-from knnlab.data.infer.ids import evident_id, holds_dates, marks_a_split, named_like_id
+from knnlab.data.infer.ids import evident_id
 from knnlab.data.infer.labels import too_many_for_classes
 from knnlab.data.infer.meaning import Meaning
-from knnlab.data.questions import Question
+from knnlab.data.questions import Question, Questions
 from knnlab.data.table import LABEL_NAMES, RawTable, plain_name
-from knnlab.errors import InputError, counted
 
-_GENERIC = {"y", "class", "classes"}  # also a coordinate, and a class of travel
-_LIKELY = {"quality", "type", "category", "variety", "group", "grade", "result", "survived"}
-_RARELY = {"sex", "gender"}
-_MOST_OFFERED = 6
+_GENERIC = {"y", "class", "classes"}  # These also name a coordinate, and a class of travel.
+_OTHER_ROLE = re.compile(r"\b(train|test|split|fold|set|batch|sex|gender)", re.I)
+_MOST_LISTED = 100
 
 
-def named_like_label(name: str, label: str) -> bool:
-    words = set(plain_name(name).split())
-    return bool(words & (LABEL_NAMES | _LIKELY)) or plain_name(label) in plain_name(name)
+def _named(table: RawTable, columns: dict[int, Values]) -> int | None:
+    names = {i: plain_name(table.names[i]) for i in columns}
+    named = [i for i, name in names.items() if name in LABEL_NAMES]
+    named = [i for i in named if names[i] != "y"] or named
+    if len(named) != 1 or (names[named[0]] in _GENERIC and named[0] != max(columns)):
+        return None
+    is_place = names[named[0]] == "y" and "x" in names.values() and len(names) > 2
+    return None if is_place else named[0]
 
 
-def _could_be_classes(values: Values) -> bool:
+def _has_few_values(values: Values) -> bool:
     if values.categories is not None:
-        other_role = marks_a_split(values) or holds_dates(values)
-        return values.distinct > 1 and not (too_many_for_classes(values) or other_role)
-    return values.is_whole and 1 < values.distinct <= max(3, 1.5 * len(values.data) ** 0.5)
+        return values.distinct > 1 and not too_many_for_classes(values)
+    most = max(3, int(1.5 * len(values.data) ** 0.5))
+    return values.is_whole and values.has_over(1) and not values.has_over(most)
 
 
-class _Evidence:
-    """What the names, places and values of `columns` say of the label."""
-
-    def __init__(self, table: RawTable, columns: dict[int, Values], regression: bool) -> None:
-        self.table, self.columns = table, columns
-        self.names = {i: plain_name(table.names[i]) for i in columns}
-        self.first, self.last = min(columns), max(columns)
-        self.text = [i for i, values in columns.items() if values.categories is not None]
-        self.numbers = [i for i, x in columns.items() if x.categories is None and x.has_over(1)]
-        self.candidates = [
-            i
-            for i, values in columns.items()
-            if not regression and _could_be_classes(values)
-            if not named_like_id(table.names[i], values)
-        ]
-        # One of s1, s2, s3 is a feature. If every name is such, the header says nothing.
-        stems = {i: re.sub(r"\d+$", "#", name) for i, name in self.names.items()}
-        counts = Counter(stems.values())
-        self.headed = len(counts) > 1
-        self.series = {i for i in columns if self.headed and counts[stems[i]] > 1}
-        self.plausible = [i for i in self.candidates if i not in self.series]
-        self.usual = [i for i in self.plausible if self.names[i] not in _RARELY]
-        self.likely = [i for i in self.candidates if self.names[i] in _LIKELY]
-
-    @cached_property
-    def twins(self) -> dict[int, int]:
-        """For each candidate, how many others have the very same values."""
-        sets = {
-            i: frozenset(self.columns[i].categories or self.columns[i].levels.tolist())
-            for i in self.candidates
-        }
-        counts = Counter(sets.values())
-        return {i: counts[values] - 1 for i, values in sets.items()}
-
-    @cached_property
-    def named(self) -> list[int]:
-        named = [i for i, name in self.names.items() if name in LABEL_NAMES]
-        others = [i for i in named if self.names[i] != "y"]
-        rivalled = [i for i in self.candidates if self.names[i] not in ("x", "y")]
-        is_coordinate = "x" in self.names.values() and (rivalled or named != [self.last])
-        return others if others or is_coordinate else named
-
-    def by_name(self) -> int | None:
-        if len(self.named) != 1:
-            return None
-        rivals = {self.first, self.last}.intersection(self.likely)
-        (named,) = self.named
-        # After a leading `class`, the last of many columns of categories is just one more.
-        one_of_many = named == self.first and len(self.usual) > 8 and not self._is_flag(self.last)
-        if self.last in self.usual and self.twins[self.last] < 2 and not one_of_many:
-            rivals.add(self.last)
-        return None if self.names[named] in _GENERIC and rivals - {named} else named
-
-    def by_convention(self) -> int | None:
-        """Weka takes the last attribute. That holds unless the first looks more like a class."""
-        first_stands_out = self.first in self.usual and not self.twins[self.first]
-        last_stands_out = self.last in self.plausible and not self.twins[self.last]
-        if first_stands_out and not last_stands_out:
-            return None
-        if self.first in self.likely and self.last not in self.likely:
-            return None
-        values = self.columns[self.last]
-        if self.last in self.text and (values.distinct > 50 or 5 * values.gaps > len(values.data)):
-            return None  # a remark or a place, which is seldom a class
-        return self.last if self.last in self.candidates or self.last in self.numbers else None
-
-    def _is_flag(self, column: int) -> bool:
-        return self.columns[column].distinct == 2
-
-    def with_header(self) -> int | None:
-        first, last = self.first, self.last
-        if self.plausible == self.usual == [last]:
-            return last
-        if self.candidates == self.usual == [first]:
-            # A first column of small numbers is more often a feature.
-            return first if first in self.likely or first in self.text else None
-        rivals = [i for i in self.usual if i != last and (i in self.text or self._is_flag(i))]
-        if self.likely == [last]:
-            return None if any(not self.twins[i] for i in rivals) else last
-        is_clear = self.text == [last] and last in self.usual and not (rivals or self.likely)
-        return last if is_clear else None
-
-    def _stands_out(self, column: int) -> bool:
-        """It is no yes/no flag, and no other column has its values."""
-        if column not in self.candidates or self.twins[column]:
-            return False
-        return self.columns[column].levels.tolist() != [0, 1]
-
-    def without_header(self) -> int | None:
-        first, last = self.first, self.last
-        if self.candidates in ([first], [last]):
-            return self.candidates[0]
-        if self.text == [last] and last in self.candidates:
-            return last
-        if self.text == [first] and first in self.candidates and not self._stands_out(last):
-            return first
-        if self.text or not self.candidates:
-            return None
-        few = [i for i in self.candidates if self.columns[i].distinct <= 10]
-        if few == [last] and self._is_flag(last):
-            return last
-        fewest = min(self.columns[i].distinct for i in self.candidates)
-        is_simplest = self.columns[last].distinct <= max(fewest, 3)
-        return (
-            last if is_simplest and self._stands_out(last) and not self._stands_out(first) else None
-        )
-
-    def offered(self) -> list[int]:
-        """The columns to choose from, the likeliest first. Labels usually stand at an edge."""
-        edges = [self.last, self.first]
-        if self.first in self.numbers and self.columns[self.first].distinct > 3:
-            edges.pop()  # such as an age
-        order = [
-            *(i for i in reversed(self.named) if self.names[i] not in _GENERIC),
-            *self.likely[::-1],
-            *(i for i in self.named if self.names[i] != "y"),
-            *(i for i in edges if i in self.usual),
-            *self.named,
-            *(self.usual if self.headed and len(self.usual) == 1 else []),
-            *({self.last} & set(self.numbers)),
-            *self.usual[::-1],
-            *self.candidates[::-1],
-        ]
-        if not self.candidates:
-            order += [i for i in (self.first, *self.numbers[::-1]) if i in self.numbers]
-        return list(dict.fromkeys(order))
+def _sole_candidate(table: RawTable, columns: dict[int, Values]) -> int | None:
+    """The only column of a few values, if it stands where labels do and holds words or codes."""
+    few = [i for i, values in columns.items() if _has_few_values(values)]
+    if len(few) != 1:
+        return None
+    column, values, name = few[0], columns[few[0]], plain_name(table.names[few[0]])
+    may_lead = table.header is None or name in _GENERIC
+    if column != max(columns) and not (column == min(columns) and may_lead):
+        return None
+    if values.categories is None:
+        is_label = values.levels[0] in (-1, 0, 1) and values.levels[-1] <= values.distinct
+    else:
+        is_label = not all(map(_OTHER_ROLE.match, values.categories[:2]))
+    return column if is_label and not _OTHER_ROLE.search(name) else None
 
 
 def label_column(so_far: Meaning) -> Meaning:
-    """Which column is the label, and why. If that is not clear, it becomes a question."""
+    """Much depends on the label, so if it is not clear, nothing further is asked."""
     table, columns = so_far.table, so_far.features
     if so_far.label_reason:
         return so_far
     if table.declared.label in columns:
         return so_far.adding(label=table.declared.label, label_reason="declared by the file")
-    columns = {
-        i: values
-        for i, values in columns.items()
-        if plain_name(table.names[i]) in LABEL_NAMES or not evident_id(table, i, values)
-    } or columns
-    evidence = _Evidence(table, columns, so_far.source.task == "regression")
-    if evidence.named:
-        label, reason = evidence.by_name(), "by its name"
-    elif table.declared.label_is_usually_last:
-        label, reason = evidence.by_convention(), "the last attribute, as is usual in ARFF"
-    else:
-        label = evidence.with_header() if evidence.headed else evidence.without_header()
-        reason = "the one clear candidate"
-    if label is not None:
-        return so_far.adding(label=label, label_reason=reason)
-    offered = evidence.offered()[:_MOST_OFFERED]
-    if not offered:
-        raise InputError(f"{table.path}: no column looks like a label. Name one with --label.")
-    choices = [table.choice("label", i, counted(columns[i].distinct, "value")) for i in offered]
-    question = Question("the label column is not clear.", choices)
-    return so_far.adding(questions=[question], label=offered[0], label_reason="as asked")
+    used = {i: values for i, values in columns.items() if values.count} or columns
+    if (label := _named(table, used)) is not None:
+        return so_far.adding(label=label, label_reason="by its name")
+    used = {i: values for i, values in used.items() if not evident_id(table, i, values)} or used
+    if so_far.source.task != "regression" and (label := _sole_candidate(table, used)) is not None:
+        return so_far.adding(label=label, label_reason="the only column of a few values")
+    listed, problem = list(columns), "the label column is not clear."
+    if len(listed) > _MOST_LISTED:
+        problem += f" Of {len(listed):,} columns, the first and last ten are listed."
+        listed = listed[:10] + listed[-10:]
+    question = Question(problem, [table.choice("label", i) for i in listed], has_default=False)
+    raise Questions(so_far.source, [*so_far.questions, question])

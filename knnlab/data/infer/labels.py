@@ -17,17 +17,32 @@ from knnlab.data.infer.decimal_marks import DecimalMarks
 from knnlab.data.infer.meaning import Meaning
 from knnlab.data.questions import Choice, Question
 from knnlab.data.source import Source
+from knnlab.data.table import plain_name
 from knnlab.errors import InputError, counted, quoted
 
 _CODE = re.compile(r"0\d+")  # 01 and 001 are two codes, not one number
-_MANY_CLASSES = 20
+_FEW_CLASSES, _MANY_CLASSES = 10, 20
+_EVERY, _NONE = re.compile(".*"), re.compile("(?!)")
 
 
 def too_many_for_classes(values: Values) -> bool:
-    rows = values.count
-    if values.is_whole:
-        return values.distinct > max(_MANY_CLASSES, rows / (2 if values.categories else 5))
-    return values.distinct > min(10, rows / 2)
+    return values.distinct > max(_MANY_CLASSES, values.count / 2)
+
+
+def _task(name: str, numbers: Values) -> str | None:
+    """What a label of numbers is for, or None if it could be classes or amounts."""
+    distinct, rows = numbers.distinct, numbers.count
+    if distinct <= _FEW_CLASSES and (numbers.is_whole or distinct <= rows / 2):
+        return "classification"
+    if not numbers.is_whole or distinct > max(_MANY_CLASSES, rows / 2):
+        return None if distinct <= min(_MANY_CLASSES, rows / 2) else "regression"
+    # Codes of classes count up from 0 or 1 and are about equally common, unlike amounts.
+    counts = np.unique(numbers.present, return_counts=True)[1]
+    count_up = numbers.levels[0] in (0, 1) and numbers.levels[-1] - numbers.levels[0] < distinct
+    are_even, named = 4 * counts.min() >= counts.max() > 1, "class" in plain_name(name)
+    if count_up and (are_even or named):
+        return "classification"
+    return None if count_up or are_even or named or distinct <= _MANY_CLASSES else "regression"
 
 
 def _tally(cells: Cells, values: Values) -> str:
@@ -36,20 +51,13 @@ def _tally(cells: Cells, values: Values) -> str:
     return f"the label, {column}, has {values.distinct:,} different values in {rows}"
 
 
-def _quantity(cells: Cells, numbers: Values, task: str | None) -> Values:
-    table = cells.table
-    repeats = numbers.distinct <= min(_MANY_CLASSES, numbers.count / 2)
-    if in_doubt := not task and (numbers.is_whole or repeats):
-        problem = f"{_tally(cells, numbers)}, which could be amounts or classes."
-        choices = [Choice("task", "regression"), Choice("task", "classification")]
-        numbers.questions.insert(0, Question(problem, choices))
-    if cells.words:
-        if not missing_choice(cells) or numbers.distinct < 2:
-            if in_doubt:
-                return numbers
-            raise InputError(f"{table.path}, {cells.cell(cells.words[0])} is no number to predict.")
+def _quantity(cells: Cells, numbers: Values, numbers_only: bool | None) -> Values:
+    if cells.words and not (numbers_only and numbers.distinct > 1):
+        if not cells.holds_numbers:
+            place = f"{cells.table.path}, {cells.cell(cells.words[0])}"
+            raise InputError(f"{place} is no number to predict.")
         problem = f"{word_problem(cells)} Correct it, unless it marks a missing value."
-        numbers.questions.append(Question(problem, missing_choice(cells)))
+        numbers.questions.append(Question(problem, [missing_choice(cells)]))
     return numbers
 
 
@@ -76,7 +84,7 @@ def _numbered_classes(cells: Cells, numbers: Values, given_mark: bool) -> Values
     return classes
 
 
-def _named_classes(cells: Cells) -> Values:
+def _named_classes(cells: Cells, ignore_case: bool | None = None) -> Values:
     """'NA' on a few rows is a missing label. On many it may be a class, such as North America."""
     questions = []
     doubtful = np.flatnonzero(cells.gaps & ~cells.blanks).tolist()
@@ -90,8 +98,18 @@ def _named_classes(cells: Cells) -> Values:
             Choice("missing", cells.texts[place], "those rows have no label"),
         ]
         questions.append(Question(f"{cells.cell(place)} is the label of {count:,} rows.", choices))
-    classes = as_categories(cells, exact=False)
-    classes.questions += questions
+    classes = as_categories(cells, exact=False, doubted=_NONE if ignore_case else _EVERY)
+    for question in classes.questions:
+        # Typing gives yes, Yes and YES. It does not give hid and hId, or few letters such as Aa.
+        merged = as_categories(cells, exact=False)
+        as_typed = all(x in (x.lower(), x.upper(), x.title(), x.capitalize()) for x in cells.texts)
+        choices = [Choice("ignore_case", remark="one class"), *question.choices]
+        if as_typed and not merged.questions:
+            classes = merged
+        else:
+            choices.reverse()
+        questions.append(Question(question.problem, choices))
+    classes.questions = questions
     return classes
 
 
@@ -101,16 +119,18 @@ def _read(cells: Cells, marks: DecimalMarks, source: Source, categorical: bool) 
         return as_categories(cells, exact=True)
     numbers = as_numbers(cells, marks)
     # A word among a few numbers is one more class. Among measurements, it spoils them.
-    measured = not source.task and cells.holds_numbers and too_many_for_classes(numbers)
-    if measured or source.task == "regression":
-        return _quantity(cells, numbers, source.task)
-    if not cells.words:
-        classes = _numbered_classes(cells, numbers, given_mark=bool(source.decimal))
-        if numbers.distinct > _MANY_CLASSES and not source.task:
-            note = "its numbers are read as classes; if they are amounts, add --task regression"
-            classes.notes.insert(0, f"{_tally(cells, numbers)}: {note}")
-        return classes
-    classes = _named_classes(cells)
+    task = source.task or "classification"
+    if cells.holds_numbers and not source.task:
+        task = _task(cells.table.names[cells.column], numbers) or ""
+    if not task:
+        problem = f"{_tally(cells, numbers)}, which could be amounts or classes."
+        choices = [Choice("task", "regression"), Choice("task", "classification")]
+        numbers.questions.insert(0, Question(problem, choices, has_default=False))
+    if task != "classification":
+        return _quantity(cells, numbers, source.numbers_only)
+    if not cells.words or (source.numbers_only and cells.holds_numbers):
+        return _numbered_classes(cells, numbers, given_mark=bool(source.decimal))
+    classes = _named_classes(cells, source.ignore_case)
     if too_many_for_classes(classes) and not source.task:
         problem = f"{_tally(cells, classes)}. Check that these are classes."
         classes.questions.append(Question(problem, [Choice("task", "classification")]))
@@ -133,7 +153,7 @@ def label_values(so_far: Meaning) -> Meaning:
         choices = [choice for choice in question.choices if choice.key != "drop"]
         if not choices:
             raise InputError(f"{so_far.table.path}, {question.problem}")
-        questions.append(Question(question.problem, choices))
+        questions.append(question._replace(choices=choices))
     features = {i: values for i, values in so_far.features.items() if i != so_far.label}
     return so_far.adding(labels.notes, questions, labels=labels, features=features)
 

@@ -21,9 +21,12 @@ class Meaning:
     source: Source
     table: RawTable
     cells: list[Cells] = field(default_factory=list)
+    measure: bool = False  # Leaks are measured for a study, and not for a single model.
     marks: DecimalMarks = frozenset()
     features: dict[int, Values] = field(default_factory=dict)  # Rules take columns out of these.
     dropped: dict[int, str] = field(default_factory=dict)  # Each has its reason.
+    ids: dict[int, Values] = field(default_factory=dict)  # These are among the dropped.
+    doubts: dict[int, str] = field(default_factory=dict)  # Why a feature may be none.
     categorical: frozenset[int] = frozenset()  # The user says that these are categories.
     label: int = -1
     label_reason: str = ""  # It is empty until the label is known.
@@ -31,8 +34,16 @@ class Meaning:
     group: int | None = None
     group_by_stem: bool = False
     groups: list[str | None] | None = None  # Each row has its group's name, or None.
+    time: int | None = None
+    times: np.ndarray | None = None  # Each row has a number that grows with its time.
     notes: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
+
+    @property
+    def unvouched(self) -> dict[int, Values]:
+        """The features that the user has not vouched for."""
+        vouched = self.table.find_all(self.source.keep) | self.categorical
+        return {i: values for i, values in self.features.items() if i not in vouched}
 
     def adding(
         self, notes: Iterable[str] = (), questions: Iterable[Question] = (), **decisions: Any

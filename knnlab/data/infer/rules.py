@@ -4,19 +4,23 @@ A rule takes what is decided so far, and returns it with its own decisions, note
 After a question, the rules go on as if its first choice had been made, to find the other ones.
 """
 
+from dataclasses import replace
+
 from knnlab.data.infer.cells import cells_of
 from knnlab.data.infer.columns import as_feature, read_column
 from knnlab.data.infer.decimal_marks import marks_in
+from knnlab.data.infer.ids import without_ids
 from knnlab.data.infer.label_choice import label_column
 from knnlab.data.infer.labels import label_values, labels_vary
-from knnlab.data.infer.leaks import without_leaks
 from knnlab.data.infer.meaning import Meaning
+from knnlab.data.infer.roles import group_values, time_values
 from knnlab.data.infer.samples import one_sheet, samples_in_columns, without_totals
-from knnlab.data.infer.subjects import group_values
-from knnlab.data.questions import Questions
+from knnlab.data.infer.sentinels import sentinels
+from knnlab.data.leaks.check import without_leaks
+from knnlab.data.questions import Choice, Question, Questions
 from knnlab.data.source import Source
 from knnlab.data.table import RawTable
-from knnlab.errors import InputError, counted
+from knnlab.errors import InputError, counted, listed
 
 
 def plain_numbers(so_far: Meaning) -> Meaning:
@@ -29,9 +33,11 @@ def given_roles(so_far: Meaning) -> Meaning:
     grouping = source.group or source.group_stem
     label = table.find(source.label) if source.label else so_far.label
     group = table.find(grouping) if grouping else None
+    by_rows = source.time and source.time.text.lower() == "rows" and not table.matches("rows")
+    time = table.find(source.time) if source.time and not by_rows else None
     asked = table.find_all(source.drop)
-    if source.label and (label in asked or label == group):
-        other = "the group" if label == group else "dropped"
+    if source.label and label in (*asked, group, time):
+        other = {group: "the group", time: "the time"}.get(label, "dropped")
         raise InputError(
             f"{source.label.place}: {table.called(label)} is both the label and {other}."
         )
@@ -43,7 +49,8 @@ def given_roles(so_far: Meaning) -> Meaning:
         label=label,
         label_reason="as asked" if source.label else "",
         group=group,
-        dropped={i: why for i, why in dropped.items() if i not in (label, group)},
+        time=time,
+        dropped={i: why for i, why in dropped.items() if i not in (label, group, time)},
         categorical=frozenset(table.find_all(source.categorical)),
     )
 
@@ -51,9 +58,11 @@ def given_roles(so_far: Meaning) -> Meaning:
 def numbers_or_categories(so_far: Meaning) -> Meaning:
     """The table's decimal marks, and the values of each column that could be a feature."""
     unused, given = {*so_far.dropped, so_far.group}, so_far.source.decimal
+    unused |= {so_far.time} - so_far.table.find_all(so_far.source.keep)
     used = [cells for cells in so_far.cells if cells.column not in unused]
     marks = frozenset({given}) if given else marks_in(used)
-    features = {x.column: read_column(x, marks, x.column in so_far.categorical) for x in used}
+    only = bool(so_far.source.numbers_only)
+    features = {x.column: read_column(x, marks, x.column in so_far.categorical, only) for x in used}
     return so_far.adding(marks=marks, features=features)
 
 
@@ -68,6 +77,29 @@ def enough_columns(so_far: Meaning) -> Meaning:
         f"{so_far.table.path}: a label and at least one feature are needed, "
         f"but it has {counted(count, 'usable column')}. {advice}"
     )
+
+
+def without_sentinels(so_far: Meaning) -> Meaning:
+    table, source, questions = so_far.table, so_far.source, []
+    if not source.is_checked:
+        return so_far
+    for number, columns in sentinels(so_far.unvouched).items():
+        kept = ",".join(table.choice("keep", column).value for column in columns)
+        names = listed(map(table.called, columns), 3)
+        problem = f"{number:g} lies far from all other values of {names}. It may mark a gap."
+        questions.append(
+            Question(problem, [Choice("missing", f"{number:.12g}"), Choice("keep", kept)])
+        )
+        source = replace(source, missing=(*source.missing, f"{number:.12g}"))
+    if not questions:
+        return so_far
+    return numbers_or_categories(plain_numbers(so_far.adding([], questions, source=source)))
+
+
+def what_features_leave_open(so_far: Meaning) -> Meaning:
+    notes = [note for values in so_far.features.values() for note in values.notes]
+    questions = [question for values in so_far.features.values() for question in values.questions]
+    return so_far.adding(notes, questions)
 
 
 def without_empty_columns(so_far: Meaning) -> Meaning:
@@ -87,26 +119,29 @@ RULES = (
     numbers_or_categories,
     enough_columns,
     label_column,
+    without_sentinels,
     label_values,
     labels_vary,
     without_empty_columns,
+    without_ids,
     without_leaks,
+    what_features_leave_open,
     enough_columns,
     ordered_categories,
     group_values,
+    time_values,
 )
 
 
-def interpret(table: RawTable, source: Source) -> Meaning:
-    """Raises `Questions` if the table leaves any open."""
-    meaning = Meaning(source, table)
+def interpret(table: RawTable, source: Source, measure: bool) -> Meaning:
+    """What the table means, with its open questions. Leaks are looked for only with `measure`."""
+    meaning = Meaning(source, table, measure=measure)
     try:
         for rule in RULES:
             meaning = rule(meaning)
-    except InputError:
+    except InputError as error:
         # The fault may only follow from a first choice that the user would not make.
-        if not meaning.questions:
+        if isinstance(error, Questions) or not meaning.questions:
             raise
-    if meaning.questions:
-        raise Questions(source, meaning.questions)
+        raise Questions(source, meaning.questions) from None
     return meaning

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from knnlab.data.infer.cells import Cells, cells_of
+from knnlab.data.infer.cells import cells_of
 from knnlab.data.infer.decimal_marks import marks_in, numbers_in
 from knnlab.data.infer.meaning import Meaning
 from knnlab.data.numbers import is_number
@@ -68,13 +68,17 @@ def _is_named_summary(table: RawTable, row: int) -> bool:
     return False
 
 
-def _row_of_sums(columns: list[Cells], end: int) -> int | None:
+def _summarises(value: float, others: np.ndarray) -> bool:
+    """Whether `value` is some usual summary of the `others`, but for rounding."""
+    summaries = [f(others) for f in (np.sum, np.mean, np.median, np.min, np.max, np.std, len)]
+    last_digit = 10.0 ** -len(f"{value:.6f}".rstrip("0").partition(".")[2])
+    return bool(np.isclose([*summaries, others.std(ddof=1)], value, 0.002, last_digit / 2).any())
+
+
+def _row_of_sums(numbers: list[np.ndarray], end: int) -> int | None:
     """The first or last of the rows before `end`, if it holds the sums of the others."""
-    columns = [cells for cells in columns if cells.kind != "categories" and cells.holds_numbers]
-    marks = marks_in(columns)
-    numbers = [numbers_in(cells, marks)[0][:end] for cells in columns]
     # Among numbers of either sign, a row can be the sum by chance.
-    amounts = [np.nan_to_num(x).clip(0, 1e30) for x in numbers if not (x < 0).any()]
+    amounts = [np.nan_to_num(x[:end]).clip(0, 1e30) for x in numbers if not (x[:end] < 0).any()]
     amounts = [x for x in amounts if np.count_nonzero(x) >= _FEWEST_ROWS]
     for row in 0, end - 1:
         agree = [abs(x.sum() - 2.0 * x[row]) <= 0.002 * x[row] for x in amounts if x[row]]
@@ -83,19 +87,30 @@ def _row_of_sums(columns: list[Cells], end: int) -> int | None:
     return None
 
 
+def _end_of_samples(table: RawTable, numbers: list[np.ndarray]) -> int:
+    """Where the last rows begin that are marked as summaries, and whose numbers bear that out."""
+    named = end = len(table.lines)
+    while named > _FEWEST_ROWS and _is_named_summary(table, named - 1):
+        named -= 1
+    while end > named:
+        pairs = [(x[end - 1], x[:named][np.isfinite(x[:named])].astype(float)) for x in numbers]
+        agree = [_summarises(own, x) for own, x in pairs if np.isfinite(own) and len(x) > 1]
+        if agree and 2 * sum(agree) <= len(agree):
+            break
+        end -= 1
+    return end
+
+
 def without_totals(so_far: Meaning) -> Meaning:
     """Leaves out the rows of sums or averages at either end of the table."""
     table = so_far.table
-    end = count = len(table.lines)
-    if (
-        count < _FEWEST_ROWS
-        or table.declared.label is not None
-        or table.declared.label_is_usually_last
-    ):
+    if len(table.lines) < _FEWEST_ROWS or table.declared.label is not None:
         return so_far
-    while end > _FEWEST_ROWS and _is_named_summary(table, end - 1):
-        end -= 1
-    sums = _row_of_sums(so_far.cells[:_PROBED], end)
+    columns = [x for x in so_far.cells[:_PROBED] if x.kind != "categories" and x.holds_numbers]
+    marks = marks_in(columns)
+    numbers = [numbers_in(cells, marks)[0] for cells in columns]
+    end = _end_of_samples(table, numbers)
+    sums = _row_of_sums(numbers, end)
     kept = slice(1, end) if sums == 0 else slice(sums or end)
     if not len(totals := np.delete(table.lines, kept)):
         return so_far

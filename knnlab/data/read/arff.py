@@ -12,6 +12,7 @@ from pathlib import Path
 import pyarrow.compute as pc
 
 from knnlab.data.numbers import readings
+from knnlab.data.read.delimited import lines_of
 from knnlab.data.read.layout import Record, gather, ragged, text_blocks
 from knnlab.data.table import Array, Declared, Kind, RawTable, as_text, check_size, text_column
 from knnlab.errors import InputError, choices, quoted
@@ -139,7 +140,7 @@ def _header(lines: Lines, path: Path) -> tuple[list[_Attribute], Declared]:
     if label is None and inputs and len(unused) == 1:
         label = unused.pop()
     kinds = {i: attribute.kind for i, attribute in enumerate(attributes)}
-    return attributes, Declared(kinds, label, sorted(unused - {label}), label_is_usually_last=True)
+    return attributes, Declared(kinds, label, sorted(unused - {label}))
 
 
 def _without_weight(line: str, place: str) -> str:
@@ -203,10 +204,11 @@ def _values(table: RawTable, column: int, attribute: _Attribute) -> Array:
     return text_column(texts[word] for word in words)
 
 
-def read_arff(file: Iterable[str], path: Path) -> RawTable:
-    lines = _lines(file, path)
+def read_arff(text: str, path: Path) -> RawTable:
+    lines = _lines(lines_of(text), path)
     attributes, declared = _header(lines, path)
-    check_size(path, 1, len(attributes))
+    # Sparse rows are short and unpack to many cells, so they are counted first.
+    check_size(path, 1 + len(re.findall(r"[\r\n][ \t]*\{", text)), len(attributes))
     numbers, columns = gather(path, text_blocks(_rows(lines, attributes, path), len(attributes)))
     names = [attribute.name for attribute in attributes]
     table = RawTable(path, names, columns, numbers, declared=declared)

@@ -8,6 +8,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,12 +25,25 @@ from knnlab.errors import InputError
 
 _LINE = re.compile(r"(?s:(?=.))[^\r\n]*+(?:\r\n?|\n)?")
 _LINE_END = re.compile(r"\r\n?|\n|\Z")
+_WRAPPED = re.compile(r'"((?:[^"]|"")*+)"')
 # A piece has so many characters. pyarrow has a cost for each column of each piece.
 _PIECE, _PIECE_PER_COLUMN, _LARGEST_PIECE = 2_000_000, 5_000, 30_000_000
 
 
 def lines_of(text: str) -> Iterator[str]:
     return (line[0] for line in _LINE.finditer(text))
+
+
+def _is_wrapped(head: str) -> bool:
+    """Whether each line is one quoted cell that holds a whole row, as Excel can save a file."""
+    lines = list(filter(None, head.splitlines()[:20]))
+    lines = lines[:-1] if len(head) == HEAD else lines
+    return len(lines) > 1 and all(_WRAPPED.fullmatch(x) and re.search("[,;\t]", x) for x in lines)
+
+
+def _unwrapped(line: str) -> str:
+    wrapped = _WRAPPED.fullmatch(line.rstrip("\r\n"))
+    return wrapped[1].replace('""', '"') + "\n" if wrapped else line
 
 
 def _swallowed_rows(cells: list[str], separator: str) -> bool:
@@ -46,6 +60,10 @@ class _Text:
     """A file's text, which has been read up to character `place`, the end of line `line`."""
 
     def __init__(self, text: str, path: Path, known: Sequence[str]) -> None:
+        self.notes: list[str] = []
+        if len(known) != 1 and _is_wrapped(text[:HEAD]):
+            text = "".join(map(_unwrapped, lines_of(text)))
+            self.notes.append("every line is in quotes, and is read without them")
         self.separator, prepare = dialect(text[:HEAD], known)
         self.text = "".join(map(prepare, lines_of(text))) if prepare else text
         self.path, self.place, self.line = path, 0, 0
@@ -59,17 +77,24 @@ class _Text:
             self.place, self.line = line.end(), self.line + 1
             yield line[0]
 
+    def _check_quotes(self, record: str, first: int) -> None:
+        """Raise csv.Error unless the record is valid CSV. If it is, it stands, with a note."""
+        options: Any = {"skipinitialspace": self.skips_spaces, "delimiter": self.separator}
+        next(csv.reader(lines_of(record), strict=True, **options))
+        if not any("in quotes hold" in note for note in self.notes):
+            self.notes.append(f"lines {first} to {self.line} in quotes hold one cell, not rows")
+
     def records(self, end: int) -> Iterator[Record]:
         """The first line and the cells of each further row that starts before `end`."""
         reader = csv.reader(
             self._lines(), skipinitialspace=self.skips_spaces, delimiter=self.separator
         )
         while self.place < end:
-            first = self.line + 1
+            first, start = self.line + 1, self.place
             try:
                 cells = next(reader)
                 if self.line > first and _swallowed_rows(cells, self.separator):
-                    raise csv.Error("a quoted cell runs on over whole rows")
+                    self._check_quotes(self.text[start : self.place], first)
             except csv.Error as error:
                 problem = f"{error}. Is a closing quote missing?"
                 raise InputError(f"{self.path}, line {first}: {problem}") from error
@@ -150,4 +175,5 @@ def read_delimited(content: str, source: Source, known: Sequence[str]) -> RawTab
     header = True if declared else source.header
     layout = Layout(source.path, rows, header, known, padded=text.separator == "\t")
     table = layout.table(_blocks(text, layout))
+    table.notes += text.notes
     return orange.with_declarations(table, declared) if declared else table

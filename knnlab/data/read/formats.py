@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from knnlab.data.read.arff import is_arff, read_arff
-from knnlab.data.read.delimited import lines_of, read_delimited
+from knnlab.data.read.delimited import read_delimited
 from knnlab.data.read.frame import read_frame
 from knnlab.data.read.layout import find_table
 from knnlab.data.read.libsvm import is_libsvm, read_libsvm
@@ -34,7 +34,7 @@ def read_table(source: Source, known: Sequence[str] = ()) -> RawTable:
     if source.data is not None:
         return read_frame(source)
     with opened(source.path, MOST_MB) as file:
-        suffix, stream = unpack(source.path, file)
+        suffix, stream = unpack(source.path, file, set().union(*FORMATS.values()))
         for read, suffixes in FORMATS.items():
             if suffix in suffixes:
                 return read(stream.read(), source, known)
@@ -45,7 +45,7 @@ def read_table(source: Source, known: Sequence[str] = ()) -> RawTable:
 def _read_text(text: str, source: Source, known: Sequence[str]) -> RawTable:
     """The format of a text file shows in its content, whatever its suffix."""
     if is_arff(text[: 2 * HEAD]):
-        return read_arff(lines_of(text), source.path)
+        return read_arff(text, source.path)
     if is_libsvm(text[:HEAD]):
         return read_libsvm(text, source.path, known)
     return read_delimited(text, source, known)

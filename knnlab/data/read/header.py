@@ -1,5 +1,6 @@
 """Judging a file's first rows: which are titles, and whether the next one names the columns."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
@@ -64,7 +65,16 @@ def count_subheaders(rows: list[Row], width: int) -> int:
     body = [cells for cells in rows[2:] if len(cells) == width]
     numeric = _numeric_columns(body, width)
 
+    def heads_answers(cells: Row) -> bool:
+        """A word such as Response stands above several columns, and no cell recurs below."""
+        words = filled(cells)
+        if max(Counter(words).values(), default=0) < 3 or not all(map(is_word, words)):
+            return False
+        return all(set(words).isdisjoint(row) for row in body)
+
     def describes(cells: Row) -> bool:
+        if heads_answers(cells):
+            return True
         present = [i for i in numeric if cells[i].strip()]
         if len(present) < max(2, len(numeric) / 2):
             return False
@@ -123,6 +133,9 @@ def is_header(first: Row, body: list[Row], known: Sequence[str]) -> bool:
     above_numbers = len(set(new) & set(numeric))
     if above_numbers and 2 * above_numbers >= len(filled([first[column] for column in numeric])):
         return True
-    if len(new) > len(old) and (named_label or not (numeric or known)):
+    # A word that stands once above a few categories is hardly one of them.
+    above_categories = sum(4 * len({row[column] for row in body}) <= len(body) for column in new)
+    is_plain = named_label or (above_categories >= 3 and not old)
+    if len(new) > len(old) and (is_plain or not (numeric or known)):
         return True
     return not old and _numbers_are_names(first, body, numeric, bool(new))

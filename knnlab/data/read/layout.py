@@ -189,11 +189,11 @@ class Layout:
         lines, columns = gather(self.path, chain(self.blocks(self.first_rows), later_blocks))
 
         def is_margin(i: int) -> bool:
-            """Margins and trailing separators leave columns with no name and no cells."""
-            named = self.names[i].strip() if self.names else self.known
-            if named or as_text(columns[i][:1])[0].strip():
+            """Margins and trailing separators leave columns that hold nothing, or only commas."""
+            named = self.names[i].strip(" \t,") if self.names else self.known
+            if named or as_text(columns[i][:1])[0].strip(" \t,"):
                 return False
-            return not any(map(str.strip, coded(columns[i]).texts))
+            return not any(text.strip().strip(",") for text in coded(columns[i]).texts)
 
         used = [i for i in range(len(columns)) if not is_margin(i)]
         names = self.names and [self.names[i] for i in used]

@@ -12,7 +12,7 @@ from knnlab.data.table import Declared, RawTable, check_size
 from knnlab.errors import InputError
 
 _PAIR = r"\d+:[-+.\deE]+"
-_ROW = re.compile(rf"[-+.\deE]+(\s+qid:\d+)?(\s+{_PAIR})*\s*")
+_ROW = re.compile(rf"[-+.\deE]+(,\d+)*(\s+qid:\d+)?(\s+{_PAIR})*\s*")
 _FEATURE = re.compile(r"feature (\d+)")
 
 
@@ -47,6 +47,10 @@ def _load_or_name_the_line(path: Path, rows: list[tuple[int, str]]) -> tuple[Any
 def read_libsvm(text: str, path: Path, known: Sequence[str]) -> RawTable:
     lines = enumerate(map(_without_comment, text.splitlines()), 1)
     rows = [(number, line) for number, line in lines if line]
+    for number, line in rows:
+        if "," in line.partition(" ")[0]:
+            problem = "the file is multi-label, and knnlab predicts one label for each row."
+            raise InputError(f"{path}, line {number}: {problem} Make a file for each label.")
     matrix, labels = _load_or_name_the_line(path, rows)
     # A second file may never mention the first or last features of the training file.
     expected = [int(match[1]) for match in map(_FEATURE.fullmatch, known) if match]

@@ -28,7 +28,9 @@ def _kind(cell: str) -> Kind | None:
 
 
 def _roles(cells: list[str]) -> list[set[str]] | None:
-    words = [[word for word in cell.split() if "=" not in word] for cell in cells]
+    words = [
+        [word for word in re.findall(r"(?:\\ |\S)+", cell) if "=" not in word] for cell in cells
+    ]
     if any(word not in _ROLES for cell in words for word in cell):
         return None
     # A row of one-letter categories could look the same, but it fills every cell.
@@ -61,7 +63,7 @@ def split_header(rows: Iterator[Record]) -> tuple[list[Declaration] | None, Iter
     if (roles or roles_are_blank) and (declared := _declarations(names, types, roles or [])):
         return declared, chain(head[:1], [] if roles else head[2:], rows)
     matches = [_PREFIXED.fullmatch(name) for name in names]
-    if not any(match and match[2] for match in matches):
+    if not any(matches):
         return None, all_rows
     declared = [(_KINDS.get(m[2].lower()), set(m[1])) if m else (None, set()) for m in matches]
     names = [match[3] if match else name for match, name in zip(matches, names, strict=True)]

@@ -19,6 +19,19 @@ def _text_size(column: Any) -> int:
     return sum(pc.sum(part).as_py() or 0 for part in sizes)
 
 
+def _check_shared_beginnings(path: Path, file: Any, parts: list[Any]) -> None:
+    """A text can also be stored as what it adds to the last one. Measure those in small batches."""
+    parts = [part for part in parts if "DELTA_BYTE_ARRAY" in part.encodings]
+    if not parts:
+        return
+    longest = max(part.total_uncompressed_size for part in parts)
+    rows, size = max(1, 100_000_000 // longest, file.metadata.num_rows // 20_000), 0
+    for name in {part.path_in_schema for part in parts}:
+        for batch in file.iter_batches(min(rows, 65_536), columns=[name]):
+            size += batch.nbytes
+            check_unpacked(path, size)
+
+
 def _read(path: Path, content: bytes) -> tuple[Any, list[str]]:
     """The flat columns as a DataFrame, and the names of the nested ones, which stay unread."""
     import pyarrow.parquet as pq
@@ -36,6 +49,7 @@ def _read(path: Path, content: bytes) -> tuple[Any, list[str]]:
     packed = pq.ParquetFile(pa.BufferReader(content), read_dictionary=list(coded))
     texts = [field.name for field in packed.schema_arrow if pa.types.is_dictionary(field.type)]
     check_unpacked(path, sum(map(_text_size, packed.read(texts).columns)))
+    _check_shared_beginnings(path, file, [part for part in parts if part.path_in_schema in flat])
     frame = file.read(flat).to_pandas(integer_object_nulls=True)
     for column in (file.schema_arrow.pandas_metadata or {}).get("columns", []):
         if column["pandas_type"] == "categorical" and column["name"] in frame:

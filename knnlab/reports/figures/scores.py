@@ -47,7 +47,7 @@ def _on_intervals(analysis: Analysis, dataset: str, joined: bool) -> str:
         return text
     how = (
         "from a jackknife over the test rows"
-        if analysis.runs.has_test_file(dataset)
+        if analysis.runs.has_fixed_test(dataset)
         else "corrected for overlapping splits"
     )
     return f" {'Bands' if joined else 'Bars'} show the 95% interval of the mean, {how}.{text}"

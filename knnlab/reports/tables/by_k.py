@@ -85,7 +85,7 @@ def side_by_side(analysis: Analysis, dataset: str, number: int, spread: bool, st
 def spread_note(analysis: Analysis, datasets: list[str]) -> str:
     runs, over = analysis.runs, "splits"
     counts = {runs.splits(dataset) // runs.pooled_folds(dataset) for dataset in datasets}
-    if all(map(runs.has_test_file, datasets)):
+    if all(map(runs.has_fixed_test, datasets)):
         over = "repeats on the same test rows"
     elif any(runs.pooled_folds(dataset) > 1 for dataset in datasets):
         over = "repeats, each with its folds pooled"

@@ -12,7 +12,7 @@ from helpers import IRIS, read, write
 from reading import FRAME, answered, asked, decoded, fails, labels_of, load, noise, rows, saved
 
 from knnlab import InputError
-from knnlab.data.infer.subjects import stem
+from knnlab.data.infer.roles import stem
 from knnlab.data.summary import in_full, one_line
 
 SUBJECT = np.arange(120) // 4

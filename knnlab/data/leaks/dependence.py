@@ -1,0 +1,108 @@
+"""Rows that are not independent: those of one subject, and those that are near in time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from knnlab.data.infer.columns import Values
+from knnlab.data.leaks.probe import MOST_ROWS, Columns, Probe, Result, any_rows, ranks, shuffled
+
+_MOST_CANDIDATES, _MOST_SUBJECTS, _FEWEST_SUBJECTS, _FEWEST_SCATTERED = 12, 200, 5, 10
+
+
+class Leak(NamedTuple):
+    column: int | None
+    leaky: Result
+    honest: Result
+
+
+def stands_in_runs(values: Values) -> bool:
+    """Whether the rows of each value stand together in the file, or nearly so."""
+    return int(np.count_nonzero(np.diff(values.present))) < 2 * values.distinct
+
+
+def could_be_subjects(values: Values, fewest: int = _FEWEST_SUBJECTS) -> bool:
+    return values.is_whole and fewest <= values.distinct <= 0.8 * values.count
+
+
+def _twins(columns: Columns, probe: Probe, subjects: np.ndarray) -> list[int]:
+    """The columns that name the same subjects in other words or numbers."""
+    count, twins = len(np.unique(subjects)), []
+    for i in probe.parts:
+        if columns[i].is_whole and count <= columns[i].distinct:
+            own = np.nan_to_num(columns[i].data[probe.rows], nan=-1)
+            if len(np.unique(own)) == count == len(np.unique(own + 1j * subjects)):
+                twins.append(i)
+    return twins
+
+
+def _has_one_label(probe: Probe, same: np.ndarray) -> bool:
+    """Whether the rows of each value share their label, far beyond chance."""
+    gaps = probe.truth[: probe.queries, None] - probe.truth
+    gaps = gaps != 0 if probe.has_classes else gaps**2
+    pairs = same.sum() - probe.queries
+    return bool(pairs >= 40 and gaps[same].sum() < 0.1 * pairs * gaps.mean())
+
+
+def _is_amount(probe: Probe, hidden: np.ndarray, subjects: np.ndarray) -> bool:
+    """Whether rows that are alike have near values. Ids that are near mean nothing."""
+    places = ranks(subjects)
+    theirs = places[probe.nearest(hidden, 1, probe.same(subjects))[0]]
+    return bool(np.mean((places[: probe.queries] - theirs) ** 2) < 1.2 * places.var())
+
+
+def _subject_leak(columns: Columns, probe: Probe, column: int, values: Values) -> Leak | None:
+    subjects = values.data[probe.rows].astype(float)
+    same, in_runs = probe.same(subjects), stands_in_runs(values)
+    if (values.distinct < _FEWEST_SCATTERED and not in_runs) or same.mean() > 0.3:
+        return None
+    hidden = probe.without({column, *_twins(columns, probe, np.nan_to_num(subjects, nan=-1))})
+    found, chance = probe.attraction(hidden, same)
+    is_name = in_runs or values.categories is not None
+    is_recognised = found > max(0.5 if is_name else 0.8, min(4 * chance, 0.5 + chance / 2))
+    if (is_name or is_recognised) and _has_one_label(probe, same):
+        # One or two such values for each class are rather kinds of that class than subjects.
+        classes = len(set(probe.truth)) if probe.has_classes else 0
+        is_recognised = values.distinct >= max(_FEWEST_SCATTERED, 3 * classes)
+    if not is_recognised or (not values.categories and _is_amount(probe, hidden, subjects)):
+        return None
+    leaky = max(probe.result(probe.distances), probe.result(hidden))
+    leak = Leak(column, leaky, probe.result(hidden, barred=same))
+    return leak if leak.leaky.beats(leak.honest) else None
+
+
+def subjects(columns: Columns, labels: Values, candidates: Columns) -> Leak | None:
+    """The candidate whose values name subjects that the features recognise, if there is one."""
+    shared, leaks = Probe(columns, labels, any_rows(labels)), []
+    # Names are likelier than numbers, and ids stand near the edges of a table.
+    last = max(candidates, default=0)
+    order = sorted(candidates, key=lambda i: (candidates[i].categories is None, min(i, last - i)))
+    order.sort(key=lambda i: not stands_in_runs(candidates[i]))
+    for column in order[:_MOST_CANDIDATES]:
+        values, probe = candidates[column], shared
+        if labels.count > 2 * MOST_ROWS and values.distinct > 2 * _MOST_SUBJECTS:
+            # Any sample of so many rows would seldom hold two of one subject.
+            some = np.isin(values.data, shuffled(values.levels, _MOST_SUBJECTS))
+            probe = Probe(columns, labels, shuffled(np.flatnonzero(some & ~np.isnan(labels.data))))
+        if probe.is_useful and (leak := _subject_leak(columns, probe, column, values)):
+            leaks.append(leak)
+    # Values whose rows stand together are likelier to be subjects than kinds of subjects.
+    leaks = [
+        x for x in leaks if x.column is not None and stands_in_runs(candidates[x.column])
+    ] or leaks
+    return min(leaks, key=lambda leak: leak.honest.skill - leak.leaky.skill, default=None)
+
+
+def adjacency(probe: Probe, times: np.ndarray) -> Leak | None:
+    """What rows gain from others within 1% of the `times`, which has one for each of its rows."""
+    places = (ranks(times) * len(times)).astype(np.float32)
+    near = np.abs(places[: probe.queries, None] - places) <= max(5, len(times) / 100)
+    found, chance = probe.attraction(probe.distances, near)
+    if found < max(0.3, 2.5 * chance):
+        return None
+    # A wider berth shows better what is left once the neighbours in time are gone.
+    barred = np.abs(places[: probe.queries, None] - places) <= max(5, len(times) / 25)
+    leaky = probe.result(probe.distances)
+    if not leaky.beats(probe.result(probe.distances, near)):
+        return None
+    return Leak(None, leaky, probe.result(probe.distances, barred))
