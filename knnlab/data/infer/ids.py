@@ -10,7 +10,7 @@ _NUMBER = r"(id|no\.?|nr\.?|num|number|code number|#)"
 _SUBJECT = r"(subj(ect)?|patient|participant|user|person|speaker|donor|customer|student|animal)"
 _THING = rf"(row|serial|sample|case|record|obs|{_SUBJECT})"
 _ID = re.compile(
-    rf"{_NUMBER}|idx|index|key|uuid|[psu]id|index level \d|{_THING}( ?names?)?"
+    rf"{_NUMBER}|id ?{_NUMBER}|idx|index|key|uuid|[psu]id|row\.names|index level \d|{_THING}( ?names?)?"
     rf"|({_THING}|sl?\.?) ?{_NUMBER}|unnamed: 0(\.\d)?|\.\.\.1"
 )
 _ENDS_IN_ID = re.compile(r".*([ _.-][iI][dD]|[a-z]I[dD])|[iI][dD][ _].*")

@@ -39,7 +39,8 @@ def _task(name: str, numbers: Values) -> str | None:
     # Codes of classes count up from 0 or 1 and are about equally common, unlike amounts.
     counts = np.unique(numbers.present, return_counts=True)[1]
     count_up = numbers.levels[0] in (0, 1) and numbers.levels[-1] - numbers.levels[0] < distinct
-    are_even, named = 4 * counts.min() >= counts.max() > 1, "class" in plain_name(name)
+    are_even = 4 * counts.min() >= counts.max() > 1
+    named = "class" in plain_name(name) and distinct <= rows / 5
     if count_up and (are_even or named):
         return "classification"
     return None if count_up or are_even or named or distinct <= _MANY_CLASSES else "regression"

@@ -59,7 +59,7 @@ def _about_group(so_far: Meaning, leak: Leak, key: str = "group") -> Meaning:
         f"{what} that it has not seen. {_WHOLE}"
     )
     question = Question(problem, [table.choice(key, column), NO_CHECK])
-    return so_far.adding(questions=[question], group=column).dropping({column: "the group"})
+    return so_far.adding(questions=[question]).dropping({column: "the group"})
 
 
 def _subjects(so_far: Meaning, features: Columns) -> Meaning | None:
@@ -101,11 +101,10 @@ def _neighbours_in_time(so_far: Meaning, features: Columns) -> Meaning | None:
     column, leak = next((pair for pair in leaks if pair[1]), (None, None))
     if not leak:
         return None
-    names = [i for i, x in so_far.unvouched.items() if x.categories and could_be_subjects(x, 3)]
-    if column is None and (runs := [i for i in names if stands_in_runs(so_far.features[i])]):
-        group = max(runs, key=lambda i: so_far.features[i].distinct >= 5)
-        same = probe.same(so_far.features[group].data[probe.rows])
-        honest = probe.result(probe.without([group]), same)
+    names = {i: x for i, x in so_far.unvouched.items() if x.categories and could_be_subjects(x, 3)}
+    if column is None and (runs := [i for i, x in names.items() if stands_in_runs(x)]):
+        group = max(runs, key=lambda i: names[i].distinct)
+        honest = probe.result(probe.without([group]), probe.same(names[group].data[probe.rows]))
         if honest.skill < (leak.leaky.skill + leak.honest.skill) / 2:
             return _about_group(so_far, Leak(group, leak.leaky, honest))
     near = "in the file" if column is None else f"in {table.called(column)}"
@@ -132,20 +131,25 @@ def _is_all_there_is(so_far: Meaning, column: int) -> bool:
     return probe.result(probe.without([column])).skill < 0 < probe.result(probe.distances).skill
 
 
-def _doubtful_columns(so_far: Meaning, is_split: bool) -> Meaning:
+def _named_subjects(so_far: Meaning) -> Meaning | None:
+    """An id that repeats needs no measurement."""
+    table = so_far.table
+    for column in filter(so_far.features.__contains__, so_far.doubts):
+        values = so_far.features[column]
+        if named_like_id(table.names[column], values) and 1 < values.distinct < values.count:
+            tally = f"{values.distinct:,} values in {values.count:,} rows"
+            problem = f"{table.called(column)} looks like an id, and repeats: {tally}. {_WHOLE}"
+            choices = [table.choice(key, column) for key in ("group", "drop", "keep")]
+            return so_far.adding([], [Question(problem, choices)]).dropping({column: "the group"})
+    return None
+
+
+def _doubtful_columns(so_far: Meaning) -> Meaning:
     """A question for each column that may be an id, unless it has found another role."""
     table, questions, dropped = so_far.table, [], {}
     for column in filter(so_far.features.__contains__, so_far.doubts):
-        values, keys = so_far.features[column], ["drop", "keep"]
-        problem = f"{table.called(column)} {so_far.doubts[column]}."
-        if (
-            not is_split
-            and named_like_id(table.names[column], values)
-            and could_be_subjects(values, 2)
-        ):
-            problem += f" It has {values.distinct:,} values in {values.count:,} rows. {_WHOLE}"
-            keys, is_split = ["group", *keys], True
-        elif len(so_far.doubts) <= 3 and _is_all_there_is(so_far, column):
+        problem, keys = f"{table.called(column)} {so_far.doubts[column]}.", ["drop", "keep"]
+        if len(so_far.doubts) <= 3 and _is_all_there_is(so_far, column):
             keys.reverse()
         questions.append(Question(problem, [table.choice(key, column) for key in keys]))
         dropped[column] = "as asked"
@@ -156,12 +160,13 @@ def without_leaks(so_far: Meaning) -> Meaning:
     source = so_far.source
     if not source.is_checked:
         return so_far
-    is_split = any([source.group, source.group_stem, source.time, source.blocks])
     if so_far.measure:
         so_far = _giveaways(so_far)
-    if so_far.measure and not (is_split or source.test):
-        # What the user has vouched for is not measured, so that no answer raises a new question.
-        features = _undoubted(so_far)
-        if found := _subjects(so_far, features) or _neighbours_in_time(so_far, features):
-            so_far, is_split = found, True
-    return _doubtful_columns(so_far, is_split)
+    if any([source.group, source.group_stem, source.time, source.blocks]):
+        return _doubtful_columns(so_far)
+    if not so_far.measure or source.test:
+        return _doubtful_columns(_named_subjects(so_far) or so_far)
+    # What the user has vouched for is not measured, so that no answer raises a new question.
+    features = _undoubted(so_far)
+    found = _subjects(so_far, features) or _named_subjects(so_far)
+    return _doubtful_columns(found or _neighbours_in_time(so_far, features) or so_far)

@@ -58,15 +58,21 @@ def _subject_leak(columns: Columns, probe: Probe, column: int, values: Values) -
         return None
     hidden = probe.without({column, *_twins(columns, probe, np.nan_to_num(subjects, nan=-1))})
     found, chance = probe.attraction(hidden, same)
-    is_name = in_runs or values.categories is not None
-    is_recognised = found > max(0.5 if is_name else 0.8, min(4 * chance, 0.5 + chance / 2))
-    if (is_name or is_recognised) and _has_one_label(probe, same):
+    is_name = values.categories is not None or (in_runs and values.levels[-1] <= values.distinct)
+    if not (is_name or (in_runs and found > 0.5) or found > 0.8):
+        return None
+    if not is_name and _is_amount(probe, hidden, subjects):
+        return None
+    is_recognised = found > max(0.5, min(4 * chance, 0.5 + chance / 2))
+    if _has_one_label(probe, same):
         # One or two such values for each class are rather kinds of that class than subjects.
         classes = len(set(probe.truth)) if probe.has_classes else 0
         is_recognised = values.distinct >= max(_FEWEST_SCATTERED, 3 * classes)
-    if not is_recognised or (not values.categories and _is_amount(probe, hidden, subjects)):
+    elif in_runs and values.distinct >= _FEWEST_SCATTERED:
+        is_recognised = True  # The column itself would tell a model whose row it is.
+    if not is_recognised:
         return None
-    leaky = max(probe.result(probe.distances), probe.result(hidden))
+    leaky = max(probe.result(hidden), probe.result(hidden + 2 * ~same))
     leak = Leak(column, leaky, probe.result(hidden, barred=same))
     return leak if leak.leaky.beats(leak.honest) else None
 

@@ -54,6 +54,15 @@ def _track_target(table: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return (is_monotone | cuts) & _vary(table)
 
 
+def _causes(table: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Which columns are set only in rows of the rarest class, if together they cover that."""
+    classes, counts = np.unique(truth, return_counts=True)
+    is_rare = truth == classes[counts.argmin()]
+    is_set = table != table[:, ~is_rare][:, :1]
+    causes = ~is_set[:, ~is_rare].any(axis=1) & _vary(table)
+    return causes & (is_set[causes][:, is_rare].any(axis=0).mean() > 0.9)
+
+
 def _add_up_to(table: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Which columns the target is an exact weighted sum of, if a few of them are."""
     none = np.zeros(len(table), bool)
@@ -83,7 +92,7 @@ def giveaways(columns: Columns, labels: Values) -> tuple[list[int], str]:
         parts = _follow_from(table, truth)
         spelled = np.unique(table[parts], axis=1).shape[1] == classes if parts.any() else False
         least = np.where(_has_few_values(table), _OF_A_FEW_VALUES, _OF_A_MEASUREMENT)
-        exact, found = parts & spelled, parts | (skill > least)
+        exact, found = parts & spelled, parts | (skill > least) | _causes(table, truth)
     else:
         exact = (skill > _IN_REGRESSION) | _track_target(table, truth) | _add_up_to(table, truth)
         found = exact.copy()
