@@ -10,11 +10,11 @@ _NUMBER = r"(id|no\.?|nr\.?|num|number|code number|#)"
 _SUBJECT = r"(subj(ect)?|patient|participant|user|person|speaker|donor|customer|student|animal)"
 _THING = rf"(row|serial|sample|case|record|obs|{_SUBJECT})"
 _ID = re.compile(
-    rf"{_NUMBER}|id ?{_NUMBER}|idx|index|key|uuid|[psu]id|row\.names|index level \d|{_THING}( ?names?)?"
+    rf"{_NUMBER}|id ?{_NUMBER}|idx|index|key|uuid|[psu]id|index level \d|{_THING}([ .]?names?)?"
     rf"|({_THING}|sl?\.?) ?{_NUMBER}|unnamed: 0(\.\d)?|\.\.\.1"
 )
 _ENDS_IN_ID = re.compile(r".*([ _.-][iI][dD]|[a-z]I[dD])|[iI][dD][ _].*")
-_CLOCK = re.compile(r"(.* )?(time|timestamp|date|datetime|epoch|ts|t)( .*)?")
+_CLOCK = re.compile(r"(\S+ )?(time|timestamp|date|datetime|epoch|ts|t)( \S+)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d")
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "holdout"}
 FEW_ROWS = 10  # with fewer, a column's values prove nothing
@@ -88,11 +88,14 @@ def doubtful_id(name: str, values: Values) -> str | None:
     """Why this column may be no feature, if so."""
     if named_like_id(name, values):
         return "is named like an id"
+    marks = {text.lower() for text in values.categories or ["none"]}
+    if (
+        plain_name(name).removeprefix("is ") in _SPLITS and values.distinct == 2
+    ) or marks <= _SPLITS:
+        return "seems to mark training and test rows"
     if values.categories is None:
         return _numbers_rows(name, values)
     texts, rows = values.distinct, values.count
-    if 1 < texts < 5 and all(text.lower() in _SPLITS for text in values.categories):
-        return "seems to mark training and test rows"
     if holds_dates(values):
         return "holds dates or times"
     if texts > min(max(2 * FEW_ROWS, rows / 2), max(100, rows / 5)) or texts > 0.9 * rows >= 9:

@@ -44,7 +44,7 @@ def _sole_candidate(table: RawTable, columns: dict[int, Values]) -> int | None:
         are_codes = values.levels[0] in (-1, 0, 1) and values.levels[-1] <= values.distinct
         is_label = are_codes and may_lead  # Under any other name, 0 and 1 may be a feature.
     else:
-        is_label = not all(map(_OTHER_ROLE.match, values.categories[:2]))
+        is_label = not (values.gaps or all(map(_OTHER_ROLE.match, values.categories[:2])))
     return column if is_label and not _OTHER_ROLE.search(name) else None
 
 

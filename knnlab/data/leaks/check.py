@@ -133,8 +133,8 @@ def _is_all_there_is(so_far: Meaning, column: int) -> bool:
 
 def _named_subjects(so_far: Meaning) -> Meaning | None:
     """An id that repeats needs no measurement."""
-    table = so_far.table
-    for column in filter(so_far.features.__contains__, so_far.doubts):
+    table, doubted = so_far.table, so_far.doubts.keys() & so_far.features.keys()
+    for column in sorted(doubted, key=lambda i: (-so_far.features[i].distinct, i)):
         values = so_far.features[column]
         if named_like_id(table.names[column], values) and 1 < values.distinct < values.count:
             tally = f"{values.distinct:,} values in {values.count:,} rows"

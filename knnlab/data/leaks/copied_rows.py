@@ -44,7 +44,10 @@ def interpolated(columns: Columns, labels: Values) -> Question | None:
     )
     ways /= np.linalg.norm(ways, axis=2, keepdims=True).clip(1e-300)
     in_line = (np.abs(ways @ ways.transpose(0, 2, 1)) > 0.9999).sum(axis=2) > 1
-    if in_line.any(axis=1).mean() < 0.1 or in_line.mean() > 0.8:
+    # The largest class is never oversampled, so it shows what the columns do by themselves.
+    classes = np.unique(probe.truth[: probe.queries], return_inverse=True)[1]
+    shares = np.bincount(classes, in_line.any(axis=1)) / np.bincount(classes)
+    if in_line.any(axis=1).mean() < 0.1 or shares.max() < 0.4 or shares.min() > 0.02:
         return None
     problem = (
         f"{in_line.any(axis=1).mean():.0%} of the rows lie in line with two others, as after "

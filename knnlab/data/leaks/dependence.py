@@ -58,7 +58,9 @@ def _subject_leak(columns: Columns, probe: Probe, column: int, values: Values) -
         return None
     hidden = probe.without({column, *_twins(columns, probe, np.nan_to_num(subjects, nan=-1))})
     found, chance = probe.attraction(hidden, same)
-    is_name = values.categories is not None or (in_runs and values.levels[-1] <= values.distinct)
+    is_name = values.categories is not None or (
+        in_runs and values.levels[-1] < 1.2 * values.distinct
+    )
     if not (is_name or (in_runs and found > 0.5) or found > 0.8):
         return None
     if not is_name and _is_amount(probe, hidden, subjects):

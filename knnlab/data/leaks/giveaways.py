@@ -49,7 +49,10 @@ def _track_target(table: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Which columns only rise or only fall with the target, or name a few ranges of it."""
     steps = np.diff(table[:, np.argsort(truth)])
     changes = np.count_nonzero(steps, axis=1)
-    is_monotone = (steps >= 0).all(axis=1) | (steps <= 0).all(axis=1)
+    # A few steps may go the wrong way, as tables hold slips of the pen.
+    real = steps[:, np.diff(np.sort(truth)) > 0]
+    ups, downs = (real > 0).sum(axis=1), (real < 0).sum(axis=1)
+    is_monotone = (ups + downs >= 20) & (np.minimum(ups, downs) <= 0.06 * (ups + downs))
     cuts = (changes < _count_values(table)) & _has_few_values(table)
     return (is_monotone | cuts) & _vary(table)
 
