@@ -10,8 +10,7 @@ from helpers import IRIS, read, write
 
 from knnlab import InputError
 from knnlab.data.dataset import load_dataset
-from knnlab.data.questions import Questions
-from knnlab.data.source import LISTS
+from knnlab.data.questions import Questions, with_options
 from knnlab.options.nodes import from_python
 from knnlab.study.sources import parse_source
 
@@ -57,9 +56,17 @@ def asked(path, **options):
 
 def answered(path, **options):
     """The dataset after one round of questions, each answered with its first choice."""
-    for key, value in asked(path, **options).options:
-        options[key] = [*options.get(key, []), value] if key in LISTS else value or True
-    return read(path, **options)
+    return read(path, **with_options(options, asked(path, **options).options))
+
+
+def offered(path, **options):
+    """The first choice of each question, as a key and its value."""
+    return [question.choices[0][:2] for question in asked(path, **options).questions]
+
+
+def label_is_asked(path, **options):
+    error = asked(path, **options)
+    return error.questions[-1].is_of_label and not error.options
 
 
 def decoded(dataset):

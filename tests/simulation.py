@@ -7,10 +7,12 @@ are equally good, and every difference that a test finds is false.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.signal import lfilter
 
 from knnlab.core.metrics import Metric
 from knnlab.core.scores import SCORES, Tested
 from knnlab.core.target import Target
+from knnlab.data.order import Order
 from knnlab.engine import Training
 from knnlab.stats.statistics import ALPHA, Sample, fold_values
 from knnlab.study.engines import ENGINES
@@ -165,3 +167,31 @@ def rate_on_a_test_file(rows, errors, rare, studies, seed=0):
     recalls = [gaps @ (kept & own).T / (kept & own).sum(axis=1) for own in (classes, ~classes)]
     balanced = np.mean(recalls, axis=0)
     return (Sample(balanced[:, :1], 1, balanced[:, 1:]).estimate().p < ALPHA).mean()
+
+
+def forward_rate(memory, horizon, signal, folds, studies, rows=400, seed=0):
+    """How often the test finds a gap on forward splits, between engines on equal views.
+
+    Each feature keeps the share `memory` of its last value. The label tells whether noise over the
+    next `horizon` rows, plus `signal` times a feature of each view, is above 0.
+    """
+    rng, order = np.random.default_rng(seed), Order(np.arange(rows), horizon, True)
+    futures = order.futures(folds, 0.2)
+    tested = np.concatenate(futures)
+    blocks = order.stretches(tested)
+    shocks = rng.normal(size=(studies, 2, 3, rows + 300)) * (1 - memory**2) ** 0.5
+    views = lfilter([1], [1, -memory], shocks)[..., 300:]
+    noise = lfilter(np.ones(horizon), [horizon**0.5], rng.normal(size=(studies, rows + horizon)))
+    labels = noise[:, horizon:] + signal * views[:, :, 0].sum(axis=1) > 0
+    hits = []
+    for held in futures:
+        past = order.may_train(held)
+        queries, known = views[..., held], views[..., past]
+        distances = (known**2).sum(axis=2)[:, :, None] - 2 * queries.swapaxes(2, 3) @ known
+        nearest = np.argpartition(distances, 5, axis=3)[..., :5]
+        votes = np.take_along_axis(labels[:, None, None, past], nearest, axis=3)
+        hits.append((votes.mean(axis=3) > 0.5) == labels[:, None, held])
+    gaps = 100.0 * np.diff(np.concatenate(hits, axis=2).astype(int), axis=1)[:, 0]
+    left_out = np.array([gaps[:, blocks != block].mean(axis=1) for block in set(blocks)])
+    sample = Sample(gaps.mean(axis=1, keepdims=True), 1, left_out.T, forward=True)
+    return (sample.estimate().p < ALPHA).mean()

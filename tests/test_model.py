@@ -72,8 +72,8 @@ def test_rows_may_come_in_any_usual_form():
 
 def test_a_question_ends_with_the_argument_to_add():
     rows, prices = houses()
-    with pytest.raises(knnlab.InputError, match=r"add:\ntask='regression'$"):
-        knnlab.fit(rows, prices.round())
+    with pytest.raises(knnlab.InputError, match=r"add:\ndrop=\['take'\]$"):
+        knnlab.fit(pd.DataFrame(rows).assign(take=np.arange(len(rows)) * 3), prices)
 
 
 def test_arrays_in_and_the_neighbours_behind_a_prediction():

@@ -180,7 +180,7 @@ def _dataset(meaning: Meaning) -> Dataset:
     kept, groups, notes = labelled_rows(meaning.table, np.isnan(labels.data), group_names)
     if groups is not None and not groups.any() and not source.test:
         raise InputError(f"{source.path}: every row is in one group, so none can be held out.")
-    decisions = {
+    decisions: dict[str, Any] = {
         "encoding": meaning.table.encoding,
         "label_reason": meaning.label_reason,
         "dropped": {meaning.table.names[i]: why for i, why in sorted(meaning.dropped.items())},
@@ -196,6 +196,7 @@ def _dataset(meaning: Meaning) -> Dataset:
     targets = labels.present.astype("<i8" if schema.classes else "<f8")
     if source.blocks:
         groups = file_blocks(targets, source.blocks)
+        decisions["blocks"] = int(groups.max()) + 1
     # The file's text makes room for the rows.
     meaning.cells.clear()
     meaning.table.columns.clear()

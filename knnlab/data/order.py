@@ -42,6 +42,11 @@ class Order(NamedTuple):
         edges = [rows - size * left for left in range(folds or 1, -1, -1)]
         return [np.flatnonzero((self.places >= a) & (self.places < b)) for a, b in pairwise(edges)]
 
+    def stretches(self, tested: np.ndarray) -> np.ndarray:
+        """Blocks of the `tested` rows, long enough that most rows are far from other blocks."""
+        count = np.clip(len(tested) // (2 * self.gap or 1), 2, TESTED_BLOCKS)
+        return in_blocks(self.places[tested], int(count))
+
     def _are_near(self, rows: np.ndarray, reach: int) -> np.ndarray:
         """Which rows have fewer than `reach` others between them and one of these `rows`."""
         ordered = np.sort(self.places)

@@ -25,6 +25,7 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
     group: str | None
     groups: int | None
     time: str | None = None
+    blocks: int = 0
     gap: int = 0
     leak_check: bool = True
     test_rows: int | None
@@ -50,7 +51,7 @@ def _groups(summary: Summary) -> str:
         return f"in order of time by {summary.time}{gap}"
     if summary.group:
         return f"{counted(summary.groups or 0, 'group')} by {summary.group}"
-    return f"{summary.groups} blocks of adjacent rows{gap}" if summary.groups else ""
+    return f"{summary.blocks} blocks of adjacent rows{gap}" if summary.blocks else ""
 
 
 def _test(summary: Summary) -> str:

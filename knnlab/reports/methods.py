@@ -23,7 +23,7 @@ _RESAMPLED = (
 )
 _JACKKNIFE = "a paired jackknife t-test over the rows of the test file"
 _OVER_TIME = (
-    f"a paired jackknife t-test over {TESTED_BLOCKS} stretches of the tested time, "
+    f"a paired jackknife t-test over up to {TESTED_BLOCKS} stretches of the tested time, "
     "with its variance doubled"
 )
 _ADJUSTED = (

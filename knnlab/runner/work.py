@@ -14,7 +14,6 @@ from knnlab.core.records import Records
 from knnlab.core.scores import MOST_PARTS, SCORES, Score, Tested, all_scores, without_nan
 from knnlab.core.target import Target, Votes, joined_votes
 from knnlab.data.dataset import Dataset
-from knnlab.data.order import TESTED_BLOCKS, in_blocks
 from knnlab.data.splits import fold_numbers
 from knnlab.options.values import K
 from knnlab.runner.learning import learn
@@ -141,7 +140,7 @@ def outcomes(task: Task, dataset: Dataset) -> list[Outcome]:
     if dataset.test:
         scores["jackknife"] = jackknife(pooled, leading, dataset.test.groups)
     elif dataset.order and dataset.goes_forward:
-        blocks = in_blocks(dataset.order.places[np.concatenate(held)], TESTED_BLOCKS)
+        blocks = dataset.order.stretches(np.concatenate(held))
         scores["jackknife"] = jackknife(pooled, leading, blocks)
     elif len(held) > 1:
         parts = np.repeat(np.arange(len(held)) % MOST_PARTS, list(map(len, held)))

@@ -94,8 +94,8 @@ class Protocol:
             text += ", each scored on its pooled predictions"
         if self.per_cell:
             text += ", drawn anew for each cell"
-        if summary.groups:
-            each = summary.group or f"of {summary.groups} blocks of adjacent rows"
+        if summary.group or summary.blocks:
+            each = summary.group or f"of {summary.blocks} blocks of adjacent rows"
             text += f", keeping the rows of each {each} together"
         if summary.gap:
             text += f", with a gap of {counted(summary.gap, 'row')} between training and test"

@@ -9,6 +9,7 @@ from simulation import (
     STRONG,
     WEAK,
     Design,
+    forward_rate,
     knn_gaps,
     per_cell_rates,
     pooled_rates,
@@ -93,6 +94,16 @@ def test_file():
         row(f"{rows:,} rows", *map(_range, found))
 
 
+def forward():
+    heading("False positives on forward splits, with and without signal", "Hold-out", "5 folds")
+    for memory, horizon in (0, 1), (0.9, 5), (0.99, 20):
+        found = [
+            [forward_rate(memory, horizon, signal, folds, STUDIES // 2) for signal in (0, 1)]
+            for folds in (None, 5)
+        ]
+        row(f"memory {memory}, {horizon} rows ahead", *map(_range, found))
+
+
 def power():
     heading("A real gap is found, k = 3", "5 splits", "20 splits", "100 splits", "Published test")
     for rows in 100, 300:
@@ -107,4 +118,5 @@ def main():
     searches()
     per_cell()
     test_file()
+    forward()
     power()

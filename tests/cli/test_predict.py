@@ -78,7 +78,7 @@ def test_text_features_and_unseen_categories():
         ),
         ("city,class|New York,a|Los Angeles,b", "city|Los Angeles|New York", {}, ["b", "a"]),
         ("w,class|1.5,a|8.5,b", "w|8,2|1,9", {}, ["b", "a"]),
-        ("1.5,1,1,a|8.5,9,9,b", "1.4,,|,9,", {}, ["a", "b"]),
+        ("1.5,1,1,a|8.5,9,9,b", "1.4,,|,9,", {"label": "last"}, ["a", "b"]),
         ("c,s,t,class|red,s,o,a|blue,s,o,b", "red,,|blue,s,o", {}, ["a", "b"]),
     ],
 )

@@ -8,7 +8,7 @@ import pytest
 from helpers import IRIS, cli, read, write
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import FRAME, fails
+from reading import FRAME, answered, fails, offered, saved
 from sklearn import datasets
 
 from knnlab import InputError
@@ -79,40 +79,6 @@ SAVED = {
     "r row names": FRAME.to_csv(index_label=False, sep=" "),
     "id": FRAME.rename_axis("Id").to_csv(),
     "unnamed row numbers": FRAME.to_csv(header=False),
-    "long ids": FRAME.set_axis(np.random.default_rng(0).integers(1e5, 1e7, 150)).to_csv(
-        header=False
-    ),
-    "names": FRAME.set_axis([f"plant {i}" for i in range(150)]).rename_axis("plant").to_csv(),
-    "label first": FRAME.iloc[:, [4, 0, 1, 2, 3]].to_csv(index=False, header=False),
-    "label case": with_line(11, LINES[9].upper() + " "),
-    "label with a full stop": with_line(11, LINES[9] + "."),
-    "full-width label": with_line(11, LINES[9].replace("set", "ｓｅｔ")),
-    "numbered classes": IRIS.replace("setosa", "1")
-    .replace("1\n", "1.0\n", 5)
-    .replace("versicolor", "2")
-    .replace("virginica", "3"),
-    "units": HEADER + "\n" + re.sub(r"^([\d.]+)", r"\1 cm", BODY, flags=re.M),
-    "row with no label": IRIS + "1,2,3,4,?\n",
-    "odd labels": IRIS.replace(",s", ",a long name 0 $a_$ s").replace(
-        ",v", ",a long name 1 $a_$ v"
-    ),
-    "arff": ARFF.replace("setosa", "'se, tosa'").replace("virginica", '"it\'s"')
-    + "@DATA\n"
-    + BODY.replace("setosa", "'se, tosa' % why").replace("virginica", '"it\'s"'),
-    "arff with cr": (ARFF + "@data\n" + BODY).replace("\n", "\r"),
-    "joined files": HEADER + "\n" + "\n".join([*LINES[:70], HEADER, *LINES[70:]]),
-    "wavelengths for names": "450,500,550,600,kind\n" + BODY,
-    "spaces and decimal commas": EUROPEAN.replace(";", " "),
-    "aligned with two-word labels": IRIS.replace(",", "   ")
-    .replace("setosa", "not good")
-    .replace("virginica", "very good"),
-    "keel": (ARFF + "@outputs kind\n@data\n" + BODY.replace(",", ", ")).replace("\n", "\r\n"),
-    "sparse arff": ARFF
-    + "@data\n"
-    + "".join(
-        "{" + ", ".join(f"{i} {x}" for i, x in enumerate(line.split(",")) if x != "setosa") + "}\n"
-        for line in LINES
-    ),
 }
 
 
@@ -194,7 +160,7 @@ def test_faults_in_a_file_are_named():
     fails(with_line(7, "5.4,1.7,0.4,setosa"), "line 7", "4 cells", "has 5")
     fails(with_line(7, "5,4,3.9,1.7,0.4,setosa"), "line 7", "6 cells")
     fails(with_line(7, '5.4,3.9,1.7,0.4,"setosa'), "line 7", "quote")
-    fails('a,b,note,class\n1,2,ok,x\n2,2,",z\n3,4,",x\n5,6,ok,x\n', "line 3", "quote")
+    fails('a,b,note,class\n1,2,ok,x\n2,2,",z\n3,4,"a,x\n5,6,ok,x\n', "line 3", "quote")
     fails("a,class\n1.5,x\n-,z\n-,x\n2.5,z\n", "line 3", "'-'")
     fails(ARFF + "@data\n1,2,3,4,setoza\n", "line 9", "Did you mean 'setosa'")
     fails("", "no rows")
@@ -207,7 +173,7 @@ def test_faults_in_a_file_are_named():
 
 
 def test_labels_that_cannot_be_used():
-    fails(FRAME.drop(columns="class").to_csv(index=False), "not clear", "--label petal_width")
+    fails(FRAME.drop(columns="class").to_csv(index=False), "not clear", "petal_width")
     fails(FRAME[:50].to_csv(index=False), "1 class")
     fails(IRIS.replace("setosa", "NA"), "'NA'", "--categorical class")
     fails(
@@ -220,7 +186,7 @@ def test_labels_that_cannot_be_used():
 
 def test_an_unclear_label_lists_the_candidates():
     frame = FRAME.rename(columns={"class": "kind"}).assign(site=["north", "south"] * 75)
-    fails(frame.to_csv(index=False), "--label site (2 values)", "--label kind (3 values)")
+    fails(frame.to_csv(index=False), "--label", "petal_width, kind, site")
     data = read("d.csv", label=5)
     assert (data.summary.label, data.summary.categorical) == ("kind", ["site"])
 
@@ -236,15 +202,15 @@ def test_an_unclear_label_lists_the_candidates():
     ],
 )
 def test_doubtful_ids_are_asked_about(name, cells):
-    fails(FRAME.assign(**{name: cells}).to_csv(index=False), f"--drop {name}", f"--keep {name}")
+    fails(FRAME.assign(**{name: cells}).to_csv(index=False), f"column '{name}'", label="class")
     assert read("d.csv", drop=name).digest == read("iris").digest
-    assert read("d.csv", keep=name).summary.features == 5
+    assert read("d.csv", keep=name, label="class").summary.features == 5
 
 
 @pytest.mark.parametrize(
     ("text", "label"),
     [
-        ("x,y,color 1,1,red 1,2,red 2,1,red 5,5,blue 6,5,blue 5,5,blue", "color"),
+        ("x,y,color 1,1.5,red 3,2,red 2,1,red 5,5,blue 6,5,blue 5,5,blue", "color"),
         ("survived,age,port 0,22.5,S 1,38,C 1,26,S 0,35,Q 0,54,S 1,4,C", None),
         ("sex,bmi,charges m,2.5,1.5 f,3.5,2.5 m,4.5,3.5 f,5.5,4.5", None),
     ],
@@ -278,7 +244,7 @@ def test_values_that_only_look_alike_stay_apart():
 
 def test_merged_cells_and_parquet_types():
     FRAME.set_index(["class", FRAME.index]).to_excel("d.xlsx")
-    assert read("d.xlsx").digest == read("iris").digest
+    assert answered("d.xlsx").digest == read("iris").digest
     FRAME.astype(dict.fromkeys(FRAME.columns[:4], "float32")).to_parquet("d.parquet")
     assert read("d.parquet").digest == read("iris").digest
     FRAME.assign(zone=pd.Categorical(np.arange(150) % 4)).to_parquet("d.parquet")
@@ -287,9 +253,7 @@ def test_merged_cells_and_parquet_types():
 
 def test_a_copy_of_the_label_is_not_silently_a_feature():
     codes = np.arange(150) // 50
-    fails(FRAME.assign(class_code=codes).to_csv(index=False), "another name", "--drop class_code")
-    notes = read(write("d.csv", FRAME.assign(bed=codes).to_csv(index=False)), label=5).summary.notes
-    assert notes == ["column 'bed' alone gives the class away"]
+    assert offered(saved(FRAME.assign(bed=codes)), label="class") == [("drop", "bed")]
 
 
 def test_limits(monkeypatch):

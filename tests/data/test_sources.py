@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from helpers import IRIS, read, write
 from reading import FRAME, decoded, load, noise, rows, saved, source
 from scipy import sparse
@@ -138,7 +137,12 @@ def test_labels_beside_the_features():
         (sparse.csr_array(features.to_numpy()), labels.to_frame()),
     ]
     assert {load(x, label=y).digest for x, y in forms} == {read("iris").digest}
-    data = load(features, label=labels, test={"data": features.to_numpy(), "label": labels})
+    data = load(
+        features,
+        label=labels,
+        test={"data": features.to_numpy(), "label": labels},
+        leak_check=False,
+    )
     assert np.array_equal(data.test.labels, data.labels)
     with pytest.raises(InputError, match="150 rows"):
         load(features, label=labels[:10])
@@ -180,15 +184,10 @@ def test_one_answer_serves_every_file_of_a_pattern():
     write("a.csv", IRIS)
     rows("0,1,0|1,0,1|1,1,0", "b.csv")
 
-    def pasted():
-        with pytest.raises(InputError) as caught:
-            load_datasets(sources("*.csv"))
-        return yaml.safe_load(str(caught.value).split("write:")[1])["dataset"]
-
-    assert pasted() == {"path": "*.csv", "label": "last"}
-    saved(FRAME.iloc[:, ::-1], "c.csv")
-    datasets = load_datasets(sources(pasted()))
-    assert [data.summary.label for data in datasets] == ["class", "column 3", "class"]
+    with pytest.raises(InputError, match=r"not clear in b\.csv\. Add --label .* first, last"):
+        load_datasets(sources("*.csv"))
+    datasets = load_datasets(sources({"path": "*.csv", "label": "last"}))
+    assert [data.summary.label for data in datasets] == ["class", "column 3"]
 
 
 def test_the_problems_of_several_files_come_in_one_message():

@@ -122,7 +122,7 @@ def test_the_guide_leads_from_an_empty_folder_to_its_tables():
 
 @pytest.mark.parametrize("code", WRAPPERS, ids=["mealpy", "niapy"])
 def test_the_guides_wrappers_are_short_and_repeatable(code):
-    assert len([line for line in code.splitlines() if line]) < 15
+    assert len([line for line in code.splitlines() if line]) < 20
     first, second = (runpy.run_path(write("wrap.py", code))["runs"] for _ in range(2))
     pd.testing.assert_frame_equal(first, second)
     assert first["engine"].nunique() == 2

@@ -76,7 +76,9 @@ def test_with_a_random_label_for_each_subject_every_engine_stays_at_chance():
     # Inside, too: a row that could see its own subject would make k = 1 perfect.
     assert means["search_accuracy"].max() < 90
     assert means.loc["classic-knn", "chosen_k"] > 3
-    leaky = knnlab.run({**ONE_NN, "dataset": {"path": files[0], "drop": "who"}})
+    leaky = knnlab.run(
+        {**ONE_NN, "dataset": {"path": files[0], "drop": "who"}, "leak_check": False}
+    )
     assert leaky["accuracy"].mean() > 95
 
 

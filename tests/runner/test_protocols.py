@@ -146,7 +146,7 @@ def test_k_auto_is_leave_one_out_on_the_training_rows():
 def test_changing_test_rows_changes_nothing_that_was_fitted():
     rows, labels = blobs(90, 6)
     rows[::5, 0] = np.nan
-    keys = {**EVERY_ENGINE, "repeats": 1, "stratify": False}
+    keys = {**EVERY_ENGINE, "repeats": 1, "stratify": False, "leak_check": False}
     before = knnlab.run({**keys, "dataset": table_file("d.csv", rows, labels)})
     tested = held_out({**keys, "dataset": "d.csv"})
     rows[tested], labels[tested] = rows[tested] * 50 - 7, (labels[tested] + 1) % 4

@@ -186,7 +186,13 @@ def test_a_dry_run_cuts_groups_and_test_rows_down_with_the_rest(monkeypatch):
         return finished
 
     tries, frame = [], pd.read_csv(ROOT / "data/iris.csv").assign(plant=[*range(50)] * 3)
-    dataset = {"data": frame, "label": "class", "group": "plant", "test": frame[::5]}
+    dataset = {
+        "data": frame,
+        "label": "class",
+        "group": "plant",
+        "test": frame[::5],
+        "leak_check": False,
+    }
     monkeypatch.setattr(estimate, "run_batch", watched)
     plan = make_plan(load_study({**SMALL, "dataset": dataset, "k": "auto"}), 1)
     estimate.seconds_left(plan, api.remaining(plan, Path("out"), False))

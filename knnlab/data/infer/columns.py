@@ -145,6 +145,8 @@ def _numbers_with_words(cells: Cells, marks: DecimalMarks) -> Values:
     else:
         values = numbers
         choices = [missing_choice(cells), drop, categorical]
+        if len(cells.words) > max(_FEW_WORDS, len(cells.texts) / 5):  # They are rather codes.
+            choices = [drop, choices[0], categorical]
     values.questions.insert(
         0, Question(f"{word_problem(cells)} Correct it if it is wrong.", choices)
     )

@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from knnlab.data.infer.columns import Values
 from knnlab.data.infer.meaning import Meaning
 from knnlab.data.table import RawTable, plain_name
@@ -17,6 +19,7 @@ _ENDS_IN_ID = re.compile(r".*([ _.-][iI][dD]|[a-z]I[dD])|[iI][dD][ _].*")
 _CLOCK = re.compile(r"(\S+ )?(time|timestamp|date|datetime|epoch|ts|t)( \S+)?")
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d")
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "holdout"}
+_IN_ORDER = "may be a clock or a counter, as its numbers run in order"
 FEW_ROWS = 10  # with fewer, a column's values prove nothing
 
 
@@ -75,7 +78,7 @@ def _numbers_rows(name: str, values: Values) -> str | None:
     if is_clock and lowest > 1e8:
         return "holds dates or times"
     if _runs_in_order(values):
-        return "may be a clock or a counter, as its numbers run in order"
+        return _IN_ORDER
     # Measurements in so narrow a range would have repeated some values by chance.
     is_crowded = values.distinct == rows and rows**2 > 12 * (highest - lowest)
     is_serial = lowest >= 1e4 and (highest < 1.5 * lowest or name == "column 1")
@@ -84,8 +87,8 @@ def _numbers_rows(name: str, values: Values) -> str | None:
     return None
 
 
-def doubtful_id(name: str, values: Values) -> str | None:
-    """Why this column may be no feature, if so."""
+def doubtful_id(name: str, values: Values, sorted_labels: bool) -> str | None:
+    """Why this column may be no feature, if so. `sorted_labels`: the classes come in runs."""
     if named_like_id(name, values):
         return "is named like an id"
     marks = {text.lower() for text in values.categories or ["none"]}
@@ -94,6 +97,8 @@ def doubtful_id(name: str, values: Values) -> str | None:
     ) or marks <= _SPLITS:
         return "seems to mark training and test rows"
     if values.categories is None:
+        if sorted_labels and values.has_over(2 * FEW_ROWS) and _runs_in_order(values):
+            return _IN_ORDER
         return _numbers_rows(name, values)
     texts, rows = values.distinct, values.count
     if holds_dates(values):
@@ -108,13 +113,15 @@ def without_ids(so_far: Meaning) -> Meaning:
     table, dropped, doubts = so_far.table, {}, {}
     if table.declared.all_features:
         return so_far
+    changes = np.count_nonzero(np.diff(so_far.labels.present))
+    in_runs = changes < len(so_far.labels.categories or []) and len(so_far.features) > 1
     for column, values in so_far.unvouched.items():
         reason = evident_id(table, column, values)
         if values.questions and values.categories and reason != "an id":
             continue  # Measurements that are stored as text differ in every row too.
         if reason:
             dropped[column] = reason
-        elif reason := doubtful_id(table.names[column], values):
+        elif reason := doubtful_id(table.names[column], values, in_runs):
             doubts[column] = reason
     ids = {column: so_far.features[column] for column in dropped}
     return so_far.adding(ids=ids, doubts=doubts).dropping(dropped)

@@ -37,12 +37,14 @@ def _sole_candidate(table: RawTable, columns: dict[int, Values]) -> int | None:
     if len(few) != 1:
         return None
     column, values, name = few[0], columns[few[0]], plain_name(table.names[few[0]])
-    may_lead = table.header is None or name in _GENERIC
-    if column != max(columns) and not (column == min(columns) and may_lead):
+    if name in _GENERIC - {"y"}:
+        return column
+    is_unnamed = table.is_unnamed(column) or name == "y"
+    if column != max(columns) and not (column == min(columns) and is_unnamed):
         return None
     if values.categories is None:
         are_codes = values.levels[0] in (-1, 0, 1) and values.levels[-1] <= values.distinct
-        is_label = are_codes and may_lead  # Under any other name, 0 and 1 may be a feature.
+        is_label = are_codes and is_unnamed  # Under any other name, 0 and 1 may be a feature.
     else:
         is_label = not (values.gaps or all(map(_OTHER_ROLE.match, values.categories[:2])))
     return column if is_label and not _OTHER_ROLE.search(name) else None

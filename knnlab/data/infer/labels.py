@@ -32,7 +32,7 @@ def too_many_for_classes(values: Values) -> bool:
 def _task(name: str, numbers: Values) -> str | None:
     """What a label of numbers is for, or None if it could be classes or amounts."""
     distinct, rows = numbers.distinct, numbers.count
-    if distinct <= _FEW_CLASSES and (numbers.is_whole or distinct <= rows / 2):
+    if distinct <= (_FEW_CLASSES if numbers.is_whole else min(_FEW_CLASSES, rows) / 2):
         return "classification"
     if not numbers.is_whole or distinct > max(_MANY_CLASSES, rows / 2):
         return None if distinct <= min(_MANY_CLASSES, rows / 2) else "regression"
@@ -85,6 +85,26 @@ def _numbered_classes(cells: Cells, numbers: Values, given_mark: bool) -> Values
     return classes
 
 
+def _with_or_without_case(cells: Cells, ignore_case: bool | None) -> Values:
+    """Classes that differ in letter case are merged unasked only where a few cells are mistyped."""
+    merged, apart = (as_categories(cells, False, doubted) for doubted in (_NONE, _EVERY))
+    if ignore_case or not apart.questions:
+        return merged
+    # Typing gives yes, Yes and YES. It does not give hid and hId, or codes such as Aa and AA.
+    as_typed = all(x in (x.lower(), x.upper(), x.title(), x.capitalize()) for x in cells.texts)
+    as_typed &= not as_categories(cells, exact=False).questions
+    spellings, usual = apart.present.astype(np.intp), np.zeros(merged.distinct)
+    np.maximum.at(usual, merged.present.astype(np.intp), np.bincount(spellings)[spellings])
+    if as_typed and merged.count - usual.sum() <= merged.count / 20:
+        return merged
+    problem, (as_written,), _ = apart.questions[0]
+    classes, choices = apart, [as_written, Choice("ignore_case", remark="one class")]
+    if as_typed:
+        classes, choices = merged, choices[::-1]
+    classes.questions = [Question(problem, choices)]
+    return classes
+
+
 def _named_classes(cells: Cells, ignore_case: bool | None = None) -> Values:
     """'NA' on a few rows is a missing label. On many it may be a class, such as North America."""
     questions = []
@@ -99,18 +119,8 @@ def _named_classes(cells: Cells, ignore_case: bool | None = None) -> Values:
             Choice("missing", cells.texts[place], "those rows have no label"),
         ]
         questions.append(Question(f"{cells.cell(place)} is the label of {count:,} rows.", choices))
-    classes = as_categories(cells, exact=False, doubted=_NONE if ignore_case else _EVERY)
-    for question in classes.questions:
-        # Typing gives yes, Yes and YES. It does not give hid and hId, or few letters such as Aa.
-        merged = as_categories(cells, exact=False)
-        as_typed = all(x in (x.lower(), x.upper(), x.title(), x.capitalize()) for x in cells.texts)
-        choices = [Choice("ignore_case", remark="one class"), *question.choices]
-        if as_typed and not merged.questions:
-            classes = merged
-        else:
-            choices.reverse()
-        questions.append(Question(question.problem, choices))
-    classes.questions = questions
+    classes = _with_or_without_case(cells, ignore_case)
+    classes.questions += questions
     return classes
 
 

@@ -87,18 +87,20 @@ def _row_of_sums(numbers: list[np.ndarray], end: int) -> int | None:
     return None
 
 
-def _end_of_samples(table: RawTable, numbers: list[np.ndarray]) -> int:
-    """Where the last rows begin that are marked as summaries, and whose numbers bear that out."""
+def _samples(table: RawTable, numbers: list[np.ndarray]) -> slice:
+    """Without a row of sums, and last rows marked as summaries whose numbers bear that out."""
     named = end = len(table.lines)
     while named > _FEWEST_ROWS and _is_named_summary(table, named - 1):
         named -= 1
+    sums = _row_of_sums(numbers, named)
+    body = slice(1, named) if sums == 0 else slice(sums or named)
     while end > named:
-        pairs = [(x[end - 1], x[:named][np.isfinite(x[:named])].astype(float)) for x in numbers]
+        pairs = [(x[end - 1], x[body][np.isfinite(x[body])].astype(float)) for x in numbers]
         agree = [_summarises(own, x) for own, x in pairs if np.isfinite(own) and len(x) > 1]
         if agree and 2 * sum(agree) <= len(agree):
-            break
+            return slice(end)
         end -= 1
-    return end
+    return body
 
 
 def without_totals(so_far: Meaning) -> Meaning:
@@ -108,10 +110,7 @@ def without_totals(so_far: Meaning) -> Meaning:
         return so_far
     columns = [x for x in so_far.cells[:_PROBED] if x.kind != "categories" and x.holds_numbers]
     marks = marks_in(columns)
-    numbers = [numbers_in(cells, marks)[0] for cells in columns]
-    end = _end_of_samples(table, numbers)
-    sums = _row_of_sums(numbers, end)
-    kept = slice(1, end) if sums == 0 else slice(sums or end)
+    kept = _samples(table, [numbers_in(cells, marks)[0] for cells in columns])
     if not len(totals := np.delete(table.lines, kept)):
         return so_far
     table = replace(

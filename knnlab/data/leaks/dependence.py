@@ -5,7 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from knnlab.data.infer.columns import Values
-from knnlab.data.leaks.probe import MOST_ROWS, Columns, Probe, Result, any_rows, ranks, shuffled
+from knnlab.data.leaks.probe import (
+    MOST_ROWS,
+    Columns,
+    Probe,
+    Result,
+    any_rows,
+    go_together,
+    ranks,
+    shuffled,
+)
 
 _MOST_CANDIDATES, _MOST_SUBJECTS, _FEWEST_SUBJECTS, _FEWEST_SCATTERED = 12, 200, 5, 10
 
@@ -54,24 +63,23 @@ def _is_amount(probe: Probe, hidden: np.ndarray, subjects: np.ndarray) -> bool:
 def _subject_leak(columns: Columns, probe: Probe, column: int, values: Values) -> Leak | None:
     subjects = values.data[probe.rows].astype(float)
     same, in_runs = probe.same(subjects), stands_in_runs(values)
-    if (values.distinct < _FEWEST_SCATTERED and not in_runs) or same.mean() > 0.3:
+    is_uneven = same.mean() > max(0.1, 2 / values.distinct)
+    if is_uneven or (values.distinct < _FEWEST_SCATTERED and not in_runs):
         return None
     hidden = probe.without({column, *_twins(columns, probe, np.nan_to_num(subjects, nan=-1))})
     found, chance = probe.attraction(hidden, same)
-    is_name = values.categories is not None or (
-        in_runs and values.levels[-1] < 1.2 * values.distinct
-    )
-    if not (is_name or (in_runs and found > 0.5) or found > 0.8):
-        return None
-    if not is_name and _is_amount(probe, hidden, subjects):
-        return None
-    is_recognised = found > max(0.5, min(4 * chance, 0.5 + chance / 2))
+    numbers_runs = in_runs and values.levels[-1] < 1.2 * values.distinct
+    is_name = values.categories is not None or numbers_runs
     if _has_one_label(probe, same):
-        # One or two such values for each class are rather kinds of that class than subjects.
+        # One or two values for each class are kinds of that class, and amounts decide it in ranges.
         classes = len(set(probe.truth)) if probe.has_classes else 0
-        is_recognised = values.distinct >= max(_FEWEST_SCATTERED, 3 * classes)
-    elif in_runs and values.distinct >= _FEWEST_SCATTERED:
+        is_many = values.distinct >= max(_FEWEST_SCATTERED, 3 * classes)
+        is_recognised = is_many and (is_name or not go_together(subjects, probe.truth))
+    elif is_name and in_runs and values.distinct >= _FEWEST_SCATTERED:
         is_recognised = True  # The column itself would tell a model whose row it is.
+    else:
+        least = max(0.5 if is_name or in_runs else 0.8, min(4 * chance, 0.5 + chance / 2))
+        is_recognised = found > least and (is_name or not _is_amount(probe, hidden, subjects))
     if not is_recognised:
         return None
     leaky = max(probe.result(hidden), probe.result(hidden + 2 * ~same))
@@ -104,12 +112,13 @@ def subjects(columns: Columns, labels: Values, candidates: Columns) -> Leak | No
 def adjacency(probe: Probe, times: np.ndarray) -> Leak | None:
     """What rows gain from others within 1% of the `times`, which has one for each of its rows."""
     places = (ranks(times) * len(times)).astype(np.float32)
-    near = np.abs(places[: probe.queries, None] - places) <= max(5, len(times) / 100)
+    apart = np.abs(places[: probe.queries, None] - places)
+    near = apart <= max(min(5.5, len(times) / 20), len(times) / 100)
     found, chance = probe.attraction(probe.distances, near)
-    if found < max(0.3, 2.5 * chance):
+    if found < max(0.3, 2.5 * chance) or len(probe.parts) < 2:
         return None
     # A wider berth shows better what is left once the neighbours in time are gone.
-    barred = np.abs(places[: probe.queries, None] - places) <= max(5, len(times) / 25)
+    barred = near | (apart <= len(times) / 25)
     leaky = probe.result(probe.distances)
     if not leaky.beats(probe.result(probe.distances, near)):
         return None

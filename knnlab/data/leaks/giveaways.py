@@ -3,7 +3,15 @@
 import numpy as np
 
 from knnlab.data.infer.columns import Values
-from knnlab.data.leaks.probe import FEWEST_ROWS, MOST_ROWS, Columns, Probe, any_rows, ranks
+from knnlab.data.leaks.probe import (
+    FEWEST_ROWS,
+    MOST_ROWS,
+    Columns,
+    Probe,
+    any_rows,
+    go_together,
+    ranks,
+)
 
 _MOST_CELLS, _MOST_TERMS, _MOST_SUMMED = 1_500_000, 4, 100
 # The skill of a column alone that raises a doubt. Honest measurements can come very near 1.
@@ -97,8 +105,15 @@ def giveaways(columns: Columns, labels: Values) -> tuple[list[int], str]:
         least = np.where(_has_few_values(table), _OF_A_FEW_VALUES, _OF_A_MEASUREMENT)
         exact, found = parts & spelled, parts | (skill > least) | _causes(table, truth)
     else:
-        exact = (skill > _IN_REGRESSION) | _track_target(table, truth) | _add_up_to(table, truth)
+        exact = (skill > _IN_REGRESSION) | _track_target(table, truth)
         found = exact.copy()
+    # Many values that each have one label, in no order, are subjects. Dropping them mends nothing.
+    is_text = [values.categories is not None for values in columns.values()]
+    for place in np.flatnonzero(found & (_count_values(table) >= max(12, 3 * classes))):
+        found[place] = not is_text[place] and go_together(table[place], truth)
+    exact &= found
+    if not classes:
+        exact = found = found | _add_up_to(table, truth)
     for place in np.flatnonzero(found)[:10]:  # Its one-hot columns would tell the same.
         found |= _follow_from(table, table[place])
     if found.all() or not found.any() or (2 * found.sum() > len(found) and not exact.any()):

@@ -47,6 +47,12 @@ def ranks(data: np.ndarray) -> np.ndarray:
     return result
 
 
+def go_together(values: np.ndarray, truth: np.ndarray) -> bool:
+    """Whether neighbouring values have like labels."""
+    places = ranks(truth)[np.unique(values, return_index=True)[1]]
+    return bool(np.mean(np.diff(places) ** 2) < places.var())
+
+
 def _coordinates(values: Values, rows: np.ndarray) -> np.ndarray:
     """Ranks for numbers. Categories are one-hot or, if they are many, random directions."""
     if values.categories is None:

@@ -73,7 +73,7 @@ def count_subheaders(rows: list[Row], width: int) -> int:
         return all(set(words).isdisjoint(row) for row in body)
 
     def describes(cells: Row) -> bool:
-        if heads_answers(cells):
+        if 2 * len(numeric) < len(_probed(width)) and heads_answers(cells):
             return True
         present = [i for i in numeric if cells[i].strip()]
         if len(present) < max(2, len(numeric) / 2):

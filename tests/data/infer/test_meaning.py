@@ -1,7 +1,6 @@
 """Labels, subjects, copies and the questions that are asked about them."""
 
 import pickle
-import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +8,23 @@ import pandas as pd
 import pytest
 import yaml
 from helpers import IRIS, read, write
-from reading import FRAME, answered, asked, decoded, fails, labels_of, load, noise, rows, saved
+from reading import (
+    FRAME,
+    answered,
+    asked,
+    decoded,
+    fails,
+    label_is_asked,
+    labels_of,
+    load,
+    noise,
+    offered,
+    rows,
+    saved,
+)
 
 from knnlab import InputError
+from knnlab.cli.asking import as_arguments
 from knnlab.data.infer.roles import stem
 from knnlab.data.summary import in_full, one_line
 
@@ -35,10 +48,9 @@ def passengers():
 
 
 def test_every_question_comes_at_once_with_the_answers_to_paste():
-    error = asked(saved(passengers(), "my data.csv"), drop="Name")
-    wanted = "--label Survived --categorical Rooms --drop Ticket --missing free"
-    command = ["knnlab", "inspect", "my data.csv", "--drop", "Name"]
-    assert shlex.split(error.with_command(command).splitlines()[-1]) == command + wanted.split()
+    error = asked(saved(passengers(), "my data.csv"), drop="Name", label="Survived")
+    wanted = "--categorical Rooms --drop Ticket --missing free"
+    assert as_arguments(error.options) == wanted.split()
     keys = yaml.safe_load(str(error).splitlines()[-1])["dataset"]
     assert keys["drop"] == ["Name", "Ticket"]
     assert read(**keys).summary.feature_names == ["Rooms", "Fare", "Port"]
@@ -50,31 +62,35 @@ def test_every_question_comes_at_once_with_the_answers_to_paste():
     [
         ("size,y,tree|1.5,1,oak|2.5,2,elm|3.5,1,elm|4.5,2,oak", None),
         ("Class,age,Passed|1st,1.5,yes|2nd,2.5,no|1st,3.5,no|2nd,4.5,yes", None),
-        ("survived,age,class|1,1.5,first|0,2.5,third|0,3.5,first|1,4.5,third", None),
+        ("survived,class,age|1,first,1.5|0,third,2.5|0,first,3.5|1,third,4.5", None),
+        ("u,v,train|1.5,2.5,T|2.5,1.5,F|3.5,0.5,T|4.5,3.5,F", None),
+        ("u,v,male|1.5,2.5,1|2.5,1.5,0|3.5,0.5,1|4.5,3.5,0", None),
+        ("u,days,strength|1.5,7,2.5|2.5,14,1.5|3.5,7,0.5|4.5,14,3.5", None),
+        ("u,v,tree|1.5,2.5,oak|2.5,1.5,elm|3.5,0.5,oak|4.5,3.5,elm", "tree"),
         ("size,illness,group|1.5,flu,A|2.5,cold,A|3.5,flu,B|4.5,cold,B", None),
         ("job,age,y|a,1.5,yes|b,2.5,no|b,3.5,yes|a,4.5,no", "y"),
-        ("class,p1,p2|a,0,1|b,1,0|a,1,1|b,0,0", "class"),
+        ("class,p1,p2|a,0,1|b,1,0|a,1,1|b,0,0", None),
         ("species,mass,sex|a,1.5,m|b,2.5,f|a,3.5,f|b,4.5,m", "species"),
         ("x,y,label|1,1,a|2,1,b|1,2,a|2,2,b", "label"),
     ],
 )
-def test_a_generic_name_settles_the_label_only_without_a_rival(text, label):
+def test_the_label_is_taken_only_if_it_is_plainly_named_or_the_sole_candidate(text, label):
     if label:
         assert read(rows(text)).summary.label == label
     else:
-        assert asked(rows(text)).options[0][0] == "label"
+        assert label_is_asked(rows(text))
 
 
 @pytest.mark.parametrize(
     ("cells", "label"),
     [
-        (lambda i: f"{i % 3},{i}.5,{'ab'[i % 2]}", "column 3"),
-        (lambda i: f"{'ab'[i % 2]},{i}.5,{i % 5 // 3}", "column 1"),
-        (lambda i: f"{i % 11},{i % 7}.5,{i % 2}", "column 3"),
+        (lambda i: f"{i * 7 % 31},{i}.5,{'ab'[i % 2]}", "column 3"),
+        (lambda i: f"{'ab'[i % 2]},{i}.5,{i % 5}.25", "column 1"),
+        (lambda i: f"{i * 7 % 31},{i % 7}.5,{i % 2}", "column 3"),
     ],
 )
 def test_labels_that_stand_out_without_a_header(cells, label):
-    assert read(rows("|".join(map(cells, range(80))))).summary.label == label
+    assert read(rows("|".join(map(cells, range(80)))), leak_check=False).summary.label == label
 
 
 def test_a_few_labels_of_na_are_missing():
@@ -84,7 +100,8 @@ def test_a_few_labels_of_na_are_missing():
 
 def test_a_column_of_train_and_test_is_neither_label_nor_feature():
     frame = FRAME.rename(columns={"class": "plant"}).assign(part=["train", "test"] * 75)
-    assert answered(saved(frame)).digest == read("iris").digest
+    assert label_is_asked(saved(frame))
+    assert answered("d.csv", label="plant").digest == read("iris").digest
 
 
 @pytest.mark.parametrize(
@@ -127,7 +144,7 @@ def test_very_large_floats_are_neither_ids_nor_gaps():
     large = frame[["u", "v"]] * 1e25
     frame.assign(**large).to_csv("d.csv", header=False, index=False)
     assert np.array_equal(read("d.csv").rows, large)
-    assert load(frame.assign(label=large["u"] + 1e23)).task == "regression"
+    assert load(frame.assign(label=large["u"] + 1e23), leak_check=False).task == "regression"
     with pytest.raises(InputError, match=r"row 1, column 'u'.* is too large"):
         load(frame.assign(**large * 1e125))
 
@@ -151,24 +168,19 @@ def test_units_and_questions_below_the_header_are_no_rows():
     fails("\n".join([header, "<0.1,<0.1,<0.1,<0.1,setosa", body]), "line 2", "'<0.1'")
 
 
-def test_a_leading_class_among_many_categories_is_the_label():
+def test_every_column_is_listed_for_the_label_and_prices_are_no_classes():
     rng = np.random.default_rng(0)
-    traits = {f"part {name}": rng.choice([name, name * 3, "other"], 90) for name in "abcdefghij"}
-    frame = pd.DataFrame({"class": rng.choice(["edible", "toxic"], 90), **traits})
-    assert read(saved(frame)).summary.label == "class"
-
-
-def test_a_last_column_of_prices_is_offered_before_a_first_one_of_codes():
-    rng = np.random.default_rng(0)
-    columns = {"style": rng.choice([20, 30, 60, 120], 200), "zone": rng.choice(["a", "b"], 200)}
-    frame = pd.DataFrame(columns).assign(price=rng.integers(70, 900, 200) * 500)
-    assert asked(saved(frame)).options == [("label", "price"), ("task", "regression")]
+    columns = {"style": rng.choice([20, 30, 60, 120], 900), "zone": rng.choice(["a", "b"], 900)}
+    frame = pd.DataFrame(columns).assign(price=rng.normal(300, 30, 900).round() * 500)
+    assert str(asked(saved(frame))).endswith("Add --label and a column: style, zone, price.")
+    assert read("d.csv", label="price").task == "regression"
 
 
 def test_shared_stems_are_found_among_many_ids():
     ids = [f"s{i // 3}_{i % 3}" for i in range(21_000)]
-    with pytest.raises(InputError, match="7,000 stems"):
-        load(noise(21_000).assign(take=ids), label="label")
+    thrice = noise(7_000).loc[np.arange(21_000) // 3].assign(w=noise(21_000, 1)["u"].to_numpy())
+    with pytest.raises(InputError, match="--group-stem take"):
+        load(thrice.assign(take=ids))
     names = [f"s{i}" for i in range(21_000)]
     assert list(load(noise(21_000).assign(take=names), label="label").summary.dropped) == ["take"]
 
@@ -191,7 +203,7 @@ def test_absence_is_a_value():
 
 def test_a_measurement_that_is_mostly_a_word_is_asked_about():
     path = rows("lead,label|" + "n.d.,a|" * 9 + "0.5,b|1.5,b|-999.0,b")
-    assert asked(path).options == [("missing", "n.d.")]
+    assert offered(path) == [("missing", "n.d.")]
     assert decoded(read(path, missing=["N.D.", "-999"])) == [[None] * 9 + [0.5, 1.5, None]]
 
 
@@ -200,7 +212,7 @@ def test_a_point_before_three_digits_needs_evidence():
     assert "line 4, column 'price': '1.200' could be 1.2 or 1200" in str(asked(path))
     assert decoded(read(path, decimal="comma")) == [[450, 999, 1200, 2400]]
     assert decoded(read(rows("price;label|4;lo|0.125;lo|1.200;hi"))) == [[4, 0.125, 1.2]]
-    assert asked(rows('a,b,label|1.250,3,x|2.125,"4,5",y|1,3,x|2,3,y')).options[0][0] == "decimal"
+    assert offered(rows('a,b,label|1.250,3,x|2.125,"4,5",y|1,3,x|2,3,y'))[0][0] == "decimal"
 
 
 @pytest.mark.parametrize("name", ["Total", "Summe", ""])
@@ -232,7 +244,7 @@ def test_a_class_named_like_a_total_keeps_its_rows():
 )
 def test_subjects_are_offered_as_groups_first(name, cells, key):
     path = saved(PATIENTS.assign(**{name: cells}).sample(frac=1, random_state=0))
-    assert [option[0] for option in asked(path).options] == [key]
+    assert [option[0] for option in offered(path)] == [key]
     data = answered(path)
     assert np.array_equal(
         data.groups, pd.factorize(pd.Series(SUBJECT).sample(frac=1, random_state=0))[0]
@@ -262,7 +274,7 @@ def test_ordinary_columns_raise_no_question():
     )
     frame.insert(0, "income", rng.choice(np.arange(20_000, 90_000), 400, replace=False))
     features = ["income", "u", "v", "age", "town"]
-    by_age = frame.assign(label=frame["age"] > 45)
+    by_age = frame.assign(label=frame["age"] + 5 * frame["u"] > 45)
     rare = frame.assign(label=np.arange(400) % 100 == 7)
     for table in frame, by_age, rare, pd.concat([frame, frame]), frame.sort_values("u"):
         assert read(saved(table)).summary.feature_names == features
@@ -291,7 +303,7 @@ def test_groups_that_cannot_be_used():
     ],
 )
 def test_clocks_are_asked_about(name, cells):
-    assert asked(saved(FRAME.assign(**{name: cells}))).options == [("drop", name)]
+    assert offered(saved(FRAME.assign(**{name: cells}))) == [("drop", name)]
 
 
 def test_copies_and_whether_they_can_be_chance():
@@ -341,9 +353,9 @@ def test_a_continuous_target_means_regression():
 
 
 def test_a_target_that_could_be_either_is_asked_about():
-    for values in AMOUNTS.round(), (AMOUNTS / 2).round().clip(18, 32) / 2:
+    for values in AMOUNTS.round().clip(42, 58), (AMOUNTS / 2).round().clip(18, 32) / 2:
         path = saved(noise(120).assign(label=values))
-        assert asked(path).options == [("task", "regression")]
+        assert offered(path) == [("task", "regression")]
         assert np.array_equal(read(path, task="regression").labels, values)
         assert list(map(float, labels_of(read(path, task="classification")))) == values.tolist()
     grades = saved(noise(120).assign(label=AMOUNTS // 10))

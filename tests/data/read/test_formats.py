@@ -13,7 +13,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from helpers import IRIS, ROOT, read, write
-from reading import FRAME, answered, asked, decoded, fails, labels_of, load, rows, saved
+from reading import (
+    FRAME,
+    answered,
+    asked,
+    decoded,
+    fails,
+    label_is_asked,
+    labels_of,
+    load,
+    offered,
+    rows,
+    saved,
+)
 from scipy import sparse
 from scipy.io import savemat
 
@@ -219,9 +231,8 @@ def test_faulty_arff_rows_are_named(last, words):
 
 
 def test_the_last_arff_attribute_is_a_guess_and_not_declared():
-    lines = "p,0,1|q,1,0|p,1,1|q,0,0"
-    assert asked(arff("party {p,q}|tax {0,1}|aid {0,1}", lines)).options == [("label", "aid")]
-    summary = read(arff("party {p,q}|tax {0,1}|aid {n,y}", "p,0,y|q,1,n")).summary
+    assert label_is_asked(arff("party {p,q}|tax {0,1}|aid {n,y}", "p,0,y|q,1,n"))
+    summary = read(arff("age numeric|aid {n,y}", "1.5,y|2.5,n")).summary
     assert summary.label == "aid"
     assert "declared" not in summary.label_reason
 
@@ -257,15 +268,15 @@ def test_samples_in_columns(form):
         write(name, workbook(turned))
     else:
         turned.to_csv(name, index=False, header=form != "classes as names")
-    assert asked(name).options == [("transpose", "")]
+    assert offered(name) == [("transpose", "")]
     assert read(name, transpose=True).digest == read("iris").digest
 
 
 def test_a_row_of_classes_below_the_header_is_not_taken_for_units():
     genes = [f"g{i}," + ",".join(f"{i}.{j}5" for j in range(6)) for i in range(20)]
     write("d.csv", "\n".join(["gene,s1,s2,s3,s4,s5,s6", "state,ill,ill,ill,ok,ok,ok", *genes]))
-    assert asked("d.csv").options == [("transpose", "")]
-    assert read("d.csv", transpose=True).classes == ["ill", "ok"]
+    assert offered("d.csv")[0] == ("transpose", "")
+    assert read("d.csv", transpose=True, label="state").classes == ["ill", "ok"]
 
 
 def test_a_header_that_is_one_name_short():

@@ -10,12 +10,12 @@ import pytest
 from helpers import read, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reading import answered, decoded, labels_of, source
+from reading import decoded, labels_of, source
 
 from knnlab import InputError
 from knnlab.data.infer.cells import Cells
 from knnlab.data.numbers import readings
-from knnlab.data.questions import Questions
+from knnlab.data.questions import Questions, with_options
 from knnlab.data.read import delimited as reader
 from knnlab.data.read.formats import read_table
 from knnlab.data.source import Source
@@ -118,9 +118,11 @@ def damaged(content, rng):
 def assert_sound_or_refused(path):
     try:
         try:
-            data = read(path)
-        except Questions:
-            data = answered(path)
+            data = read(path, label="last")
+        except Questions as error:
+            data = read(
+                path, **with_options({"label": "last"}, [x.choices[0] for x in error.questions])
+            )
     except InputError as error:
         assert str(path) in str(error)
         assert not isinstance(error, Questions), f"asked a second time: {error}"
@@ -281,8 +283,13 @@ def test_a_long_test_file_is_read_in_the_training_files_terms():
     lines = [f"{i / 8},{i % 5},0{i % 3},{'01' if i % 2 else '001'},{i % 7}" for i in range(300)]
     text = "\n".join(["u,v,code,kind,w", *lines])
     write("t.csv", text)
-    assert_reads_as_a_short_file(text, label="kind", categorical="code", keep="u", test="t.csv")
-    assert read("d.csv", label="kind", keep="u", test="t.csv").classes == ["001", "01"]
+    assert_reads_as_a_short_file(
+        text, label="kind", categorical="code", keep="u", test="t.csv", leak_check=False
+    )
+    assert read("d.csv", label="kind", keep="u", test="t.csv", leak_check=False).classes == [
+        "001",
+        "01",
+    ]
 
 
 def test_one_early_comma_makes_no_thousands_in_a_long_file():
