@@ -14,8 +14,10 @@ from knnlab.core.hashing import by_appearance, row_hashes
 from knnlab.core.parallel import on_threads
 from knnlab.core.target import Target
 from knnlab.data.copies import can_be_chance
+from knnlab.data.infer.cells import Cells
 from knnlab.data.infer.columns import Values
 from knnlab.data.infer.meaning import Meaning
+from knnlab.data.infer.roles import times_in
 from knnlab.data.infer.rules import interpret
 from knnlab.data.leaks.copied_rows import are_oversampled, copied_to_test, interpolated
 from knnlab.data.leaks.probe import Columns
@@ -28,6 +30,7 @@ from knnlab.data.schema import Feature, Schema, labelled_rows, schema_of, stacke
 from knnlab.data.source import Source
 from knnlab.data.summary import Summary
 from knnlab.errors import InputError, counted, listed, quoted
+from knnlab.options.values import Column
 
 
 class Rows(NamedTuple):
@@ -147,7 +150,7 @@ class Dataset:
         )
 
 
-def _with_test(dataset: Dataset, source: Source, groups: list[str | None] | None) -> Dataset:
+def _with_test(dataset: Dataset, source: Source, meaning: Meaning) -> Dataset:
     new = read_new(source, dataset.schema, totals=False)
     if new.labels is None:
         raise InputError(
@@ -156,7 +159,14 @@ def _with_test(dataset: Dataset, source: Source, groups: list[str | None] | None
         )
     unlabelled = new.labels < 0 if new.classes else np.isnan(new.labels)
     kept, numbers, notes = labelled_rows(new.table, unlabelled, new.groups)
-    if shared := (set(new.groups or []) & set(groups or [])) - {None}:
+    if meaning.time is not None and meaning.times is not None:
+        name, table = meaning.table.names[meaning.time], new.table
+        cells = Cells(table, table.find(Column(name, "time")), source.missing)
+        early = kept & (times_in(cells, meaning.marks, kept) <= np.nanmax(meaning.times))
+        if early.any():
+            problem = "is not later than every training row. Test on the future, or leave out time."
+            raise table.cell_error(int(early.argmax()), cells.column, problem)
+    if shared := (set(new.groups or []) & set(meaning.groups or [])) - {None}:
         notes.append(f"shares {counted(len(shared), 'group')} with the training rows")
     notes = dataset.decisions["notes"] + [f"{source.path.name}: {x}" for x in new.notes + notes]
     return replace(
@@ -215,7 +225,7 @@ def _dataset(meaning: Meaning) -> Dataset:
         measured=measured,
     )
     if source.test:
-        dataset = _with_test(dataset, source.test, group_names)
+        dataset = _with_test(dataset, source.test, meaning)
     return replace(dataset, positive=positive_class(source, dataset.classes, dataset.labels))
 
 

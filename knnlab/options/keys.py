@@ -31,7 +31,7 @@ def _columns(help: str) -> Option:
     return Option(values.columns, (), "COLUMNS", help, many=True)
 
 
-_LEAK_CHECK = Option(values.flag, True, help="Look for leaks first. Default: look.")
+_LEAK_CHECK = Option(values.flag, True, help="Ask about possible leaks. Default: ask.")
 DATASET_KEYS = {
     "path": Option(_later),
     "data": Option(_later),

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from knnlab.core.parallel import free_memory
 from knnlab.core.scores import SCORES
 from knnlab.data.dataset import Dataset
@@ -31,7 +33,8 @@ def split_sizes(study: Study, dataset: Dataset) -> tuple[int, int]:
     if dataset.test:
         if blamed and len(study.sources) == 1:
             raise blamed[0].error("cannot go with a test file. Keep one of the two.")
-        return len(dataset.rows), len(dataset.test.rows)
+        trained = study.protocol.training_rows(dataset, np.empty(0, np.intp))
+        return int(trained.sum()), len(dataset.test.rows)
     trained, tested = study.protocol.sizes(dataset)
     if trained.min() and tested.min():
         return int(trained.min()), int(tested.max())
@@ -41,8 +44,8 @@ def split_sizes(study: Study, dataset: Dataset) -> tuple[int, int]:
     if dataset.groups is not None:
         has.append(counted(len(set(dataset.groups.tolist())), "group") + " to keep together")
     if dataset.order:
-        times = counted(len(set(dataset.order.places.tolist())), "point")
-        has += [f"{times} in time", f"a gap of {dataset.order.gap:,}"]
+        has[1:] = [counted(len(set(dataset.order.places.tolist())), "place") + " in their order"]
+        has.append(f"a gap of {dataset.order.gap:,}")
     cause = f"leaves no rows to train on or to test: {dataset.name} has {joined(has)}."
     if blamed:
         raise blamed[0].error(f"{cause} Choose another value, or use more rows.")

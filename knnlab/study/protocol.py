@@ -61,6 +61,8 @@ class Protocol:
             mask = dataset.order.may_train(held)
             if self._keeps_copies_together(dataset):  # Copies cannot move in time, so they go.
                 mask &= ~np.isin(dataset.copies, dataset.copies[held])
+        elif dataset.order and dataset.order.forward:  # A test file follows the last row.
+            mask = dataset.order.places < len(mask) - dataset.order.gap
         mask[held] = False
         return mask
 
@@ -97,7 +99,7 @@ class Protocol:
         if summary.group or summary.blocks:
             each = summary.group or f"of {summary.blocks} blocks of adjacent rows"
             text += f", keeping the rows of each {each} together"
-        if summary.gap:
+        if summary.gap and (summary.time or not dataset.test):
             text += f", with a gap of {counted(summary.gap, 'row')} between training and test"
         return text
 

@@ -24,7 +24,7 @@ from knnlab.engine import Training
 from knnlab.estimators import GWOEnsembleClassifier
 from knnlab.study.engines import ENGINES
 
-STUDY = {"k": "auto", "metric": "euclidean", "repeats": 20}
+STUDY = {"k": "auto", "metric": "euclidean", "repeats": 20, "leak_check": False}
 CONTROL = {"engine": "gwo-ensemble", "name": "random search", "optimiser": "random"}
 PEERS = {
     "forest": RandomForestClassifier(random_state=0),

@@ -38,11 +38,13 @@ def giveaways():
     yield {"pay": np.where(kind < 2, price, np.nan)}, np.where(kind < 2, "hired", "not")
     yield dict(zip(["heat", "wear", "power"], faults * 1, strict=True)), faults.any(axis=0)
     yield {"logarithm": score}, price
+    yield {"logarithm": np.where(extra < 0.2, np.nan, score)}, price
+    yield {"margin": np.where(extra < 0.2, np.nan, score)}, score > 1.5
     yield {"band": np.where(price > 1, "dear", "cheap")}, price
     yield {"base": price, "extra": extra}, (price + extra).round(3)
 
 
-@pytest.mark.parametrize(("columns", "label"), giveaways())
+@pytest.mark.parametrize(("columns", "label"), list(giveaways()))
 def test_columns_that_give_the_label_away_are_asked_about_together(columns, label):
     path = saved(amounts().assign(**columns, label=label))
     assert offered(path) == [("drop", ",".join(columns))]
@@ -87,7 +89,7 @@ def walk(count=600):
     return pd.DataFrame(levels[:-20]).add_prefix("m").assign(label=future)
 
 
-@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y %H:%M"])
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y %H:%M", "%d-%b-%y"])
 def test_a_walk_is_offered_its_dates_as_the_time_also_when_shuffled(form):
     days = pd.date_range("2020-01-01", periods=600).strftime(form)
     frame = walk().assign(day=days).sample(frac=1, random_state=0)
@@ -164,3 +166,9 @@ def test_the_check_has_one_switch_and_the_report_says_that_it_was_off():
     cli("sweep-k", path, "--k", 1, "--no-leak-check")
     knnlab.run({**ONE_NN, "dataset": path, "leak_check": False}, out="out")
     assert "The leak check was turned off for d." in Path("out/report.md").read_text()
+
+
+def test_two_leaks_at_once_are_both_asked_about():
+    frame = speakers()
+    margin = np.where(frame["label"] == "ill", 1, -1) * RNG(0).random(len(frame)).round(3)
+    assert offered(saved(frame.assign(margin=margin))) == [("drop", "margin"), ("group", "voice")]

@@ -105,9 +105,11 @@ def test_the_test_keeps_its_level_on_forward_splits():
 def test_times_that_cannot_be_used_are_named():
     frame = noise(40).assign(day=pd.date_range("2021-01-01", periods=40).astype(str))
     frame.loc[7, "day"] = "soon"
-    with pytest.raises(knnlab.InputError, match="line 9, column 'day': 'soon' is no number"):
+    with pytest.raises(
+        knnlab.InputError, match="line 9, column 'day': 'soon' is empty, or no time"
+    ):
         read(saved(frame), time="day")
-    with pytest.raises(knnlab.InputError, match="day or the month first"):
+    with pytest.raises(knnlab.InputError, match="day or month comes first"):
         read(
             saved(
                 noise(4).assign(
@@ -131,3 +133,26 @@ def test_blocks_are_a_flag_or_a_number():
         (["--blocks", "--gap", 2], 10),
     ):
         assert f"{count} blocks of adjacent rows" in cli("inspect", "iris", *arguments).stdout
+
+
+@pytest.mark.parametrize(
+    "form", ["%m.%Y", "%Y%m%d", "%d-%b-%y", "%b %d, %Y", "%d.%m.%y", "%m/%d/%y"]
+)
+def test_dates_as_people_write_them_give_the_order(form):
+    days = pd.date_range("1995-01-01", periods=200, freq="33D").strftime(form)
+    frame = noise(200).assign(day=days).sample(frac=1, random_state=0)
+    assert np.array_equal(read(saved(frame), time="day").order.places, frame.index)
+
+
+def test_a_test_file_must_be_the_future_and_the_gap_comes_before_it():
+    frame = noise(100).assign(day=range(100))
+    dataset = {
+        "path": saved(frame[:70]),
+        "time": "day",
+        "gap": 9,
+        "test": saved(frame[70:], "t.csv"),
+    }
+    assert knnlab.run({**KNN, "dataset": dataset})["train"].tolist() == [61]
+    saved(noise(20, seed=1).assign(day=range(60, 80)), "t.csv")
+    with pytest.raises(knnlab.InputError, match="line 2, column 'day': '60' is not later"):
+        knnlab.run({**KNN, "dataset": dataset})

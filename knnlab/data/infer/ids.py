@@ -17,7 +17,11 @@ _ID = re.compile(
 )
 _ENDS_IN_ID = re.compile(r".*([ _.-][iI][dD]|[a-z]I[dD])|[iI][dD][ _].*")
 _CLOCK = re.compile(r"(\S+ )?(time|timestamp|date|datetime|epoch|ts|t)( \S+)?")
-_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = re.compile(
+    rf"\d{{1,4}}[-/.]\d\d?[-/.]\d|\d\d?:\d\d|\d{{4}}-\d\d$|(\d\d?[-/ ])?{_MONTH}[-/., ]+\d\d?\b",
+    re.I,
+)
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "holdout"}
 _IN_ORDER = "may be a clock or a counter, as its numbers run in order"
 FEW_ROWS = 10  # with fewer, a column's values prove nothing
@@ -75,13 +79,14 @@ def _numbers_rows(name: str, values: Values) -> str | None:
     lowest, highest = float(values.levels[0]), float(values.levels[-1])
     if rows < 2 * FEW_ROWS and highest - lowest >= rows:
         return None
-    if is_clock and lowest > 1e8:
+    if is_clock and (lowest > 1e8 or 1900_01_01 <= lowest <= highest <= 2100_12_31):
         return "holds dates or times"
     if _runs_in_order(values):
         return _IN_ORDER
     # Measurements in so narrow a range would have repeated some values by chance.
     is_crowded = values.distinct == rows and rows**2 > 12 * (highest - lowest)
-    is_serial = lowest >= 1e4 and (highest < 1.5 * lowest or name == "column 1")
+    is_long_first = name == "column 1" and np.median(values.levels) >= 1e5
+    is_serial = is_long_first or 1e4 <= lowest < highest < 1.5 * lowest
     if values.is_whole and (is_crowded or is_serial):
         return "may be an id, as its whole numbers hardly repeat"
     return None
@@ -113,7 +118,7 @@ def without_ids(so_far: Meaning) -> Meaning:
     table, dropped, doubts = so_far.table, {}, {}
     if table.declared.all_features:
         return so_far
-    changes = np.count_nonzero(np.diff(so_far.labels.present))
+    changes = int(np.count_nonzero(np.diff(so_far.labels.present)))
     in_runs = changes < len(so_far.labels.categories or []) and len(so_far.features) > 1
     for column, values in so_far.unvouched.items():
         reason = evident_id(table, column, values)

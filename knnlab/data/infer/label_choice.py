@@ -57,10 +57,12 @@ def label_column(so_far: Meaning) -> Meaning:
         return so_far
     if table.declared.label in columns:
         return so_far.adding(label=table.declared.label, label_reason="declared by the file")
-    used = {i: values for i, values in columns.items() if values.count} or columns
+    used = {i: x for i, x in columns.items() if x.count or not table.is_unnamed(i)} or columns
     if (label := _named(table, used)) is not None:
         return so_far.adding(label=label, label_reason="by its name")
-    used = {i: values for i, values in used.items() if not evident_id(table, i, values)} or used
+    used = {
+        i: values for i, values in used.items() if values.count and not evident_id(table, i, values)
+    } or used
     if so_far.source.task != "regression" and (label := _sole_candidate(table, used)) is not None:
         return so_far.adding(label=label, label_reason="the only column of a few values")
     listed, problem = list(columns), "the label column is not clear."

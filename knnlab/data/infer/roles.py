@@ -7,11 +7,15 @@ import numpy as np
 
 from knnlab.data.infer.cells import Cells
 from knnlab.data.infer.columns import as_numbers
+from knnlab.data.infer.decimal_marks import DecimalMarks
 from knnlab.data.infer.meaning import Meaning
 from knnlab.errors import InputError
 
 # A final counter is a number, or a letter that follows a number. A file's suffix may come after.
 _COUNTER = re.compile(r"(?:(?<!\d)\d++\)?|(?<=\d)[-_ .]?[A-Za-z])(?:\.[A-Za-z]\w{1,3})?$")
+_DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]")
+_MONTH_AND_YEAR = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
+_SIXTY_YEARS = 60 * 365 * 86_400  # Years of two digits that span more may have wrapped around.
 
 
 def stem(text: str) -> str:
@@ -41,7 +45,7 @@ def group_values(so_far: Meaning) -> Meaning:
 
 
 def dates_in(texts: list[str]) -> np.ndarray | None:
-    """Dates of one form as seconds, or NaN. None if it matters whether day or month comes first."""
+    """Dates of one form as seconds, or NaN. None if their order is in doubt."""
     import pandas as pd
 
     def read(**form: bool | str) -> np.ndarray:
@@ -50,34 +54,50 @@ def dates_in(texts: list[str]) -> np.ndarray | None:
 
     if re.match(r"\d{4}-\d\d", texts[0]):
         return read(format="ISO8601")
+    # A part above 12 can only be the day.
+    parts = np.array(
+        [x.groups() for x in map(_DAY_AND_MONTH.match, texts) if x] or [("0", "0")], int
+    )
+    orders = [first for first in (False, True) if parts[:, int(first)].max() <= 12] or [False]
     with warnings.catch_warnings(action="ignore"):  # pandas tells of the forms that it tries.
-        both = [read(dayfirst=False), read(dayfirst=True)]
-    both.sort(key=lambda dates: np.isnan(dates).sum())
-    if np.isnan(both[1]).sum() > np.isnan(both[0]).sum():
-        return both[0]
-    if np.array_equal(both[0].argsort(), both[1].argsort()):
-        return both[0]
-    in_order = [dates for dates in both if len(set(np.diff(dates) > 0)) == 1]
+        readings = [read(dayfirst=first) for first in orders]
+    if (
+        not re.search(r"\d{4}", texts[0])
+        and np.ptp(np.nan_to_num(readings[0], nan=1e9)) > _SIXTY_YEARS
+    ):
+        return None
+    if np.array_equal(readings[0].argsort(), readings[-1].argsort()):
+        return readings[0]
+    in_order = [dates for dates in readings if len(set(np.diff(dates) > 0)) == 1]
     return in_order[0] if in_order else None
 
 
-def time_values(so_far: Meaning) -> Meaning:
-    table, labelled = so_far.table, ~np.isnan(so_far.labels.data)
-    if not so_far.source.time:
-        return so_far
-    if so_far.time is None:
-        return so_far.adding(times=np.arange(len(labelled)))
-    cells = so_far.cells[so_far.time]
-    if cells.holds_numbers and not cells.unit and not cells.words:
-        times = as_numbers(cells, so_far.marks).data
-    else:
-        dates, present = np.full(len(cells.texts), np.nan), np.flatnonzero(~cells.gaps)
-        if (read := dates_in([cells.texts[place] for place in present.tolist()])) is None:
-            problem = "could have the day or the month first. Write dates as 2024-12-31."
+def times_in(cells: Cells, marks: DecimalMarks, needed: np.ndarray) -> np.ndarray:
+    """For each row, a number that grows with its time. The `needed` rows must have one."""
+    table, present = cells.table, np.flatnonzero(~cells.gaps)
+    texts = [cells.texts[place] for place in present.tolist()]
+    if all(map(_MONTH_AND_YEAR.fullmatch, texts)):  # These would pass for decimals.
+        texts = [f"{text[3:]}-{text[:2]}" for text in texts]
+    elif cells.holds_numbers and not cells.unit and not cells.words:
+        texts = []
+    times = np.full(len(cells.texts), np.nan)
+    if texts:
+        if (dates := dates_in(texts)) is None:
+            problem = "leaves the century open, or if day or month comes first. Write 2024-12-31."
             raise InputError(f"{table.path}: {table.called(cells.column)} {problem}")
-        dates[present] = read
-        times = dates[cells.places]
-    if (unknown := np.isnan(times) & labelled).any():
-        problem = "is no number, and no date like the others. Correct it, or give --time rows."
+        times[present] = dates
+    times = times[cells.places] if texts else as_numbers(cells, marks).data
+    if (unknown := np.isnan(times) & needed).any():
+        problem = "is empty, or no time like the others. Correct it, or give --time rows."
         raise table.cell_error(int(unknown.argmax()), cells.column, problem)
-    return so_far.adding(times=times)
+    return times
+
+
+def time_values(so_far: Meaning) -> Meaning:
+    time, labelled = so_far.time, ~np.isnan(so_far.labels.data)
+    if time is None:
+        return so_far.adding(times=np.arange(len(labelled))) if so_far.source.time else so_far
+    if time in so_far.features and so_far.features[time].categories:
+        problem = "holds no numbers, so it cannot be kept as a feature."
+        raise InputError(f"{so_far.table.path}: {so_far.table.called(time)} {problem}")
+    return so_far.adding(times=times_in(so_far.cells[time], so_far.marks, labelled))

@@ -94,9 +94,15 @@ def subjects(columns: Columns, labels: Values, candidates: Columns) -> Leak | No
     last = max(candidates, default=0)
     order = sorted(candidates, key=lambda i: (candidates[i].categories is None, min(i, last - i)))
     order.sort(key=lambda i: not stands_in_runs(candidates[i]))
+    own_samples = 0
     for column in order[:_MOST_CANDIDATES]:
         values, probe = candidates[column], shared
-        if labels.count > 2 * MOST_ROWS and values.distinct > 2 * _MOST_SUBJECTS:
+        if (
+            labels.count > 2 * MOST_ROWS
+            and values.distinct > 2 * _MOST_SUBJECTS
+            and own_samples < 3
+        ):
+            own_samples += 1
             # Any sample of so many rows would seldom hold two of one subject.
             some = np.isin(values.data, shuffled(values.levels, _MOST_SUBJECTS))
             probe = Probe(columns, labels, shuffled(np.flatnonzero(some & ~np.isnan(labels.data))))

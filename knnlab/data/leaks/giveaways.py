@@ -87,6 +87,14 @@ def _add_up_to(table: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return terms if is_exact and terms.sum() <= min(_MOST_TERMS, len(table) - 1) else none
 
 
+def _tell_alone(table: np.ndarray, truth: np.ndarray, classes: int) -> np.ndarray:
+    """Which columns tell the label by themselves."""
+    skill = _skill_alone(table, truth if classes else ranks(truth), classes)
+    if classes:
+        return skill > np.where(_has_few_values(table), _OF_A_FEW_VALUES, _OF_A_MEASUREMENT)
+    return (skill > _IN_REGRESSION) | _track_target(table, truth)
+
+
 def giveaways(columns: Columns, labels: Values) -> tuple[list[int], str]:
     """The columns, if there are any, and the scores with and without them in words."""
     rows = any_rows(labels, int(np.clip(_MOST_CELLS // len(columns), 100, MOST_ROWS)))
@@ -95,28 +103,28 @@ def giveaways(columns: Columns, labels: Values) -> tuple[list[int], str]:
     if len(rows) < FEWEST_ROWS or 5 * classes > len(rows) or not _vary(truth[None])[0]:
         return [], ""
     table = np.array([values.data[rows] for values in columns.values()], float)
-    # A missing value is a value too, since it can tell as much as any other.
-    table = np.where(np.isnan(table), np.nan_to_num(table).min() - 1, table)
-
-    skill = _skill_alone(table, truth if classes else ranks(truth), classes)
-    if classes:
-        parts = _follow_from(table, truth)
-        spelled = np.unique(table[parts], axis=1).shape[1] == classes if parts.any() else False
-        least = np.where(_has_few_values(table), _OF_A_FEW_VALUES, _OF_A_MEASUREMENT)
-        exact, found = parts & spelled, parts | (skill > least) | _causes(table, truth)
-    else:
-        exact = (skill > _IN_REGRESSION) | _track_target(table, truth)
-        found = exact.copy()
+    # A missing value can tell as much as any other, and it can hide what the others tell.
+    known = ~np.isnan(table)
+    table = np.where(known, table, np.nan_to_num(table).min() - 1)
+    found = _tell_alone(table, truth, classes)
+    for place in np.flatnonzero(~known.all(axis=1) & (known.mean(axis=1) > 0.5))[:_MOST_SUMMED]:
+        own = known[place]
+        if own.sum() >= FEWEST_ROWS and _vary(truth[None, own])[0]:
+            found[place] |= _tell_alone(table[None, place, own], truth[own], classes)[0]
     # Many values that each have one label, in no order, are subjects. Dropping them mends nothing.
     is_text = [values.categories is not None for values in columns.values()]
     for place in np.flatnonzero(found & (_count_values(table) >= max(12, 3 * classes))):
         found[place] = not is_text[place] and go_together(table[place], truth)
-    exact &= found
-    if not classes:
-        exact = found = found | _add_up_to(table, truth)
+    if classes:
+        parts = _follow_from(table, truth)
+        is_exact = parts.any() and np.unique(table[parts], axis=1).shape[1] == classes
+        found |= parts | _causes(table, truth)
+    else:
+        found |= _add_up_to(table, truth)
+        is_exact = found.any()
     for place in np.flatnonzero(found)[:10]:  # Its one-hot columns would tell the same.
         found |= _follow_from(table, table[place])
-    if found.all() or not found.any() or (2 * found.sum() > len(found) and not exact.any()):
+    if found.all() or not found.any() or (2 * found.sum() > len(found) and not is_exact):
         return [], ""
 
     suspects = [column for column, is_found in zip(columns, found, strict=True) if is_found]
@@ -124,7 +132,10 @@ def giveaways(columns: Columns, labels: Values) -> tuple[list[int], str]:
     alone, rest = (
         Probe(own, labels, rows, copies=True) for own in ({i: columns[i] for i in suspects}, others)
     )
-    leaky, honest = alone.result(alone.distances), rest.result(rest.distances)
-    if not exact.any() and leaky.skill - honest.skill < 0.15:
+    # The rest may hold a second leak, such as subjects, so the very nearest rows do not vote.
+    nearest = np.sort(rest.distances)[:, min(20, len(rows) // 20), None]
+    leaky = alone.result(alone.distances)
+    honest = rest.result(rest.distances, rest.distances < nearest)
+    if not is_exact and leaky.skill - honest.skill < 0.15:
         return [], ""
     return suspects, f"{leaky.shown} from that alone, and {honest.shown} from all the rest"

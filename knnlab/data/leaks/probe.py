@@ -49,8 +49,8 @@ def ranks(data: np.ndarray) -> np.ndarray:
 
 def go_together(values: np.ndarray, truth: np.ndarray) -> bool:
     """Whether neighbouring values have like labels."""
-    places = ranks(truth)[np.unique(values, return_index=True)[1]]
-    return bool(np.mean(np.diff(places) ** 2) < places.var())
+    places, firsts = ranks(truth), np.unique(values, return_index=True)[1]
+    return bool(np.mean(np.diff(places[firsts]) ** 2) < places.var())
 
 
 def _coordinates(values: Values, rows: np.ndarray) -> np.ndarray:
@@ -80,7 +80,9 @@ class Probe:
     def __init__(
         self, columns: Columns, labels: Values, rows: np.ndarray, copies: bool = False
     ) -> None:
-        used = list(columns)[:: 1 + (len(columns) - 1) // _MOST_COLUMNS] if columns else []
+        # A column of many categories is as much work as several of numbers.
+        work = sum(1 + min(len(x.categories or []), _MOST_ONE_HOT) // 5 for x in columns.values())
+        used = list(columns)[:: 1 + work // (_MOST_COLUMNS + 1)]
         parts = {i: _coordinates(columns[i], rows) for i in used}
         kept = np.arange(len(rows))
         if parts and not copies:

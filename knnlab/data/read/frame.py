@@ -80,7 +80,9 @@ def _column(series: Any) -> tuple[Array, Kind | None]:
 
 
 def table_of(path: Path, frame: Any, named: bool = True) -> RawTable:
-    """A DataFrame's cells. An index counts as a column only if it has a name."""
+    """A DataFrame's cells. An index counts as a column only if it has a name, or dates."""
+    if frame.index.name is None and frame.index.dtype.kind == "M":
+        frame = frame.rename_axis("date")
     check_size(path, *frame.shape)
     levels = [level for level, name in enumerate(frame.index.names) if name is not None]
     indexes = [frame.index.get_level_values(level).to_series() for level in levels]
