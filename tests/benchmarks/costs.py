@@ -92,6 +92,16 @@ def kills():
     row(f"SIGKILL at {killed} random moments, and resumed", outcome)
 
 
+def leak_check():
+    for count, width in (150, 4), (200_000, 24), (200, 20_000):
+        rows, labels = blobs(count, width)
+        source = KNNLAB, "inspect", table_file("leaks.csv", (rows * 9).round(), labels)
+        on, off = (
+            command(*source, x, count=3).seconds for x in ("--leak-check", "--no-leak-check")
+        )
+        row(f"The leak check, {count:,} x {width:,}", f"{on - off:+.2f} s")
+
+
 def main():
     heading("What", "Measured")
     paper()
@@ -99,4 +109,5 @@ def main():
     cores()
     large()
     text_column()
+    leak_check()
     kills()
