@@ -17,7 +17,6 @@ from knnlab.data.copies import can_be_chance
 from knnlab.data.infer.cells import Cells
 from knnlab.data.infer.columns import Values
 from knnlab.data.infer.meaning import Meaning
-from knnlab.data.infer.roles import times_in
 from knnlab.data.infer.rules import interpret
 from knnlab.data.leaks.copied_rows import are_oversampled, copied_to_test, interpolated
 from knnlab.data.leaks.probe import Columns
@@ -29,6 +28,7 @@ from knnlab.data.read.formats import read_table
 from knnlab.data.schema import Feature, Schema, labelled_rows, schema_of, stacked
 from knnlab.data.source import Source
 from knnlab.data.summary import Summary
+from knnlab.data.times import times_in
 from knnlab.errors import InputError, counted, listed, quoted
 from knnlab.options.values import Column
 

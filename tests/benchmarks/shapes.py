@@ -140,7 +140,9 @@ def text_column():
         table["town"] = [f"town {number:x}z" for number in rng.integers(values, size=30_000)]
         table["class"] = rng.choice(["yes", "no"], 30_000)
         table.to_csv(Path("towns.csv"), index=False)
-        row(f"{values:,} values", command(KNNLAB, "sweep-k", "towns.csv", count=2))
+        row(
+            f"{values:,} values", command(KNNLAB, "sweep-k", "towns.csv", "--keep", "town", count=2)
+        )
 
 
 def survey(seed):

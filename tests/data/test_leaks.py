@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import ROOT, cli, read, write
-from reading import answered, asked, noise, offered, saved
+from reading import answered, asked, load, noise, offered, saved
 from sklearn import datasets
 
 import knnlab
@@ -172,3 +172,11 @@ def test_two_leaks_at_once_are_both_asked_about():
     frame = speakers()
     margin = np.where(frame["label"] == "ill", 1, -1) * RNG(0).random(len(frame)).round(3)
     assert offered(saved(frame.assign(margin=margin))) == [("drop", "margin"), ("group", "voice")]
+
+
+def test_wide_noise_and_rare_words_give_nothing_away():
+    rng, labels = RNG(7), np.arange(30) < 5
+    assert len(load(rng.normal(size=(30, 30_000)), label=labels).features) == 30_000
+    words, is_spam = rng.random((400, 300)) < 0.08, np.arange(400) % 3 == 0
+    words[~is_spam, :60] = False
+    assert len(load(words * 1, label=is_spam).features) == 300

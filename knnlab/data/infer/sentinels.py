@@ -30,4 +30,6 @@ def sentinels(columns: dict[int, Values]) -> dict[float, list[int]]:
         if values.categories is None and ((data <= -9) | (data >= 99)).any():
             for number in _stand_apart(data):
                 found.setdefault(number, []).append(column)
-    return {number: own for number, own in found.items() if number < 0 or len(own) > 1}
+    found = {number: own for number, own in found.items() if number < 0 or len(own) > 1}
+    # Among thousands of columns, a few have such a number by chance.
+    return {number: own for number, own in found.items() if 100 * len(own) >= len(columns)}

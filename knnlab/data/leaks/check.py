@@ -5,7 +5,7 @@ import numpy as np
 from knnlab.data.infer.columns import Values
 from knnlab.data.infer.ids import holds_dates, named_like_id
 from knnlab.data.infer.meaning import Meaning
-from knnlab.data.infer.roles import dates_in, stem
+from knnlab.data.infer.roles import stem
 from knnlab.data.leaks.dependence import (
     Leak,
     adjacency,
@@ -17,6 +17,7 @@ from knnlab.data.leaks.giveaways import giveaways
 from knnlab.data.leaks.probe import Columns, Probe, any_rows, runs_of_rows
 from knnlab.data.questions import NO_CHECK, Choice, Question
 from knnlab.data.table import coded
+from knnlab.data.times import dates_in
 from knnlab.errors import listed
 
 _MOST_STEMMED, _MOST_EDGE = 200_000, 30
@@ -52,7 +53,6 @@ def _stems(values: Values) -> Values | None:
 
 def _about_group(so_far: Meaning, leak: Leak, key: str = "group") -> Meaning:
     table, column = so_far.table, leak.column
-    assert column is not None
     what = f"{'stems' if key == 'group_stem' else 'values'} of {table.called(column)}"
     problem = (
         f"a quick KNN gets {leak.leaky.shown} with random splits, but {leak.honest.shown} on "
@@ -106,7 +106,7 @@ def _neighbours_in_time(so_far: Meaning, features: Columns) -> Meaning | None:
         group = max(runs, key=lambda i: names[i].distinct)
         honest = probe.result(probe.without([group]), probe.same(names[group].data[probe.rows]))
         if honest.skill < (leak.leaky.skill + leak.honest.skill) / 2:
-            return _about_group(so_far, Leak(group, leak.leaky, honest))
+            return _about_group(so_far, Leak(leak.leaky, honest, group))
     near = "in the file" if column is None else f"in {table.called(column)}"
     problem = (
         f"a quick KNN gets {leak.leaky.shown} with random splits, but {leak.honest.shown} without "

@@ -20,9 +20,9 @@ _MOST_CANDIDATES, _MOST_SUBJECTS, _FEWEST_SUBJECTS, _FEWEST_SCATTERED = 12, 200,
 
 
 class Leak(NamedTuple):
-    column: int | None
     leaky: Result
     honest: Result
+    column: int = -1  # It is the one that names the subjects, if any does.
 
 
 def stands_in_runs(values: Values) -> bool:
@@ -83,7 +83,7 @@ def _subject_leak(columns: Columns, probe: Probe, column: int, values: Values) -
     if not is_recognised:
         return None
     leaky = max(probe.result(hidden), probe.result(hidden + 2 * ~same))
-    leak = Leak(column, leaky, probe.result(hidden, barred=same))
+    leak = Leak(leaky, probe.result(hidden, barred=same), column)
     return leak if leak.leaky.beats(leak.honest) else None
 
 
@@ -94,25 +94,20 @@ def subjects(columns: Columns, labels: Values, candidates: Columns) -> Leak | No
     last = max(candidates, default=0)
     order = sorted(candidates, key=lambda i: (candidates[i].categories is None, min(i, last - i)))
     order.sort(key=lambda i: not stands_in_runs(candidates[i]))
-    own_samples = 0
+    # The shared sample would seldom hold two rows of one among so many subjects.
+    too_many = [i for i in order if candidates[i].distinct > 2 * _MOST_SUBJECTS]
     for column in order[:_MOST_CANDIDATES]:
         values, probe = candidates[column], shared
-        if (
-            labels.count > 2 * MOST_ROWS
-            and values.distinct > 2 * _MOST_SUBJECTS
-            and own_samples < 3
-        ):
-            own_samples += 1
-            # Any sample of so many rows would seldom hold two of one subject.
+        if column in too_many[:3] and labels.count > 2 * MOST_ROWS:
             some = np.isin(values.data, shuffled(values.levels, _MOST_SUBJECTS))
             probe = Probe(columns, labels, shuffled(np.flatnonzero(some & ~np.isnan(labels.data))))
         if probe.is_useful and (leak := _subject_leak(columns, probe, column, values)):
             leaks.append(leak)
     # Values whose rows stand together are likelier to be subjects than kinds of subjects.
-    leaks = [
-        x for x in leaks if x.column is not None and stands_in_runs(candidates[x.column])
-    ] or leaks
-    return min(leaks, key=lambda leak: leak.honest.skill - leak.leaky.skill, default=None)
+    in_runs = [leak for leak in leaks if stands_in_runs(candidates[leak.column])]
+    return min(
+        in_runs or leaks, key=lambda leak: leak.honest.skill - leak.leaky.skill, default=None
+    )
 
 
 def adjacency(probe: Probe, times: np.ndarray) -> Leak | None:
@@ -128,4 +123,4 @@ def adjacency(probe: Probe, times: np.ndarray) -> Leak | None:
     leaky = probe.result(probe.distances)
     if not leaky.beats(probe.result(probe.distances, near)):
         return None
-    return Leak(None, leaky, probe.result(probe.distances, barred))
+    return Leak(leaky, probe.result(probe.distances, barred))

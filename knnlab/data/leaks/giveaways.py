@@ -1,5 +1,7 @@
 """Columns that give the label away."""
 
+import math
+
 import numpy as np
 
 from knnlab.data.infer.columns import Values
@@ -13,7 +15,7 @@ from knnlab.data.leaks.probe import (
     ranks,
 )
 
-_MOST_CELLS, _MOST_TERMS, _MOST_SUMMED = 1_500_000, 4, 100
+_MOST_CELLS, _MOST_TERMS, _MOST_SUMMED, _MOST_CAUSES = 1_500_000, 4, 100, 8
 # The skill of a column alone that raises a doubt. Honest measurements can come very near 1.
 _OF_A_FEW_VALUES, _OF_A_MEASUREMENT, _IN_REGRESSION = 0.88, 0.985, 0.9995
 
@@ -71,7 +73,9 @@ def _causes(table: np.ndarray, truth: np.ndarray) -> np.ndarray:
     is_rare = truth == classes[counts.argmin()]
     is_set = table != table[:, ~is_rare][:, :1]
     causes = ~is_set[:, ~is_rare].any(axis=1) & _vary(table)
-    return causes & (is_set[causes][:, is_rare].any(axis=0).mean() > 0.9)
+    # Hundreds of such columns are honest ones, like the rare words of a text.
+    covers = is_set[causes][:, is_rare].any(axis=0).mean() > 0.9
+    return causes & covers & (causes.sum() <= _MOST_CAUSES)
 
 
 def _add_up_to(table: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -102,6 +106,9 @@ def giveaways(columns: Columns, labels: Values) -> tuple[list[int], str]:
     classes = len(np.unique(truth)) if labels.categories else 0
     if len(rows) < FEWEST_ROWS or 5 * classes > len(rows) or not _vary(truth[None])[0]:
         return [], ""
+    outside_largest = len(rows) - int(np.unique(truth, return_counts=True)[1].max())
+    if classes and math.comb(len(rows), min(outside_largest, 15)) < 1000 * len(columns):
+        return [], ""  # Among so many columns, one may part so few rows by luck.
     table = np.array([values.data[rows] for values in columns.values()], float)
     # A missing value can tell as much as any other, and it can hide what the others tell.
     known = ~np.isnan(table)
