@@ -21,6 +21,7 @@ from knnlab.runner.store import Store
 from knnlab.runner.work import run_batch
 
 _BATCH_SECONDS = 0.05
+_TINY = 2_500  # cells of a dataset
 # Tasks done, tasks in all, and the seconds left once they can be told.
 Progress = Callable[[int, int, float | None], None]
 Failures = list[tuple[Task, str]]  # with the cause of each
@@ -68,6 +69,11 @@ def _warnings_once() -> Iterator[None]:
 
 @contextmanager
 def local_threads(plan: Plan, jobs: int) -> Iterator[Executor]:
+    is_classic = all(engine.kind == "classic-knn" for engine in plan.study.engines)
+    if is_classic and all(
+        dataset.rows.size <= _TINY and not dataset.test for dataset in plan.datasets
+    ):
+        jobs = 1  # Such tasks are mostly Python, so threads would only wait for each other.
     with _warnings_once(), threads(jobs) as pool:
         yield Executor(
             lambda batch: pool.start(run_batch, batch, plan.datasets[batch[0].setting.dataset]),
