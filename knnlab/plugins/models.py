@@ -41,7 +41,8 @@ def _asks_for_groups(model: Any) -> bool:
     asks = False
     for part in model, *model.get_params().values():
         asks |= _splits_by_groups(part)
-        if isinstance(part, BaseEstimator) and has_fit_parameter(part, "groups"):
+        is_consumer = isinstance(part, BaseEstimator) and hasattr(part, "set_fit_request")
+        if is_consumer and has_fit_parameter(part, "groups"):
             part.set_fit_request(groups=True)
             asks = True
     return asks

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import warnings
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -138,6 +139,14 @@ class NeedsGroups(DummyClassifier):
         return super().fit(X, y)
 
 
+def in_a_pipeline(selector):
+    is_old = version("scikit-learn").startswith("1.6")
+    skip = pytest.mark.skipif(
+        is_old, reason="Its pipelines route nothing to a selector's splitter."
+    )
+    return pytest.param(make_pipeline(selector, KNN), marks=skip)
+
+
 @pytest.mark.parametrize(
     "model",
     [
@@ -146,10 +155,8 @@ class NeedsGroups(DummyClassifier):
         make_pipeline(StandardScaler(), NeedsGroups()),
         GridSearchCV(KNN, {}, cv=GroupKFold(2)),
         GridSearchCV(make_pipeline(NeedsGroups()), {}, cv=GroupKFold(2), error_score="raise"),
-        make_pipeline(RFECV(RidgeClassifier(), cv=GroupKFold(2)), KNN),
-        make_pipeline(
-            SequentialFeatureSelector(KNN, n_features_to_select=1, cv=GroupKFold(2)), KNN
-        ),
+        in_a_pipeline(RFECV(RidgeClassifier(), cv=GroupKFold(2))),
+        in_a_pipeline(SequentialFeatureSelector(KNN, n_features_to_select=1, cv=GroupKFold(2))),
         make_pipeline(StandardScaler(), CalibratedClassifierCV(KNN, cv=GroupKFold(2))),
         GridSearchCV(
             RFECV(RidgeClassifier(), cv=GroupKFold(2)), {}, cv=GroupKFold(2), error_score="raise"
