@@ -34,7 +34,7 @@ n = int(sys.argv[1])
 X = np.random.default_rng(0).normal(size=(n, 12))
 y, amounts = X[:, 0] > 0, X[:, 0] ** 2 + X[:, 1]
 frame = pd.DataFrame(X).add_prefix("f").assign(label=y)
-cell = {"dataset": frame, "k": 5, "metric": "euclidean", "repeats": 2}
+cell = {"dataset": frame, "k": 5, "metric": "euclidean", "repeats": 2, "leak_check": False}
 """
 OWN_OPTIMISER = """
 def mine(problem):
@@ -177,7 +177,10 @@ def other_commands():
 
 def in_python():
     python(
-        "`run` on a frame", 5000, 100, 'knnlab.run({"dataset": frame, "engines": "classic-knn"})'
+        "`run` on a frame",
+        5000,
+        100,
+        'knnlab.run({"dataset": frame, "engines": "classic-knn", "leak_check": 0})',
     )
     python("`fit` and `predict`", 5000, 100, 'knnlab.fit(frame, label="label").predict(frame)')
     python("`compare`, rows of results", 5000, 10, COMPARE)
